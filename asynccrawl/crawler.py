@@ -50,7 +50,7 @@ class Crawler:
         create: bool = True,
     ) -> None:
         self._db = db
-        self._workers = Workers(workers)
+        self._workers = Workers(workers, nice=True)
         self.runner = runner or self._workers
         self._cluster = cluster
         self._resolver = resolver

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from asynccrawl.crawler import Crawler
     from asynccrawl.engine.run import Run
 
+_PAGE_MODULE = "asynccrawl.sources.website.page"
+
 
 def crawl_command(parser: ArgumentParser) -> Handler:
     parser.usage = "%(prog)s [URL, FOLDER or NAME]... [options]"
@@ -89,11 +91,14 @@ async def _crawl(args: Namespace) -> int:
 async def _crawler(args: Namespace, sources: list[Source]) -> AsyncIterator["Crawler"]:
     """The workers start on other cores while this one imports the HTTP client, which takes as long."""
     workers = Workers(args.workers)
+    reads_pages = not args.cluster and any(isinstance(source, Website) for source in sources)
     try:
-        if not args.cluster and any(isinstance(source, Website) for source in sources):
-            await workers.start("asynccrawl.sources.website.page")
+        if reads_pages:
+            await workers.start(_PAGE_MODULE)
         from asynccrawl.crawler import Crawler
 
+        if reads_pages:  # only now, or on two cores it would slow this process down
+            await workers.start(_PAGE_MODULE)
         async with Crawler(args.db, runner=workers, cluster=args.cluster) as crawler:
             yield crawler
     finally:

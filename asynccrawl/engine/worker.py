@@ -38,12 +38,12 @@ def serve() -> None:
     os.dup2(2, 1)  # so that a library that prints cannot corrupt the answers
     logging.getLogger().addHandler(logging.NullHandler())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)  # jobs make many objects and next to no cycles
-    while len(header := jobs.read(LENGTH.size)) == LENGTH.size:
-        (size,) = LENGTH.unpack(header)
-        if len(job := jobs.read(size)) < size:
+    gc.set_threshold(200_000)  # jobs make many objects and next to no cycles
+    while True:
+        try:
+            function, args, deadline = pickle.load(jobs)
+        except (EOFError, pickle.UnpicklingError):  # the parent has gone, perhaps in the middle of a job
             break
-        function, args, deadline = pickle.loads(job)
         _set_alarm(int(deadline) + 5)
         try:
             answer = pickle.dumps((True, perform(function, *args)), pickle.HIGHEST_PROTOCOL)

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from asynccrawl.engine.worker import LENGTH, perform
@@ -19,10 +20,14 @@ from asynccrawl.model import Reason
 
 T = TypeVar("T")
 
-_JOBS_A_WORKER = 4  # queued ahead, so that a worker never waits for the event loop
+_BACKLOG = 32  # jobs queued ahead, so that no worker runs dry while the event loop waits for a commit
+_LEAST_WEIGHT = 25_000  # a job weighs this much, and its bytes
+_FULL = 750_000  # with a greater load, a worker would be left with jobs that others could share
 LONG_JOB_SECONDS = 120  # nothing is queued behind a job that may take longer
 _TINY_JOBS, _TINY_JOB_BYTES = 6, 8_000
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from asynccrawl.engine.worker import serve; {}serve()"
+# Linux weighs niceness only within a session, so a nice worker escapes Ctrl-C by leaving just its process group.
+_BE_NICE = "import os; os.setpgid(0, 0); os.nice(7); "
 
 
 @dataclass(slots=True)
@@ -32,22 +37,30 @@ class _Job:
     answer: asyncio.Future[bytearray]
     crashes: int = 0
 
+    @property
+    def weight(self) -> int:
+        """Even the largest page leaves room for one more job behind it."""
+        return _FULL if self.deadline > LONG_JOB_SECONDS else min(_LEAST_WEIGHT + len(self.message), _FULL - 1)
+
 
 class Workers:
-    def __init__(self, size: int | None = None) -> None:
+    """`nice` workers give way to the application whose loop runs them. That costs a crawl a few percent."""
+
+    def __init__(self, size: int | None = None, *, nice: bool = False) -> None:
         if size is not None and size < 1:
             raise UsageError("workers must be 1 or more")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._size = size or min(cores, 8)  # one event loop cannot feed more
-        self.backlog = self._size * _JOBS_A_WORKER
+        self.backlog = max(_BACKLOG, 4 * self._size)
+        self._nice = nice and sys.platform != "win32"
         self._workers: list[_Worker] = []
         self._waiting: deque[_Job] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
         self._tiny_jobs_left = _TINY_JOBS
 
     async def start(self, module: str) -> None:
-        """Have the first workers import what their jobs will need, while this process is still starting too."""
-        while len(self._workers) < min(self._size, 2):
+        """Have one more worker import what its jobs will need, while this process is still starting too."""
+        if len(self._workers) < self._size:
             self._add_worker(_BOOT.format(f"import {module}; "))
         await asyncio.sleep(0)
 
@@ -84,10 +97,10 @@ class Workers:
             if self._waiting[0].answer.done():  # cancelled
                 self._waiting.popleft()
                 continue
-            worker = min(self._workers, key=_Worker.load, default=None)
-            if (worker is None or worker.load()) and len(self._workers) < self._size:
+            worker = min(self._workers, key=attrgetter("load"), default=None)
+            if (worker is None or worker.load) and len(self._workers) < self._size:
                 worker = self._add_worker(_BOOT.format(""))
-            if worker is None or worker.load() >= _JOBS_A_WORKER:
+            if worker is None or worker.load >= _FULL:
                 return
             worker.give(self._waiting.popleft())
 
@@ -99,7 +112,7 @@ class Workers:
 
     async def _supervise(self, worker: "_Worker", program: str) -> None:
         try:
-            status = await worker.live(program)
+            status = await worker.live(program, self._nice)
         except (OSError, NotImplementedError) as error:
             for job in worker.jobs:
                 _fail(job, SourceError(f"cannot start a worker process: {error!r}"))
@@ -119,6 +132,7 @@ class Workers:
 class _Worker(asyncio.SubprocessProtocol):
     def __init__(self, on_answer: Callable[[], None]) -> None:
         self.jobs: deque[_Job] = deque()
+        self.load = 0
         self.timed_out = False
         self._on_answer = on_answer
         self._loop = asyncio.get_running_loop()
@@ -129,14 +143,11 @@ class _Worker(asyncio.SubprocessProtocol):
         self._exited: asyncio.Future[None] = self._loop.create_future()
         self._killed = False
 
-    def load(self) -> int:
-        is_blocked = self._killed or (self.jobs and self.jobs[-1].deadline > LONG_JOB_SECONDS)
-        return _JOBS_A_WORKER if is_blocked else len(self.jobs)
-
-    async def live(self, program: str) -> int | None:
+    async def live(self, program: str, nice: bool) -> int | None:
         """Start the process, and return its exit status when it ends."""
-        command = sys.executable, "-c", program, *map(str, sys.path)
-        self._process, _ = await self._loop.subprocess_exec(lambda: self, *command, stderr=None, start_new_session=True)
+        command = sys.executable, "-c", _BE_NICE * nice + program, *map(str, sys.path)
+        spawning = self._loop.subprocess_exec(lambda: self, *command, stderr=None, start_new_session=not nice)
+        self._process, _ = await spawning
         try:
             self._input = self._process.get_pipe_transport(0)  # type: ignore[assignment]
             if self._killed:
@@ -152,13 +163,14 @@ class _Worker(asyncio.SubprocessProtocol):
 
     def give(self, job: _Job) -> None:
         self.jobs.append(job)
+        self.load += job.weight
         if self._input:
             self._send(job)
             if len(self.jobs) == 1:
                 self._watch()
 
     def kill(self) -> None:
-        self._killed = True
+        self._killed, self.load = True, _FULL
         if self._timer:
             self._timer.cancel()
         if self._process and self._process.get_returncode() is None:
@@ -166,14 +178,18 @@ class _Worker(asyncio.SubprocessProtocol):
                 self._process.kill()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        received = self._received
+        received, unanswered = self._received, len(self.jobs)
         received += data
         while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
-            if self.jobs and not self._killed and not (answer := self.jobs.popleft().answer).done():
-                answer.set_result(received[LENGTH.size : end])
+            if self.jobs and not self._killed:
+                job = self.jobs.popleft()
+                self.load -= job.weight
+                if not job.answer.done():
+                    job.answer.set_result(received[LENGTH.size : end])
             del received[:end]
+        if len(self.jobs) < unanswered:
             self._watch()
-        self._on_answer()
+            self._on_answer()
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not self._exited.done():
@@ -181,7 +197,7 @@ class _Worker(asyncio.SubprocessProtocol):
 
     def _send(self, job: _Job) -> None:
         if self._input and not self._input.is_closing():
-            self._input.write(LENGTH.pack(len(job.message)) + job.message)
+            self._input.write(job.message)
 
     def _watch(self) -> None:
         """Start the clock for the job now at the head."""

@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from aiolimiter import AsyncLimiter
+if TYPE_CHECKING:
+    from aiolimiter import AsyncLimiter
 
 _FIRST_BACKOFF_GAP = 0.05
 _LONGEST_BACKOFF_GAP = 30.0
@@ -56,6 +58,8 @@ class Pace:
         if not gap:
             return
         if self._limiter is None or self._limiter.time_period != gap:
+            from aiolimiter import AsyncLimiter
+
             self._limiter = AsyncLimiter(1, gap)  # its rate cannot be changed
         await self._limiter.acquire()
         if self._sent and not self._sent.is_set():

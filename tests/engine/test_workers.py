@@ -1,5 +1,6 @@
 import asyncio
 import os
+import random
 import signal
 import time
 
@@ -45,6 +46,30 @@ async def test_a_job_survives_its_worker_being_killed(workers):
 
 async def test_printing_does_not_corrupt_the_answers(workers):
     assert await outcomes(workers.run(os.write, 1, b"\n", deadline=30), workers.run(abs, -1, deadline=30)) == [1, 1]
+
+
+async def test_jobs_of_any_size_get_their_own_answers(workers):
+    sizes = [2**power + offset for power in range(22) for offset in (-1, 0, 1)]
+    random.Random(0).shuffle(sizes)
+    assert await outcomes(*(workers.run(len, bytes(size), deadline=30) for size in sizes)) == sizes
+
+
+async def test_no_job_is_queued_behind_a_long_one():
+    workers = Workers(2)
+    long = asyncio.create_task(workers.run(time.sleep, 600, deadline=3600))
+    await asyncio.sleep(0)
+    try:
+        assert await outcomes(*(workers.run(len, bytes(400_000), deadline=30) for _ in range(9))) == [400_000] * 9
+    finally:
+        long.cancel()
+        await workers.close()
+
+
+async def test_an_applications_workers_give_way_to_it_and_escape_its_ctrl_c():
+    async with asynccrawl.Crawler(workers=1) as crawler:
+        pid = await crawler.runner.run(os.getpid, deadline=3600)
+        assert os.getpriority(os.PRIO_PROCESS, pid) == min(os.nice(0) + 7, 19)
+        assert os.getpgid(pid) != os.getpgid(0)
 
 
 async def test_a_page_of_100000_nested_elements_fails_alone(serve, trial):
