@@ -155,16 +155,16 @@ class Document(Value, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """The whole main content, headings included, each part once."""
-        return "\n\n".join(text for _, text in self.outline())
+        return "\n\n".join([text for _, text in self.outline()])
 
     def outline(self) -> Iterator[tuple[int, str]]:
         """Yield the content in reading order as (level, text), where level 0 is body text and 1 the top heading."""
         above: tuple[str, ...] = ()
         for paragraph in self.paragraphs:
             if (headings := paragraph.headings) != above:
-                shared = 0
-                while shared < min(len(above), len(headings)) and above[shared] == headings[shared]:
-                    shared += 1
+                shared = len(headings)
+                while headings[:shared] != above[:shared]:
+                    shared -= 1
                 yield from enumerate(headings[shared:], shared + 1)
                 above = headings
             yield 0, paragraph.text[paragraph.repeated :]

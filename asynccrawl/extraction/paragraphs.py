@@ -116,7 +116,7 @@ def _spans(units: Sequence[str], size: int, gap: int = 0) -> Iterator[tuple[int,
                 cuts.append(end)
             end, length = end + 1, longer
         if cuts and end < count:
-            end = min([*cuts, end], key=lambda cut: _reluctance(units[cut - 1]))
+            end = min([(_reluctance(units[cut - 1]), cut) for cut in (*cuts, end)])[1]
         yield start, end
         start = end
 

@@ -30,10 +30,11 @@ class Record(msgspec.Struct, frozen=True, gc=False):
     canonical: str | None = None
 
 
-def pack(document: Document, canonical: str | None = None) -> Record:
+def pack(document: Document, canonical: str | None = None, text: str | None = None) -> Record:
+    """`text` is the document's, from a caller that has it already."""
     metadata = msgspec.json.decode(msgspec.json.encode(document.metadata, order="sorted"))
     data = _encode(document.replace(depth=0, metadata=metadata))
-    text = document.text
+    text = document.text if text is None else text
     fingerprint = sha256(_encode(document.permissions) + text.encode()).digest()[:16] if text else None
     return Record(
         document.id,

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from string import punctuation
 from urllib.parse import quote
 
+from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
+from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
 from asynccrawl.sources.website.robots import TOKEN, directives
@@ -16,8 +18,9 @@ from asynccrawl.store.visits import Children
 
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _CACHED_HREF_LENGTH = 300
+_MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 # Where it starts from, and a path in which no character needs a second look.
-_PLAIN_HREF = re.compile(r"(/|(?:\.\./)*+)([\w-][\w.-]*+(?:/[\w-][\w.-]*+)*+/?)", re.ASCII)
+_PLAIN_HREF = re.compile(r"(/|(?:\.\./){0,20}+)([\w-][\w.-]*+(?:/[\w-][\w.-]*+)*+/?)", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -53,6 +56,8 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lam
             hrefs.append(refresh[2])
             if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
                 links.redirect = _resolve(base, refresh[2], site)
+    if len(hrefs) * len(base) > _MOST_BYTES:
+        raise NodeError(Reason.TOO_LARGE, f"{len(hrefs):,} links are too many for a base of {len(base):,} characters")
     links.urls = _resolve_all(base, hrefs, site, encoding)
     if players := dom.named("video") + dom.named("audio"):
         links.recordings = list(recordings(players, base, site))
@@ -65,13 +70,16 @@ def _values(dom: Dom, attribute: str, *tags: str) -> list[str]:
 
 def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str]) -> dict[str, str]:
     folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
-    locate_start = cache(lambda start: _resolve(folder, start or "./", site))
+    starts: dict[str, tuple[str, str] | None] = {}
     located: dict[str, str] = {}
     for href in dict.fromkeys(hrefs if site.routes else [href.partition("#")[0] for href in hrefs]):
-        if (plain := _PLAIN_HREF.fullmatch(href)) and (found := locate_start(plain[1])):
-            (key, url), path = found, plain[2]
-            located.setdefault(key + path, url + path)
-            continue
+        if plain := _PLAIN_HREF.fullmatch(href):
+            start, path = plain.groups()
+            if start not in starts:
+                starts[start] = _resolve_cached(folder, start or "./", site)
+            if found := starts[start]:
+                located.setdefault(found[0] + path, found[1] + path)
+                continue
         if not href.isascii() and "?" in href:
             href = _with_query_in(encoding(), href)
         if not href or href[0] in "?#" or href[0] <= " " or len(href) > _CACHED_HREF_LENGTH or href.endswith(":"):

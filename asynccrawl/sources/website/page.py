@@ -1,6 +1,7 @@
 """Reading a page or a linked file, in a worker: one parse gives its links and its paragraphs."""
 
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import date
 from functools import cached_property, lru_cache
@@ -81,6 +82,14 @@ class Read(msgspec.Struct, frozen=True):
     def with_visit(self, visit: Visit) -> "Read":
         return msgspec.structs.replace(self, visit=visit)
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Read"], tuple[bytes]]:
+        """Pickle would look up each of its classes by name, which takes longer than all the data."""
+        return _decoded_read, (msgspec.msgpack.encode(self),)
+
+
+def _decoded_read(data: bytes) -> Read:
+    return msgspec.msgpack.decode(data, type=Read)
+
 
 def read_page(page: Page, style: Style) -> Read:
     mime_type = sniff(page.body, page.content_type, page.url)
@@ -114,7 +123,7 @@ def read_page(page: Page, style: Style) -> Read:
         endless = traps.beyond_the_calendar(page.key, series.steps, date.today()) if series else []
         children = cut(Children(Edge.LINK, "page", links.urls), endless, "a calendar without an end")
         children += links.recordings
-    outcome = _UNRENDERED if is_shell else _outcome(page, style, document, links, robots)
+    outcome = _UNRENDERED if is_shell else _outcome(page, style, document, text, links, robots)
     is_blank = bool(page.address) and shells.is_blank(text)
     return Read(outcome.replace(children=children), HTML, series, _brief(document.title, text), is_stock, is_blank)
 
@@ -122,8 +131,10 @@ def read_page(page: Page, style: Style) -> Read:
 def needs_scripts(body: bytes, content_type: str | None, url: str, always: bool) -> bool:
     if sniff(body, content_type, url) != HTML:
         return False
+    if always:
+        return True
     text = html_document(parse_html(body, content_type, url), url, Extraction()).text
-    return always or shells.is_shell(text, body, lambda: parse_html(body, content_type, url).tree)
+    return shells.is_shell(text, body, lambda: parse_html(body, content_type, url).tree)
 
 
 def brief_of(body: bytes, content_type: str | None, url: str) -> str | None:
@@ -191,7 +202,7 @@ def _impostor(page: Page, document: Document, text: str, links: Links, is_stock:
     return None
 
 
-def _outcome(page: Page, style: Style, document: Document, links: Links, robots: set[str]) -> Visit:
+def _outcome(page: Page, style: Style, document: Document, text: str, links: Links, robots: set[str]) -> Visit:
     if "noindex" in robots:
         return _skipped(Reason.NOINDEX, gone=True)
     if not style.extract:
@@ -201,13 +212,14 @@ def _outcome(page: Page, style: Style, document: Document, links: Links, robots:
     except NodeError as error:
         return _skipped(error.reason, error.detail)
     canonical = links.canonical if links.canonical != page.key else None
-    return Visit(state=State.CRAWLED, record=record(page.key, style, document, canonical))
+    return Visit(state=State.CRAWLED, record=record(page.key, style, document, canonical, text))
 
 
 def _skipped(reason: Reason, detail: str = "", *, gone: bool = False) -> Visit:
+    detail = detail.encode(errors="replace").decode()  # it may quote a header that is not UTF-8
     return Visit(state=State.SKIPPED, reason=reason, detail=detail, gone=gone)
 
 
-def record(key: str, style: Style, document: Document, canonical: str | None = None) -> Record:
+def record(key: str, style: Style, document: Document, canonical: str | None = None, text: str | None = None) -> Record:
     identity = document_id(style.source, key)
-    return pack(document.replace(id=identity, source=style.source, permissions=style.permissions), canonical)
+    return pack(document.replace(id=identity, source=style.source, permissions=style.permissions), canonical, text)

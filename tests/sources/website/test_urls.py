@@ -184,3 +184,10 @@ def test_the_shortcuts_for_links_agree_with_the_url_parser(routes):
 def test_a_link_resolves_against_a_base_of_any_depth():
     dom = parse_html(f'<base href="{"/a" * 200_000}/"><a href="../b">', None, None)
     assert list(find_links(dom, f"{SITE.origin}/", SITE).urls) == ["/a" * 199_999 + "/b"]
+
+
+async def test_a_page_whose_links_would_fill_the_memory_fails_alone(serve, trial):
+    heavy = page("heavy", *map(str, range(20_000)), head=f'<base href="{"/a" * 500_000}/">')
+    site = serve({"/": page("home", "/heavy"), "/heavy": heavy})
+    report = await trial.crawl(site)
+    assert (report.status, report.added, trial.reason("/heavy")) == ("complete", 1, "too_large")
