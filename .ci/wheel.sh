@@ -1,13 +1,13 @@
 #!/bin/bash
-# Installs a built wheel outside the checkout, with no extras, and crawls a loopback site with it.
+# Installs the package outside the checkout, with no extras, and crawls a loopback site with it:
+# from a wheel, and then from a git URL with no compiler.
 set -euo pipefail
 
+checkout=$PWD
 scratch=$(mktemp -d)
 trap 'kill "${server:-}" 2>/dev/null; rm -rf "$scratch"' EXIT
-python3 -m venv "$scratch/env"
-"$scratch/env/bin/pip" wheel -q --no-deps --wheel-dir "$scratch" .
 cd "$scratch"
-env/bin/pip install -q asynccrawl-*.whl
+python3 -m venv env
 
 mkdir site
 for page in $(seq 20); do
@@ -21,7 +21,18 @@ for _ in $(seq 100); do
     sleep 0.1
 done
 
-env/bin/asynccrawl crawl "$url"
-test "$(env/bin/asynccrawl export | wc -l)" = 21
-env/bin/asynccrawl search "pump 17" --json | grep -F "$url/17.html" > /dev/null
-echo "The wheel works."
+try() {
+    env/bin/asynccrawl --version | grep -F "($1)"
+    rm -rf crawl.db*
+    env/bin/asynccrawl crawl "$url"
+    test "$(env/bin/asynccrawl export | wc -l)" = 21
+    env/bin/asynccrawl search "pump 17" --json | grep -F "$url/17.html" > /dev/null
+}
+
+env/bin/pip wheel -q --no-deps "$checkout"
+env/bin/pip install -q asynccrawl-*.whl
+try compiled
+
+env/bin/pip uninstall -qy asynccrawl
+CC=no-such-compiler env/bin/pip install -q --no-cache-dir "git+file://$checkout"
+try "pure Python"

@@ -70,7 +70,9 @@ def _dispatch(argv: Sequence[str]) -> int:
         case ["--version"]:
             from importlib.metadata import version
 
-            say(f"asynccrawl {version('asynccrawl')}")
+            from asynccrawl.extraction import compiled
+
+            say(f"asynccrawl {version('asynccrawl')} ({'compiled' if compiled.FOLDER.exists() else 'pure Python'})")
             return 0
         case ["help", name, *_]:
             argv = [name, "--help"]

@@ -14,7 +14,8 @@ from asynccrawl.extraction.settings import Extraction
 BREAK = "\0"
 # Less than this in a noscript only asks for JavaScript. More is the page itself, put there for crawlers.
 LONGEST_NOTICE = 500
-
+# Compiled code would overflow the stack, where the interpreter raises RecursionError.
+DEEPEST = 200
 
 LINK = tag_id("a")
 TEXT, COMMENT = (node.tag_id for node in LexborHTMLParser("<p>a<!-- -->").css("p")[0].iter(include_text=True))
@@ -27,7 +28,7 @@ class Flow:
         self.settings, self.base, self.verdicts, self.tidy = settings, base, verdicts, tidy
         self.runs: list[Run] = []
         self.pieces: list[str] = []  # of the run being read
-        self.linked = 0
+        self.linked = self.depth = 0
         self.in_link = self.pinned = False
         self.indent = self.marker = ""
         self.permalink = ""
@@ -38,6 +39,7 @@ class Flow:
         if self.structured and parent.mem_id not in self.structured and "¶" not in (whole := parent.text_lexbor()):
             pieces.append(whole)
             return
+        self.descend()
         node = parent.first_child
         while node is not None:
             if (text := node.text_content) is not None:
@@ -50,6 +52,12 @@ class Flow:
             else:
                 self.apart(node, box)
             node = node.next
+        self.depth -= 1
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            raise RecursionError
 
     def flush(self, box: Box) -> None:
         """End the run being read."""
@@ -88,6 +96,7 @@ class Flow:
     def skip(self, node: LexborNode, box: Box) -> None:
         """Leave out an element, but for what the settings keep inside it."""
         if self.verdicts:
+            self.descend()
             for child in node.iter():
                 if self.verdicts.get(child.mem_id):
                     self.flush(box)
@@ -95,6 +104,7 @@ class Flow:
                     self.flush(box)
                 else:
                     self.skip(child, box)
+            self.depth -= 1
 
     def apart(self, node: LexborNode, box: Box) -> None:
         """Read a control or a custom element, which may stand in a sentence but is never part of a word."""

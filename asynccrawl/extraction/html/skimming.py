@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html.dom import Dom, by_tag_id, tag_id
-from asynccrawl.extraction.html.flow import COMMENT, TEXT
+from asynccrawl.extraction.html.flow import COMMENT, DEEPEST, TEXT
 from asynccrawl.extraction.html.grid import grid_width, wrapped_table
 from asynccrawl.extraction.html.phrases import before_superscript, visible
 
@@ -45,14 +45,18 @@ def plain_grid(grid: LexborNode, structured: set[int]) -> Block | None:
     return wrapped_table(texts, width)
 
 
-def _prose(parent: LexborNode, structured: set[int]) -> str | None:
+def _prose(parent: LexborNode, structured: set[int], depth: int = 0) -> str | None:
     """Return the text of plain boxes and phrases, or None if there is anything else."""
+    if depth > DEEPEST:
+        return None
     pieces = [""]
     for node in parent.iter(include_text=True):
         number = node.tag_id
         if number == TEXT:
             pieces.append(node.text_content or "")
-        elif (inner := _prose(node, structured) if node.mem_id in structured else node.text_lexbor()) is None:
+        elif (
+            inner := _prose(node, structured, depth + 1) if node.mem_id in structured else node.text_lexbor()
+        ) is None:
             return None
         elif number in PLAIN_BOXES or number == LINE_BREAK:
             pieces.append(f" {inner} ")

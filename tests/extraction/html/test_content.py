@@ -1,6 +1,5 @@
 """Which parts of a page are kept."""
 
-import random
 import re
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import sys
 import pytest
 
 from asynccrawl.extraction.html import content
+from tests.support.soup import ATTRIBUTES, ODD_ATTRIBUTES, ODD_TAGS, TAGS, soup
 
 MENU = "".join(f"<li><a href=/{n}>Section {n}</a>" for n in range(30))
 BEFORE = f"""<a class=skip-link href=#m>Skip to content</a><header><p>Honey for all</p></header>
@@ -113,43 +113,6 @@ def test_dropdowns_can_be_stripped_again_and_again(read, head, prose):
     dropdown = "<select><button><selectedcontent></button><optgroup><option selected>a<option>b</optgroup></select>"
     page = f"{head}<form>{dropdown * 20}</form><pre><button>{dropdown}</button>x</pre>{prose()}"
     assert len({read(page, drop=["select", "option"]).text for _ in range(100)}) == 1
-
-
-TAGS = "div p span a b ul ol li dl dt dd table tr td th caption h1 h3 pre code br blockquote details summary x-y sup"
-ODD_TAGS = "nav header footer aside main button label noscript template svg math select form img frameset"
-ATTRIBUTES = [
-    "",
-    "",
-    " href=#x",
-    " colspan=3",
-    " rowspan=2",
-    " class",
-    " class=a-table",
-    " class=header",
-    " id=i",
-    " start",
-]
-ODD_ATTRIBUTES = [
-    " role=table",
-    " role=row",
-    " role=cell",
-    " role=main",
-    " hidden",
-    " shadowrootmode",
-    " class=sidebar",
-]
-
-
-def soup(seed, tags, attributes):
-    rng, tags = random.Random(seed), tags.split()
-    parts = [
-        rng.choice(
-            [f"<{rng.choice(tags)}{rng.choice(attributes)}>"] * 2
-            + [f"</{rng.choice(tags)}>", f" w{n}w" + " and so on" * rng.choice([0, 9])]
-        )
-        for n in range(rng.randrange(200))
-    ]
-    return "".join(parts)
 
 
 @pytest.mark.parametrize("generator", ["", "<meta name=generator content=Sphinx>"])

@@ -1,4 +1,6 @@
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from w3lib.encoding import to_unicode
@@ -90,6 +92,24 @@ def test_a_long_page_of_unclosed_tags_is_not_deep(start, unit):
 def test_deep_nesting_loses_no_text(read, tag):
     text = read("<main>" + "".join(f"<{tag}>w{n}w " for n in range(1500))).text
     assert re.findall(r"w(\d+)w", text) == [str(n) for n in range(1500)]
+
+
+@pytest.mark.parametrize("tag", ["x-y", "span", "div"])
+@pytest.mark.parametrize(
+    ("start", "settings"),
+    [
+        ("<nav>", {"keep": ["p"]}),
+        ("<div class=a-table><div class=header>a</div><div class=header>b</div><div>c</div><div>", {}),
+    ],
+)
+def test_the_deepest_page_fits_on_a_small_stack(read, head, tag, start, settings):
+    before = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            document = thread.submit(read, f"{head}<main>{start}{f'<{tag}>' * 9000}<p>The bottom", **settings).result()
+    finally:
+        threading.stack_size(before)
+    assert "The bottom" in document.text
 
 
 def test_deep_shadow_roots_are_refused(read):
