@@ -11,7 +11,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = Path("asynccrawl", "extraction")
-HTML = "code content document dom evidence flow furniture grid metadata phrases selection skimming walk"
+HTML = "code content document dom evidence flow furniture grid layout metadata phrases selection skimming walk"
 MODULES = ["paragraphs", "tables", *(f"html/{name}" for name in HTML.split())]
 
 SETUP = """

@@ -1,25 +1,23 @@
-"""A page as the walk leaves it: runs of text in reading order, and the boxes around them."""
+"""A page as the walk leaves it: runs of text in reading order, and the boxes around them.
+
+They are plain classes, whose fields compiled code reads directly.
+"""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
-
-import msgspec
+from typing import Literal, NamedTuple
 
 from asynccrawl.extraction.blocks import Block
 
 Attributes = dict[str, str | None]
 
 
-class Box(msgspec.Struct, gc=False, eq=False):
+class Box:
     """A block-level element, which holds the runs from `start` up to `end`."""
 
-    tag: str
-    attributes: Attributes
-    parent: "Box | None"
-    start: int
-    end: int = 0
-    index: int = 0
-    """Its place among the boxes that hold text, once they are measured."""
+    def __init__(self, tag: str, attributes: Attributes, parent: "Box | None", start: int) -> None:
+        self.tag, self.attributes, self.parent = tag, attributes, parent
+        self.start, self.end = start, 0
+        self.index = 0  # its place among the boxes that hold text, once they are measured
 
     def lineage(self) -> Iterator["Box"]:
         """Yield this box and then its ancestors."""
@@ -29,28 +27,30 @@ class Box(msgspec.Struct, gc=False, eq=False):
             box = box.parent
 
 
-class Run(msgspec.Struct, gc=False):
+class Run:
     """What is kept or dropped as one: a heading, a stretch of prose, a list item, a piece of code or a table."""
 
-    kind: Literal["heading", "text", "list", "code", "table"]
-    text: str
-    box: Box
-    linked: int = 0
-    """How many of its characters are in links."""
-    prefix: str = ""
-    """A list item's indentation and marker."""
-    block: Block | None = None
-    """The finished block, for all but prose and list items."""
-    pinned: bool = False
-    """The source's settings keep it."""
-    continues: bool = False
-    """It is the next line of the run before, and no paragraph of its own."""
+    def __init__(
+        self,
+        kind: Literal["heading", "text", "list", "code", "table"],
+        text: str,
+        box: Box,
+        linked: int = 0,
+        prefix: str = "",
+        block: Block | None = None,
+        pinned: bool = False,
+    ) -> None:
+        self.kind, self.text, self.box = kind, text, box
+        self.linked = linked  # how many of its characters are in links
+        self.prefix = prefix  # a list item's indentation and marker
+        self.block = block  # the finished block, for all but prose and list items
+        self.pinned = pinned  # the source's settings keep it
+        self.continues = False  # it is the next line of the run before, and no paragraph of its own
 
 
-class Layout(msgspec.Struct):
+class Layout(NamedTuple):
     runs: list[Run]
-    boxes: list[Box]
-    """In document order, so parents come first."""
+    boxes: list[Box]  # in document order, so parents come first
 
 
 def _is_definition(box: Box) -> bool:
