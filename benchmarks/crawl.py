@@ -105,6 +105,7 @@ def main() -> None:
     parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, help="default: all, but the two slowest skip jdk")
     parser.add_argument("--repeat", type=measure.count, default=3, help="runs to take the median of (default: 3)")
     options = parser.parse_args()
+    print(measure.run([ASYNCCRAWL, "--version"]).stdout.strip())
     if options.crawlers != ["asynccrawl"]:
         print(peers.versions("scrapy", "resiliparse", "trafilatura", "crawl4ai"), end="\n\n")
     for site in options.sites:
