@@ -141,7 +141,7 @@ def _save_children(
         edges.append((parent, children.edge.value, sweep.id, graph.pack_ids(targets)))
         graph.offer(sweep, offers, depth_of[parent], children.edge, targets)
         for key, payload in (children.payloads or {}).items():
-            payloads.append((ids[key], payload, parent, children.kind, children.urls[key]))
+            payloads.append((ids[key], payload, parent, children.kind, children.url(key)))
         if children.reason:
             unfollowed[children.reason, children.detail].update(targets)
         elif children.edge == Edge.LINK and not sweep.follow_links:

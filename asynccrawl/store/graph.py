@@ -73,7 +73,7 @@ def identify(
                 depth = depth_of[parent] + (children.edge != Edge.ALIAS)
                 for key in filterfalse(ids.__getitem__, children.urls):
                     ids[key] = last = last + 1
-                    yield last, key, children.urls[key], children.kind, sweep.lane(key), parent, depth
+                    yield last, key, children.url(key), children.kind, sweep.lane(key), parent, depth
 
         columns = "source, born, id, key, url, kind, lane, parent, depth"
         insert = f"INSERT INTO nodes ({columns}) SELECT {sweep.source}, {sweep.id}, * FROM ({{rows}})"

@@ -59,6 +59,11 @@ class Children(msgspec.Struct, frozen=True, gc=False):
     reason: Reason | None = None
     """Why a mention is not followed."""
     detail: str = ""
+    origin: str = ""
+    """Where `urls` has None, the URL is this and the key. That halves the memory that a sitemap takes."""
+
+    def url(self, key: str) -> str | None:
+        return self.urls[key] or (self.origin + key if self.origin else None)
 
 
 class Original(NamedTuple):

@@ -49,10 +49,16 @@ def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Visit:
             for address, moment in entries:
                 if target := urls.join(url, address):
                     key, target = site.locate(target)
-                    found[SITEMAP_PREFIX + key if is_index else key] = target
+                    if is_index:
+                        found[SITEMAP_PREFIX + key] = target
+                    else:
+                        found[key] = None if target == site.origin + key else target
                     if moment:
                         modified[key] = moment.isoformat()
-    children = Children(Edge.ALIAS, "sitemap", found) if is_index else Children(Edge.CHILD, "page", found, modified)
+    if is_index:
+        children = Children(Edge.ALIAS, "sitemap", found)
+    else:
+        children = Children(Edge.CHILD, "page", found, modified, origin=site.origin)
     if errors or not (found or text.startswith("<")):
         failure = Visit.failure(Reason.UNREADABLE, "the sitemap is malformed or cut short")
         return failure.replace(children=[children], partial=True)

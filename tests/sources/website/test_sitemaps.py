@@ -18,6 +18,11 @@ def read(body, limit=1_000_000):
     )
 
 
+def listed(visit):
+    [children] = visit.children
+    return list(map(children.url, children.urls))
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -47,19 +52,19 @@ def read(body, limit=1_000_000):
 )
 def test_every_form_gives_every_entry(body):
     visit = read(body)
-    assert (visit.state, list(visit.children[0].urls.values())) == ("crawled", [A, B])
+    assert (visit.state, listed(visit)) == ("crawled", [A, B])
 
 
 def test_a_sitemap_cut_short_gives_what_it_has_and_removes_nothing():
     visit = read(XML[:-30])
-    assert (visit.state, visit.partial, list(visit.children[0].urls.values())) == ("failed", True, [A])
+    assert (visit.state, visit.partial, listed(visit)) == ("failed", True, [A])
 
 
 def test_a_long_sitemap_is_read_whole_wherever_it_is_cut():
     wanted = [f"{A}{number}" for number in range(20_000)]
     body = sitemap(*wanted).body.replace("</url>", f"</url><!-- <url><loc>{A}</loc></url> -->")
     visit = read(body, limit=5_000_000)
-    assert (visit.state, list(visit.children[0].urls.values())) == ("crawled", wanted)
+    assert (visit.state, listed(visit)) == ("crawled", wanted)
     assert read(body[:-100], limit=5_000_000).partial
 
 
