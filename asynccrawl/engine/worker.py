@@ -7,6 +7,7 @@ import pickle
 import signal
 import struct
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -37,6 +38,8 @@ def serve() -> None:
             fcntl.fcntl(jobs, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     os.dup2(2, 1)  # so that a library that prints cannot corrupt the answers
     logging.getLogger().addHandler(logging.NullHandler())
+    if not sys.warnoptions:  # a parser's would land on the user's terminal, once for each worker
+        warnings.simplefilter("ignore")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000)  # jobs make many objects and next to no cycles
     while True:

@@ -3,6 +3,7 @@ import os
 import random
 import signal
 import time
+import warnings
 
 import pytest
 
@@ -42,6 +43,13 @@ async def test_a_job_survives_its_worker_being_killed(workers):
     os.kill(pid, signal.SIGKILL)
     assert await job is None
     assert await workers.run(os.getpid, deadline=30) not in (pid, os.getpid())
+
+
+async def test_a_warning_stays_off_the_terminal(capfd):
+    workers = Workers(1)
+    await workers.run(warnings.warn, "an odd file " * 1000, deadline=30)  # too large to be spared a process
+    await workers.close()
+    assert capfd.readouterr().err == ""
 
 
 async def test_printing_does_not_corrupt_the_answers(workers):

@@ -1,5 +1,6 @@
 """trafilatura's reading of a page, turned back into HTML so that the same walk gives it structure."""
 
+import warnings
 from html import escape
 from typing import Any
 
@@ -13,6 +14,7 @@ TAGS = {"p": "p", "item": "li", "quote": "blockquote", "table": "table", "row": 
 
 
 def trafilatura_content(tree: LexborHTMLParser, base: str | None, settings: Extraction) -> list[Run]:
+    warnings.filterwarnings("ignore", "SOCKS support", module="urllib3")  # from its downloader, which is not used
     import trafilatura  # a quarter of a second
 
     found: Any = trafilatura.bare_extraction(

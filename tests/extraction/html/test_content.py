@@ -98,6 +98,12 @@ def test_trafilatura_reads_a_page_that_the_model_is_unsure_of(read, prose, monke
     assert "10^4" not in read(page).text
 
 
+def test_the_fallback_prints_nothing(prose):
+    script = f"""from asynccrawl import Extraction, extract
+assert extract({prose()!r}, "text/html", settings=Extraction(extractor="trafilatura")).text"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
+
+
 def test_an_ordinary_page_imports_nothing_heavy(prose):
     script = f"""import sys
 from asynccrawl.extraction.settings import Extraction
