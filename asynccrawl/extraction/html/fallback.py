@@ -1,6 +1,7 @@
 """trafilatura's reading of a page, turned back into HTML so that the same walk gives it structure."""
 
 import warnings
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -14,10 +15,7 @@ TAGS = {"p": "p", "item": "li", "quote": "blockquote", "table": "table", "row": 
 
 
 def trafilatura_content(tree: LexborHTMLParser, base: str | None, settings: Extraction) -> list[Run]:
-    warnings.filterwarnings("ignore", "SOCKS support", module="urllib3")  # from its downloader, which is not used
-    import trafilatura  # a quarter of a second
-
-    found: Any = trafilatura.bare_extraction(
+    found = _trafilatura().bare_extraction(
         tree.html or "",
         url=base,
         include_comments=False,
@@ -26,6 +24,14 @@ def trafilatura_content(tree: LexborHTMLParser, base: str | None, settings: Extr
     )
     body = LexborHTMLParser(_markup(found.body)).body if found else None
     return walk([body], settings, base, {}, tidy=False).runs if body else []
+
+
+@cache
+def _trafilatura() -> Any:
+    warnings.filterwarnings("ignore", "SOCKS support", module="urllib3")  # from its downloader, which is not used
+    import trafilatura  # a quarter of a second
+
+    return trafilatura
 
 
 def _markup(element: Any) -> str:
