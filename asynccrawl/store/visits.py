@@ -60,7 +60,7 @@ class Children(msgspec.Struct, frozen=True, gc=False):
     """Why a mention is not followed."""
     detail: str = ""
     origin: str = ""
-    """Where `urls` has None, the URL is this and the key. That halves the memory that a sitemap takes."""
+    """Where `urls` has None, the URL is this and the key. That spares a sitemap a string for each page."""
 
     def url(self, key: str) -> str | None:
         return self.urls[key] or (self.origin + key if self.origin else None)

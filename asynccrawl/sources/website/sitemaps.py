@@ -49,16 +49,12 @@ def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Visit:
             for address, moment in entries:
                 if target := urls.join(url, address):
                     key, target = site.locate(target)
-                    if is_index:
-                        found[SITEMAP_PREFIX + key] = target
-                    else:
-                        found[key] = None if target == site.origin + key else target
+                    listed = SITEMAP_PREFIX + key if is_index else key
+                    found[listed] = None if target == site.origin + listed else target
                     if moment:
                         modified[key] = moment.isoformat()
-    if is_index:
-        children = Children(Edge.ALIAS, "sitemap", found)
-    else:
-        children = Children(Edge.CHILD, "page", found, modified, origin=site.origin)
+    edge, kind, payloads = (Edge.ALIAS, "sitemap", None) if is_index else (Edge.CHILD, "page", modified)
+    children = Children(edge, kind, found, payloads, origin=site.origin)
     if errors or not (found or text.startswith("<")):
         failure = Visit.failure(Reason.UNREADABLE, "the sitemap is malformed or cut short")
         return failure.replace(children=[children], partial=True)
