@@ -11,16 +11,20 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = Path("asynccrawl", "extraction")
-HTML = "code content document dom evidence flow furniture grid layout metadata phrases selection skimming walk"
-MODULES = ["paragraphs", "tables", *(f"html/{name}" for name in HTML.split())]
+HTML = "code content document dom evidence flow furniture grid layout metadata phrases references selection"
+HTML += " skimming walk"
+MODULES = ["blocks", "paragraphs", "tables", *(f"html/{name}" for name in HTML.split())]
 
 SETUP = """
 import sys
+from Cython.Build import cythonize
 from mypyc.build import mypycify
 from setuptools import setup
 
 checking = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
 extensions = mypycify(checking + sys.argv[1:], opt_level="2", debug_level="0", group_name="asynccrawl.extraction.all")
+if sys.platform != "win32":  # it needs dlsym
+    extensions += cythonize("asynccrawl/extraction/html/_scanning.pyx")
 setup(ext_modules=extensions, packages=[], script_args=["build_ext", "--build-lib=built"])
 """
 

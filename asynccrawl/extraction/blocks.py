@@ -1,33 +1,42 @@
 """What every reader yields, and what paragraphs are built from."""
 
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import msgspec
+Kind = Literal["heading", "text", "list", "code", "table"]
 
 
-class Block(msgspec.Struct, gc=False):
+class Block:
     """One heading, run of prose, list, piece of code or table.
 
     A list is Markdown, an item a line. Code is verbatim, without a fence. A table is Markdown, a row a line,
     and its first `header_lines` lines are repeated if it has to be split.
     """
 
-    kind: Literal["heading", "text", "list", "code", "table"]
-    text: str
-    level: int = 0
-    header_lines: int = 0
-    language: str = ""
-    """Of code."""
-    anchor: str | None = None
-    page: int | None = None
-    sheet: str | None = None
-    start: float | None = None
+    def __init__(
+        self,
+        kind: Kind,
+        text: str,
+        level: int = 0,
+        header_lines: int = 0,
+        language: str = "",
+        anchor: str | None = None,
+        page: int | None = None,
+        sheet: str | None = None,
+        start: float | None = None,
+    ) -> None:
+        self.kind, self.text = kind, text
+        self.level = level  # of a heading
+        self.header_lines = header_lines
+        self.language = language  # of code
+        self.anchor, self.page, self.sheet, self.start = anchor, page, sheet, start
 
 
-class Reading(msgspec.Struct):
+@dataclass
+class Reading:
     """What a reader found in a file. The title is the one that the file declares, if any."""
 
     blocks: list[Block]
     title: str | None = None
     language: str | None = None
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = field(default_factory=dict)

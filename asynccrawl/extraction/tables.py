@@ -7,13 +7,16 @@ from asynccrawl.extraction.blocks import Block
 
 def table_block(rows: list[list[str]], header_rows: int) -> Block:
     """Return a table without padding or empty rows. Markdown has one header row, so several merge by column."""
-    columns = zip_longest(*rows[:header_rows], fillvalue="")
-    header = [" ".join(dict.fromkeys(filter(None, names))) for names in columns]
+    header = list(rows[0]) if header_rows == 1 and rows else _merged(rows[:header_rows])
     lines = [_line(row) for row in rows[header_rows:] if any(row)]
     if not any(header):
         return Block("table", "\n".join(lines))
     header += [""] * (max(map(len, rows)) - len(header))
     return Block("table", "\n".join([_line(header), "|" + "---|" * len(header), *lines]), header_lines=2)
+
+
+def _merged(rows: list[list[str]]) -> list[str]:
+    return [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*rows, fillvalue="")]
 
 
 def _line(cells: list[str]) -> str:

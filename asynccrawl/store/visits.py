@@ -1,6 +1,6 @@
 """What the store hands a source, and what it takes back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, NamedTuple, Self
@@ -60,10 +60,17 @@ class Children(msgspec.Struct, frozen=True, gc=False):
     """Why a mention is not followed."""
     detail: str = ""
     origin: str = ""
-    """Where `urls` has None, the URL is this and the key. That spares a sitemap a string for each page."""
+    """Where `urls` has None, the URL is this and the key. That spares a string for each link."""
 
     def url(self, key: str) -> str | None:
         return self.urls[key] or (self.origin + key if self.origin else None)
+
+    def only(self, keys: Iterable[str]) -> Self:
+        return msgspec.structs.replace(self, urls={key: self.urls[key] for key in keys if key in self.urls})
+
+    def mentioned(self, reason: Reason, detail: str) -> Self:
+        """Return the same children, not to be followed."""
+        return msgspec.structs.replace(self, edge=Edge.MENTION, reason=reason, detail=detail)
 
 
 class Original(NamedTuple):

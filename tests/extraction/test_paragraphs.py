@@ -147,4 +147,5 @@ def test_table_cells_stay_in_their_cells():
     block = table_block([["", "2024", "2024"], ["Item", "Q1", "Q2"], ["a|b", "two\nlines", ""], ["", "", ""]], 2)
     assert block.text == "| Item | 2024 Q1 | 2024 Q2 |\n|---|---|---|\n| a\\|b | two lines |  |"
     assert block.header_lines == 2
-    assert table_block([["a", "b"]], 0) == Block("table", "| a | b |")
+    headless = table_block([["a", "b"]], 0)
+    assert (headless.kind, headless.text, headless.header_lines) == ("table", "| a | b |", 0)

@@ -8,10 +8,12 @@ from selectolax.lexbor import LexborNode
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html.layout import Box
+from asynccrawl.extraction.html.scanning import has_class_with
 
 # Most highlighted code has none of these, and then its text is the code.
-MARKUP = "br, div, p, li, tr, button, svg, style, script, [class*=n i]:is([class*=lin i], [class*=ln], [class*=num i])"
-MARKUP += ", [class*=copy i], .gutter"
+MARKED_CLASSES = b"lin", b"ln", b"copy", b"gutter"
+MARKUP = "br, div, p, li, tr, button, svg, style, script, "
+MARKUP += ", ".join([f"[class*={part.decode()} i]" for part in MARKED_CLASSES])
 LINES = {"div", "p", "li", "tr"}
 CONTROLS = {"button", "svg", "style", "script"}
 ADDED = re.compile(
@@ -23,12 +25,13 @@ BLOCK_STYLE = re.compile(r"white-space: ?pre|\blanguage-|\bhljs\b|block")
 NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "undefined"}
 
 
-def code_block(node: LexborNode, box: Box) -> Block | None:
+def code_block(node: LexborNode, box: Box, *, is_plain: bool) -> Block | None:
     """Return the code in a preformatted element, unless it is empty or only a column of line numbers."""
     first = node.first_child
     if first is None:
         return None
-    if (first.next is not None or not first.is_text_node) and (markup := node.css(MARKUP)):
+    has_elements = first.next is not None or not first.is_text_node
+    if has_elements and (not is_plain or has_class_with(node, MARKED_CLASSES)) and (markup := node.css(MARKUP)):
         _undo_markup(node, markup)
     text = node.text_lexbor().replace("\xa0", " ").replace("\u200b", "").rstrip()
     text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]

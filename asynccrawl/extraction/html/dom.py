@@ -1,11 +1,12 @@
 """A parsed page, and its elements by tag."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from asynccrawl.extraction.html.scanning import Census
 
 T = TypeVar("T")
 
@@ -16,6 +17,10 @@ def tag_id(tag: str) -> int:
     return LexborHTMLParser("").create_node(tag).tag_id
 
 
+def tag_ids(tags: str) -> set[int]:
+    return {tag_id(tag) for tag in tags.split()}
+
+
 def by_tag_id(table: Mapping[str, T]) -> dict[int, tuple[str, T]]:
     """Key a table of space-separated tags by their numbers."""
     return {tag_id(tag): (tag, value) for tags, value in table.items() for tag in tags.split()}
@@ -24,16 +29,16 @@ def by_tag_id(table: Mapping[str, T]) -> dict[int, tuple[str, T]]:
 class Dom:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
-        self._index: defaultdict[int, list[LexborNode]] = defaultdict(list)
-
-    def index(self) -> Mapping[int, list[LexborNode]]:
-        """Sort the elements and comments by `tag_id`, once. It costs as much as ten searches, and ends all others."""
-        index = self._index
-        if not index and (root := self.tree.root):
-            for node in root.traverse():
-                index[node.tag_id].append(node)
-        return index
+        assert tree.root is not None  # the parser supplies one
+        self.census = Census(tree.root)
 
     def named(self, tag: str) -> list[LexborNode]:
         """Return the elements with a tag, in document order."""
-        return self._index[tag_id(tag)] if self._index else self.tree.tags(tag)
+        return self.census.tagged(tag_id(tag))
+
+    def values(self, attribute: str, *tags: str) -> list[str]:
+        """Return an attribute of the elements with these tags, where it is not empty."""
+        values = []
+        for tag in tags:
+            values += self.census.values(tag_id(tag), attribute)
+        return values

@@ -1,24 +1,25 @@
 """Gathers text, and the inline elements in it, into runs."""
 
 from collections.abc import Callable, Mapping
+from typing import Final
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from asynccrawl.extraction.html import furniture, phrases
 from asynccrawl.extraction.html.dom import by_tag_id, tag_id
 from asynccrawl.extraction.html.furniture import is_furniture_class
 from asynccrawl.extraction.html.layout import Box, Run
+from asynccrawl.extraction.html.scanning import COMMENT, collapse
 from asynccrawl.extraction.settings import Extraction
 
 # The parser lets no NUL into the text, so one can stand for a line break until white space has been collapsed.
-BREAK = "\0"
+BREAK: Final = "\0"
 # Less than this in a noscript only asks for JavaScript. More is the page itself, put there for crawlers.
 LONGEST_NOTICE = 500
 # Compiled code would overflow the stack, where the interpreter raises RecursionError.
-DEEPEST = 200
+DEEPEST: Final = 200
 
-LINK = tag_id("a")
-TEXT, COMMENT = (node.tag_id for node in LexborHTMLParser("<p>a<!-- -->").css("p")[0].iter(include_text=True))
+LINK: Final = tag_id("a")
 
 
 class Flow:
@@ -36,7 +37,7 @@ class Flow:
 
     def children(self, parent: LexborNode, box: Box) -> None:
         pieces, verdicts = self.pieces, self.verdicts
-        if self.structured and parent.mem_id not in self.structured and "¶" not in (whole := parent.text_lexbor()):
+        if self.is_plain(parent) and "¶" not in (whole := parent.text_lexbor()):
             pieces.append(whole)
             return
         self.descend()
@@ -54,6 +55,10 @@ class Flow:
             node = node.next
         self.depth -= 1
 
+    def is_plain(self, node: LexborNode) -> bool:
+        """Whether an element is known to hold only text and plain phrases."""
+        return self.structured is not None and node.mem_id not in self.structured
+
     def descend(self) -> None:
         self.depth += 1
         if self.depth > DEEPEST:
@@ -61,7 +66,7 @@ class Flow:
 
     def flush(self, box: Box) -> None:
         """End the run being read."""
-        text = " ".join("".join(self.pieces).split())
+        text = collapse("".join(self.pieces))
         self.pieces.clear()
         if not text.isascii():
             text = phrases.visible(text)
@@ -200,5 +205,5 @@ PHRASES = by_tag_id(
     }
 )
 # The walk adds the readers of boxes.
-READERS: dict[int, Callable[..., None]] = {number: reader for number, (_, reader) in PHRASES.items()}
+READERS: Final[dict[int, Callable[..., None]]] = {number: reader for number, (_, reader) in PHRASES.items()}
 READERS[COMMENT] = Flow.skip

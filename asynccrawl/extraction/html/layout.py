@@ -4,9 +4,9 @@ They are plain classes, whose fields compiled code reads directly.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from asynccrawl.extraction.blocks import Block
+from asynccrawl.extraction.blocks import Block, Kind
 
 Attributes = dict[str, str | None]
 
@@ -32,7 +32,7 @@ class Run:
 
     def __init__(
         self,
-        kind: Literal["heading", "text", "list", "code", "table"],
+        kind: Kind,
         text: str,
         box: Box,
         linked: int = 0,

@@ -1,6 +1,7 @@
 """Small questions about inline elements."""
 
 import re
+from typing import Final
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
@@ -8,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from asynccrawl.extraction.html.layout import Box
 from asynccrawl.extraction.html.metadata import absolute
 
-PERMALINK_SIGNS = {"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink"}
+PERMALINK_SIGNS: Final = {"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink"}
 # Soft hyphens and zero-width spaces split words for a search engine, and icon fonts use the private area.
 INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
 LONGEST_ICON_LABEL = 20

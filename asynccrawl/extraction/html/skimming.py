@@ -1,30 +1,24 @@
 """Where links need not be counted, as in a manual, the parser can read whole paragraphs and cells at a time."""
 
+from typing import Final
+
 from selectolax.lexbor import LexborNode
 
 from asynccrawl.extraction.blocks import Block
-from asynccrawl.extraction.html.dom import Dom, by_tag_id, tag_id
-from asynccrawl.extraction.html.flow import COMMENT, DEEPEST, TEXT
+from asynccrawl.extraction.html.dom import Dom, tag_id, tag_ids
+from asynccrawl.extraction.html.flow import DEEPEST
 from asynccrawl.extraction.html.grid import grid_width, wrapped_table
 from asynccrawl.extraction.html.phrases import before_superscript, visible
+from asynccrawl.extraction.html.scanning import TEXT, collapse
 
-PLAIN_PHRASES = by_tag_id({"a abbr acronym b cite code dfn em i kbd samp small span strong sub tt u var wbr": None})
-PLAIN_BOXES = by_tag_id({"div p": None})
+PLAIN_PHRASES: Final = tag_ids("a abbr acronym b cite code dfn em i kbd samp small span strong sub tt u var wbr")
+PLAIN_BOXES: Final = tag_ids("div p")
 LINE_BREAK, SUPERSCRIPT = tag_id("br"), tag_id("sup")
 
 
 def structured_elements(dom: Dom) -> set[int]:
     """Return, by `mem_id`, the elements that hold anything but text and plain phrases."""
-    groups = [nodes for number, nodes in dom.index().items() if number not in PLAIN_PHRASES and number != COMMENT]
-    groups.append([code for code in dom.named("code") if "style" in code.attributes])  # it may be styled as a block
-    found = set()
-    for nodes in groups:
-        for inner in nodes:
-            node = inner.parent
-            while node is not None and (key := node.mem_id) not in found:
-                found.add(key)
-                node = node.parent
-    return found
+    return dom.census.holders(PLAIN_PHRASES, unless_styled=tag_id("code"))  # it may be styled as a block
 
 
 def plain_grid(grid: LexborNode, structured: set[int]) -> Block | None:
@@ -40,7 +34,7 @@ def plain_grid(grid: LexborNode, structured: set[int]) -> Block | None:
         text = _prose(cell, structured) if cell.mem_id in structured else cell.text_lexbor()
         if text is None or "¶" in text:
             return None
-        text = " ".join(text.split())
+        text = collapse(text)
         texts.append(text if text.isascii() else visible(text))
     return wrapped_table(texts, width)
 

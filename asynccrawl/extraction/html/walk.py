@@ -1,6 +1,7 @@
 """The one walk over the tree. It is most of what a crawl costs, so the common cases come first and call little."""
 
 from collections.abc import Callable, Mapping
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
@@ -14,15 +15,16 @@ from asynccrawl.extraction.html.furniture import is_furniture_class
 from asynccrawl.extraction.html.grid import data_table, entries, grid_table
 from asynccrawl.extraction.html.layout import Box, Layout, Run
 from asynccrawl.extraction.html.nesting import flatten
+from asynccrawl.extraction.html.scanning import collapse
 from asynccrawl.extraction.html.skimming import plain_grid
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import Reason
 
-LONGEST_HEADING = 200
+LONGEST_HEADING: Final = 200
 ROLE_TAGS = {"main": "main", "banner": "header", "complementary": "aside", "contentinfo": "footer"}
 ROLE_TAGS |= {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
 ROLE_TAGS |= dict.fromkeys(("navigation", "search", "menu", "menubar", "toolbar", "tooltip"), "nav")
-SKIMMED = {"div", "p", "dd", "dt"}
+SKIMMED: Final = {"div", "p", "dd", "dt"}
 
 
 def walk(
@@ -85,11 +87,11 @@ class Walk(Flow):
                     reader = Walk.css_grid
         box = Box(tag, attributes, parent, len(runs))
         self.boxes.append(box)
-        if tag in SKIMMED and self.structured and node.mem_id not in self.structured and not self.indent:
+        if tag in SKIMMED and not self.indent and self.is_plain(node):
             # Most of a manual: `children` and `flush`, with nothing for them to decide.
             text = node.text_lexbor()
             if text.isascii() and "#" not in text:
-                if text := " ".join(text.split()):
+                if text := collapse(text):
                     runs.append(Run("text", text, box))
                 box.end = len(runs)
                 return
@@ -111,7 +113,7 @@ class Walk(Flow):
 
     def signature(self, node: LexborNode, box: Box) -> None:
         """Read a term. In an API reference that is dozens of plain phrases, and then a permalink."""
-        last = node.last_child if self.structured and node.mem_id not in self.structured else None
+        last = node.last_child if self.is_plain(node) else None
         if last and last.tag_id == LINK and phrases.permalink(last, sign := last.text_lexbor(), box) is not None:
             self.pieces.append(node.text_lexbor().removesuffix(sign))
         else:
@@ -155,7 +157,7 @@ class Walk(Flow):
             for inner in node.css("*")[1:]:
                 if self.verdicts.get(inner.mem_id) is False:
                     inner.decompose(recursive=False)
-        if block := code_block(node, box):
+        if block := code_block(node, box, is_plain=self.is_plain(node)):
             self.runs.append(Run("code", block.text, box, block=block))
 
     def inline_code(self, node: LexborNode, box: Box) -> None:
@@ -200,7 +202,7 @@ class Walk(Flow):
             each.end = min(each.end, start)
 
 
-BOXES: dict[int, tuple[str, Callable[[Walk, LexborNode, Box], None]]] = by_tag_id(
+BOXES: Final[dict[int, tuple[str, Callable[[Walk, LexborNode, Box], None]]]] = by_tag_id(
     {
         "address article aside blockquote body center dd details dialog div dl fieldset figcaption": Walk.children,
         "figure form hgroup hr html legend main p section summary tbody tfoot thead tr": Walk.children,
@@ -216,4 +218,4 @@ BOXES: dict[int, tuple[str, Callable[[Walk, LexborNode, Box], None]]] = by_tag_i
     }
 )
 READER_OF_TAG = dict(BOXES.values())
-READERS |= dict.fromkeys(BOXES, Walk.box) | {tag_id("code"): Walk.inline_code}
+READERS.update(dict.fromkeys(BOXES, Walk.box) | {tag_id("code"): Walk.inline_code})

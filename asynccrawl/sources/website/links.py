@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
+from asynccrawl.extraction.html.references import LONGEST_CACHED, Located, locate_all, without_fragments
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
@@ -17,16 +18,13 @@ from asynccrawl.sources.website.site import Site
 from asynccrawl.store.visits import Children
 
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-_CACHED_HREF_LENGTH = 300
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
-# Where it starts from, and a path in which no character needs a second look.
-_PLAIN_HREF = re.compile(r"(/|(?:\.\./){0,20}+)([\w-][\w.-]*+(?:/[\w-][\w.-]*+)*+/?)", re.ASCII)
 
 
 @dataclass(slots=True)
 class Links:
-    urls: dict[str, str]
-    """By key, in the page's order."""
+    urls: Located
+    """In the page's order. None stands for the site's origin and the key, as in `Children`."""
     robots: set[str]
     canonical: str | None = None
     """A key."""
@@ -36,10 +34,9 @@ class Links:
 
 
 def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lambda: "utf-8") -> Links:
-    dom.index()
     links = Links({}, set())
-    base = next(filter(None, (urls.join(url, href) for href in _values(dom, "href", "base"))), url)
-    hrefs = _values(dom, "href", "a", "area") + _values(dom, "src", "frame", "iframe")
+    base = next(filter(None, (urls.join(url, href) for href in dom.values("href", "base"))), url)
+    hrefs = dom.values("href", "a", "area") + dom.values("src", "frame", "iframe")
     for link in dom.named("link"):
         relations = (link.attrs.get("rel") or "").lower().split()
         if ("canonical" in relations or "next" in relations) and (href := link.attrs.get("href")):
@@ -64,32 +61,18 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lam
     return links
 
 
-def _values(dom: Dom, attribute: str, *tags: str) -> list[str]:
-    return [value for tag in tags for node in dom.named(tag) if (value := node.attrs.get(attribute))]
-
-
-def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str]) -> dict[str, str]:
+def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str]) -> Located:
     folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
-    starts: dict[str, tuple[str, str] | None] = {}
-    located: dict[str, str] = {}
-    for href in dict.fromkeys(hrefs if site.routes else [href.partition("#")[0] for href in hrefs]):
-        if plain := _PLAIN_HREF.fullmatch(href):
-            start, path = plain.groups()
-            if start not in starts:
-                starts[start] = _resolve_cached(folder, start or "./", site)
-            if found := starts[start]:
-                located.setdefault(found[0] + path, found[1] + path)
-                continue
+
+    def locate(href: str) -> tuple[str, str | None] | None:
         if not href.isascii() and "?" in href:
             href = _with_query_in(encoding(), href)
-        if not href or href[0] in "?#" or href[0] <= " " or len(href) > _CACHED_HREF_LENGTH or href.endswith(":"):
-            found = _resolve(base, href, site)
-        else:  # navigation repeats on every page
-            is_rooted = href.startswith(("/", "http://", "https://"))
-            found = _resolve_cached(urls.origin(folder) if is_rooted else folder, href, site)
-        if found:
-            located.setdefault(*found)
-    return located
+        if not href or href[0] in "?#" or href[0] <= " " or len(href) > LONGEST_CACHED or href.endswith(":"):
+            return _locate(base, href, site)
+        is_rooted = href.startswith(("/", "http://", "https://"))
+        return _locate_cached(urls.origin(folder) if is_rooted else folder, href, site)
+
+    return locate_all(hrefs if site.routes else without_fragments(hrefs), locate)
 
 
 def _with_query_in(encoding: str, href: str) -> str:
@@ -105,4 +88,9 @@ def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
     return site.locate(url) if url else None
 
 
-_resolve_cached = lru_cache(maxsize=20_000)(_resolve)
+def _locate(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
+    found = _resolve(base, href, site)
+    return (found[0], None) if found and found[1] == site.origin + found[0] else found
+
+
+_locate_cached = lru_cache(maxsize=20_000)(_locate)  # navigation repeats on every page

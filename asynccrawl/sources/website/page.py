@@ -101,6 +101,7 @@ def read_page(page: Page, style: Style) -> Read:
     site = Site(style.site.origin, routes=True) if page.address else style.site
     links = find_links(dom, page.address or page.url, site, lambda: html_encoding(page.content_type, page.body))
     links.urls.pop(page.key, None)
+    linked = Children(Edge.LINK, "page", links.urls, origin=site.origin)
     if links.redirect and links.redirect[0] != page.key:
         return Read(moved(*links.redirect, gone=True), HTML)
     document = html_document(dom, page.url, style.extraction)
@@ -112,16 +113,16 @@ def read_page(page: Page, style: Style) -> Read:
         text, page.body, lambda: parse_html(page.body, page.content_type, page.url).tree
     )
     is_stock = not is_shell and page.not_found is not None and page.not_found.matches(page.url, text)
-    if not is_shell and (impostor := _impostor(page, document, text, links, is_stock)):
+    if not is_shell and (impostor := _impostor(page, document, text, linked, is_stock)):
         return Read(impostor, HTML)
 
     robots = set() if style.ignore_robots else links.robots | page.robots
     series = series_of(page.key, text, links.urls)
     if "nofollow" in robots:
-        children = [Children(Edge.MENTION, "page", links.urls, reason=Reason.NOT_FOLLOWED, detail="nofollow")]
+        children = [linked.mentioned(Reason.NOT_FOLLOWED, "nofollow")]
     else:
         endless = traps.beyond_the_calendar(page.key, series.steps, date.today()) if series else []
-        children = cut(Children(Edge.LINK, "page", links.urls), endless, "a calendar without an end")
+        children = cut(linked, endless, "a calendar without an end")
         children += links.recordings
     outcome = _UNRENDERED if is_shell else _outcome(page, style, document, text, links, robots)
     is_blank = bool(page.address) and shells.is_blank(text)
@@ -160,10 +161,9 @@ def moved(key: str, url: str, *, gone: bool, kind: str = "page") -> Visit:
 
 def cut(links: Children, keys: list[str], why: str) -> list[Children]:
     """Turn some links into mentions of a trap."""
-    if not (trapped := {key: links.urls[key] for key in keys if key in links.urls}):
+    if not (trapped := links.only(keys)).urls:
         return [links]
-    kept = {key: url for key, url in links.urls.items() if key not in trapped}
-    return [Children(links.edge, "page", kept), Children(Edge.MENTION, "page", trapped, reason=Reason.TRAP, detail=why)]
+    return [links.only(key for key in links.urls if key not in trapped.urls), trapped.mentioned(Reason.TRAP, why)]
 
 
 def _read_file(page: Page, style: Style, mime_type: str | None) -> Visit:
@@ -186,7 +186,7 @@ def _brief(title: str, text: str) -> str | None:
     return f"{title}\n{text}" if len(text) <= _BRIEF else None
 
 
-def _impostor(page: Page, document: Document, text: str, links: Links, is_stock: bool) -> Visit | None:
+def _impostor(page: Page, document: Document, text: str, links: Children, is_stock: bool) -> Visit | None:
     if is_stock and impostors.says_maintenance(f"{document.title}\n{text[: 2 * _BRIEF]}"):
         return Visit.failure(Reason.STAND_IN, "a maintenance notice is the answer to every URL")
     # Many sites answer unknown URLs with their home page, which is no less real for that.
@@ -194,9 +194,9 @@ def _impostor(page: Page, document: Document, text: str, links: Links, is_stock:
         return None
     if is_stock and page.not_found:
         # This may be the one URL at which the page belongs, so the links that it has everywhere still count.
-        fixed = {key: url for key, url in links.urls.items() if key in page.not_found.links}
+        fixed = links.only(key for key in links.urls if key in page.not_found.links)
         soft_404 = _skipped(Reason.SOFT_404, "the same page as for a URL that cannot exist", gone=True)
-        return soft_404.replace(children=[Children(Edge.LINK, "page", fixed)])
+        return soft_404.replace(children=[fixed])
     if impostors.says_not_found(document, text):
         return _skipped(Reason.SOFT_404, "it only says that it was not found", gone=True).replace(children=())
     return None

@@ -178,7 +178,8 @@ def test_the_shortcuts_for_links_agree_with_the_url_parser(routes):
         href = "".join(rng.choices(parts, k=rng.randrange(1, 6)))
         url = urls.join(base, href)
         found = find_links(parse_html(f'<a href="{href}">', None, None), base, site).urls
-        assert found == dict([site.locate(url)] if url else []), (base, href)
+        spelled = {key: short or site.origin + key for key, short in found.items()}
+        assert spelled == dict([site.locate(url)] if url else []), (base, href)
 
 
 def test_a_link_resolves_against_a_base_of_any_depth():

@@ -1,0 +1,141 @@
+# cython: language_level=3, auto_pickle=False
+"""`scanning.py`, without a Python object for each element or word that is only passed over."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_KIND
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.string cimport memset
+
+include "lexbor.pxi"
+
+
+cdef enum:
+    STANDARD_TAGS = 256  # their ids are below this
+
+
+cdef struct Element:
+    Node node
+    size_t tag
+
+
+cdef class Census:
+    cdef object root  # which keeps the tree alive: selectolax frees no node before all of them
+    cdef Element* elements
+    cdef size_t count
+
+    def __cinit__(self, root):
+        cdef Node top = address(root), node = top
+        cdef size_t room = 0
+        self.root = root
+        while node:
+            if self.count == room:
+                room = 2 * room + 1024
+                self.elements = <Element*> resized(self.elements, room * sizeof(Element))
+            self.elements[self.count] = Element(node, tag_id(node))
+            self.count += 1
+            node = next_element(node, top)
+
+    def __dealloc__(self):
+        PyMem_Free(self.elements)
+
+    def tagged(self, size_t tag):
+        return [wrapped(each.node, self.root) for each in self.elements[: self.count] if each.tag == tag]
+
+    def values(self, size_t tag, str name):
+        cdef bytes spelling = name.encode()
+        cdef size_t length = 0
+        cdef const char* value
+        values = []
+        for each in self.elements[: self.count]:
+            if each.tag == tag:
+                value = attribute(each.node, spelling, &length)
+                if value and length:
+                    values.append(value[:length].decode("utf-8", "replace"))
+        return values
+
+    def holders(self, plain, size_t unless_styled):
+        cdef bint[STANDARD_TAGS] is_plain
+        cdef Node node, last = NULL
+        cdef size_t length = 0
+        memset(is_plain, 0, sizeof(is_plain))
+        for tag in plain:
+            if 0 <= tag < STANDARD_TAGS:
+                is_plain[tag] = True
+        found = set()
+        for each in self.elements[: self.count]:
+            if each.tag < STANDARD_TAGS and is_plain[each.tag]:
+                if each.tag != unless_styled or not attribute(each.node, b"style", &length) or not length:
+                    continue
+            node = parent(each.node)
+            while node and node != last and (key := <object> <size_t> node) not in found:
+                found.add(key)
+                node = parent(node)
+            last = parent(each.node)
+        return found
+
+
+def has_class_with(root, tuple parts):
+    cdef Node top = address(root), node = top
+    cdef size_t length = 0
+    cdef const char* names
+    while node:
+        names = attribute(node, b"class", &length)
+        if names:
+            for part in parts:
+                if contains(names, length, part):
+                    return True
+        node = next_element(node, top)
+    return False
+
+
+cdef bint contains(const char* text, size_t length, bytes letters) noexcept:
+    cdef size_t start, matched, size = len(letters)
+    for start in range(length):
+        matched = 0
+        while start + matched < length and text[start + matched] | 0x20 == (<char*> letters)[matched]:
+            matched += 1
+            if matched == size:
+                return True
+    return False
+
+
+ctypedef fused Unit:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+def collapse(str text not None):
+    cdef int kind = PyUnicode_KIND(text)
+    cdef Py_ssize_t length = len(text)
+    cdef void* source = PyUnicode_DATA(text)
+    cdef void* target = resized(NULL, length * kind)
+    try:
+        if kind == 1:
+            length = squeeze(<uint8_t*> source, length, <uint8_t*> target)
+        elif kind == 2:
+            length = squeeze(<uint16_t*> source, length, <uint16_t*> target)
+        else:
+            length = squeeze(<uint32_t*> source, length, <uint32_t*> target)
+        return PyUnicode_FromKindAndData(kind, target, length)
+    finally:
+        PyMem_Free(target)
+
+
+cdef Py_ssize_t squeeze(Unit* source, Py_ssize_t length, Unit* target) noexcept:
+    """Copy the words, with one space between them, and return the length of that."""
+    cdef Py_ssize_t at, end = 0
+    cdef bint is_space, was_space = True
+    for at in range(length):
+        is_space = Py_UNICODE_ISSPACE(source[at])
+        target[end] = 32 if is_space else source[at]
+        end += not (is_space & was_space)
+        was_space = is_space
+    return end - (end and was_space)
+
+
+cdef void* resized(void* memory, size_t size) except NULL:
+    memory = PyMem_Realloc(memory, size)
+    if not memory:
+        raise MemoryError
+    return memory
