@@ -1,12 +1,13 @@
 """Requests to a website: robots.txt first, conditional where possible, and every redirect checked."""
 
 import asyncio
-import json
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
+
+import msgspec
 
 from asynccrawl.errors import HttpError, NodeError, SourceError
 from asynccrawl.model import Reason
@@ -184,7 +185,7 @@ def version_of(response: Response) -> str | None:
     # A date has no finer grain than a second, so one this fresh could hide a second edit.
     if usable[1] == response.headers.get("Date"):
         usable[1] = None
-    return json.dumps([response.url, *usable]) if any(usable) else None
+    return msgspec.json.encode([response.url, *usable]).decode() if any(usable) else None
 
 
 def unsuccessful(response: Response) -> Visit:
@@ -197,7 +198,7 @@ def unsuccessful(response: Response) -> Visit:
 
 def conditions(url: str, version: str | None) -> dict[str, str]:
     if version:
-        valid_for, etag, modified, *_ = json.loads(version)
+        valid_for, etag, modified, *_ = msgspec.json.decode(version)
         if valid_for == url:
             return (
                 _ACCEPT

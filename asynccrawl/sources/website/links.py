@@ -84,7 +84,7 @@ def _with_query_in(encoding: str, href: str) -> str:
 
 
 def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
-    url = urls.join(base, href)
+    url = urls.join(base, href) if href else base.partition("#")[0]  # most pages link to a part of themselves
     return site.locate(url) if url else None
 
 

@@ -5,8 +5,9 @@ A key is the normal form that tells URLs apart: `/path?query` on the site itself
 """
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from asynccrawl.net import urls
 
@@ -26,8 +27,7 @@ _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(msgspec.Struct, frozen=True, dict=True):
     origin: str
     routes: bool = False
     """Whether `#/a` and `#!/a` are pages of their own, as they are once rendered."""
