@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from asynccrawl.engine.worker import load_function
 from asynccrawl.engine.workers import LONG_JOB_SECONDS, Workers, pickled
 from asynccrawl.errors import CrawlError, MissingExtra, SourceError, UsageError
 
@@ -100,7 +101,8 @@ async def run_batch(batch: bytes) -> bytes:
     workers: Workers = worker.extensions["asynccrawl"]
 
     async def run(job: bytes) -> Any:
-        function, args, deadline = pickle.loads(job)
+        dumped, args, deadline = pickle.loads(job)
+        function = load_function(dumped)
         try:
             if not any(isinstance(each, _File) for each in args):
                 return await workers.run(function, *args, deadline=deadline)

@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from asynccrawl.errors import CrawlError, NodeError
@@ -17,6 +18,11 @@ from asynccrawl.model import Reason
 
 LENGTH = struct.Struct("<Q")
 _PIPE_BYTES = 1 << 20
+
+
+# A source gives the same function for every page, so it is converted once. What is bound to it must not change.
+dump_function = lru_cache(maxsize=64)(pickle.dumps)
+load_function = lru_cache(maxsize=64)(pickle.loads)
 
 
 def perform(function: Callable[..., Any], *args: Any) -> Any:
@@ -49,7 +55,7 @@ def serve() -> None:
             break
         _set_alarm(int(deadline) + 5)
         try:
-            answer = pickle.dumps((True, perform(function, *args)), pickle.HIGHEST_PROTOCOL)
+            answer = pickle.dumps((True, perform(load_function(function), *args)), pickle.HIGHEST_PROTOCOL)
         except CrawlError as error:
             answer = pickle.dumps((False, error))
         _set_alarm(0)

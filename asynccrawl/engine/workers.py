@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from asynccrawl.engine.worker import LENGTH, perform
+from asynccrawl.engine.worker import LENGTH, dump_function, perform
 from asynccrawl.errors import NodeError, SourceError, UsageError
 from asynccrawl.model import Reason
 
@@ -213,7 +213,7 @@ class _Worker(asyncio.SubprocessProtocol):
 
 def pickled(function: Callable[..., Any], args: Sequence[Any], deadline: float) -> bytes:
     try:
-        return pickle.dumps((function, args, deadline), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps((dump_function(function), args, deadline), pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise NodeError(Reason.SOURCE_ERROR, f"the content cannot be passed to a worker: {error}") from None
 

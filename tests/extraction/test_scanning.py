@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from asynccrawl.extraction import compiled
 from asynccrawl.extraction.html import scanning
 from asynccrawl.extraction.html.dom import tag_id
-from asynccrawl.extraction.html.skimming import PLAIN_PHRASES
+from asynccrawl.extraction.html.skimming import LINES, PLAIN_PHRASES
 from tests.support import require
 from tests.support.soup import ATTRIBUTES, ODD_ATTRIBUTES, ODD_TAGS, TAGS, soup
 
@@ -25,7 +25,8 @@ ODDITIES = [
     b"<p><code style>a</code><p><code style=''>a</code><p><b><code style=x>a</code></b><p><b style=x><!-- c -->",
     b"<pre><i class=LINE></i></pre><pre><i class=li></i></pre><pre class=ln></pre><pre><i class></i></pre><b class=ln>",
     b"<template><a href=x><div></div></a></template><?instruction?><frameset><frame src=x>",
-    b"<div><span>" * 3000,
+    b"<div>a<b>b<div>c<br>d<p></p></div></b>e<!-- f --> \xff<wbr>g\xc2\xa0</div><div><p>h<sup>2</sup></div>",
+    b"<div><span>" * 1200,
 ]
 
 
@@ -44,12 +45,13 @@ def python(monkeypatch):
 
 def answers(module, root):
     census, elements = module.Census(root), root.css("*")
+    skimmer = module.Skimmer(root, PLAIN_PHRASES, LINES, tag_id("code"))
     return (
         {
             tag: ([node.mem_id for node in census.tagged(tag)], census.values(tag, "href"), census.values(tag, "class"))
             for tag in {node.tag_id for node in elements} | {scanning.TEXT, scanning.COMMENT}
         },
-        census.holders(PLAIN_PHRASES, tag_id("code")),
+        [(skimmer.is_plain(node), skimmer.prose(node)) for node in elements[:300]],
         [module.has_class_with(node, (b"lin", b"ln", b"copy")) for node in elements[:50]],
     )
 
@@ -80,9 +82,16 @@ def test_a_census_outlives_its_parser_and_changes_to_the_tree():
     assert census.values(tag_id("a"), "href") == ["x"]
 
 
-def test_only_a_node_is_taken_for_an_address(native):
+def test_a_wrong_argument_is_refused_before_any_memory_is_read(native):
+    tree, other = LexborHTMLParser("<p>a"), LexborHTMLParser("<p>b")
     with pytest.raises(TypeError):
         native.Census(SimpleNamespace(mem_id=8))
+    with pytest.raises(TypeError):
+        native.collapse(None)
+    with pytest.raises(ValueError, match="another tree"):
+        native.Skimmer(tree.root, PLAIN_PHRASES, LINES, 0).prose(other.body)
+    with pytest.raises(ValueError, match="outermost"):
+        native.Skimmer(tree.body, PLAIN_PHRASES, LINES, 0).prose(tree.body)
 
 
 def test_the_python_loops_serve_a_selectolax_that_hides_lexbor(native):

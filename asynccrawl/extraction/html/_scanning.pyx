@@ -4,13 +4,9 @@
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_KIND
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcpy
 
 include "lexbor.pxi"
-
-
-cdef enum:
-    STANDARD_TAGS = 256  # their ids are below this
 
 
 cdef struct Element:
@@ -53,25 +49,72 @@ cdef class Census:
                     values.append(value[:length].decode("utf-8", "replace"))
         return values
 
-    def holders(self, plain, size_t unless_styled):
-        cdef bint[STANDARD_TAGS] is_plain
-        cdef Node node, last = NULL
+
+cdef enum Role:
+    OTHER, PHRASE, LINE
+
+
+cdef class Skimmer:
+    cdef object root
+    cdef char[256] roles  # by tag; the id of one that is not standard is an address
+    cdef size_t unless_styled
+    cdef char* buffer
+    cdef size_t length, room
+
+    def __cinit__(self, root, phrases, lines, size_t unless_styled):
+        cdef uint8_t tag
+        address(root)
+        self.root, self.unless_styled = root, unless_styled
+        for tag in phrases:
+            self.roles[tag] = PHRASE
+        for tag in lines:
+            self.roles[tag] = LINE
+
+    def __dealloc__(self):
+        PyMem_Free(self.buffer)
+
+    def is_plain(self, element):
+        cdef Node top = address(element), node = next_element(top, top)
+        while node and self.role(node) == PHRASE:
+            node = next_element(node, top)
+        return not node
+
+    def prose(self, element):
+        cdef Node document = document_of(element, self.root), top = address(element), node = first_child(top)
         cdef size_t length = 0
-        memset(is_plain, 0, sizeof(is_plain))
-        for tag in plain:
-            if 0 <= tag < STANDARD_TAGS:
-                is_plain[tag] = True
-        found = set()
-        for each in self.elements[: self.count]:
-            if each.tag < STANDARD_TAGS and is_plain[each.tag]:
-                if each.tag != unless_styled or not attribute(each.node, b"style", &length) or not length:
-                    continue
-            node = parent(each.node)
-            while node and node != last and (key := <object> <size_t> node) not in found:
-                found.add(key)
-                node = parent(node)
-            last = parent(each.node)
-        return found
+        self.length = 0
+        while node:
+            if node_type(node) == TEXT:
+                text = text_content(node, &length)
+                try:
+                    self.write(text, length)
+                finally:
+                    destroy_text(document, text)
+            elif node_type(node) == ELEMENT:
+                if self.role(node) == OTHER:
+                    return None
+                self.write(b" ", self.role(node) == LINE)
+            following = first_child(node)
+            while not following and node != top:  # leave it, and whatever ends with it
+                self.write(b" ", self.role(node) == LINE)
+                following = next_sibling(node)
+                node = node if following else parent(node)
+            node = following
+        return collapse(self.buffer[: self.length].decode("utf-8", "replace")) if self.length else ""
+
+    cdef inline char role(self, Node node) noexcept:
+        cdef size_t tag = tag_id(node), length = 0
+        if tag >= sizeof(self.roles) or (tag == self.unless_styled and attribute(node, b"style", &length) and length):
+            return OTHER
+        return self.roles[tag]
+
+    cdef inline void write(self, const char* text, size_t length):
+        if length:
+            if self.length + length > self.room:
+                self.buffer = <char*> resized(self.buffer, 2 * (self.length + length))
+                self.room = 2 * (self.length + length)
+            memcpy(self.buffer + self.length, text, length)
+            self.length += length
 
 
 def has_class_with(root, tuple parts):
@@ -105,9 +148,9 @@ ctypedef fused Unit:
     uint32_t
 
 
-def collapse(str text not None):
+cpdef str collapse(str text):
+    cdef Py_ssize_t length = len(text)  # first, since it refuses None
     cdef int kind = PyUnicode_KIND(text)
-    cdef Py_ssize_t length = len(text)
     cdef void* source = PyUnicode_DATA(text)
     cdef void* target = resized(NULL, length * kind)
     try:

@@ -9,8 +9,9 @@ from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.fallback import trafilatura_content
 from asynccrawl.extraction.html.layout import Layout, Run
 from asynccrawl.extraction.html.metadata import Declarations
+from asynccrawl.extraction.html.scanning import Skimmer
 from asynccrawl.extraction.html.selection import all_but_furniture, likely_content
-from asynccrawl.extraction.html.skimming import structured_elements
+from asynccrawl.extraction.html.skimming import skimmer_of
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 
@@ -43,7 +44,7 @@ def main_content(dom: Dom, page: Declarations, settings: Extraction) -> list[Run
     is_plain = is_manual or not (page.is_promoted or len(dom.named("img")) > MOST_IMAGES_ON_A_PLAIN_PAGE)
     main = _main_elements(dom, is_manual) if is_plain else []
     may_skim = is_manual and not (reader.verdicts or settings.link_targets)
-    layout = reader.read(main or [body], structured=structured_elements(dom) if may_skim else None)
+    layout = reader.read(main or [body], skimmer=skimmer_of(dom) if may_skim else None)
     if is_manual and main and any(run.kind != "heading" for run in layout.runs):
         return layout.runs
     if _is_shorter(layout.runs, NEXT_TO_NOTHING) and (rescued := _rescue(reader.read([body], tidy=False), layout)):
@@ -65,10 +66,10 @@ class _Reader:
         self.verdicts = {node.mem_id: False for selector in settings.drop for node in tree.css(selector)}
         self.verdicts |= {node.mem_id: True for node in self.kept}
 
-    def read(self, roots: list[LexborNode], *, tidy: bool = True, structured: set[int] | None = None) -> Layout:
+    def read(self, roots: list[LexborNode], *, tidy: bool = True, skimmer: Skimmer | None = None) -> Layout:
         if len(roots) > 1 or self.verdicts:
             roots = list(self._outermost({node.mem_id for node in (*roots, *self.kept)}))
-        return walk(roots, self.settings, self.base, self.verdicts, tidy=tidy, structured=structured)
+        return walk(roots, self.settings, self.base, self.verdicts, tidy=tidy, skimmer=skimmer)
 
     def second_opinion(self) -> list[Run]:
         """Return trafilatura's choice among what is not dropped, and after it whatever else must be kept."""

@@ -30,15 +30,16 @@ class Dom:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
         assert tree.root is not None  # the parser supplies one
-        self.census = Census(tree.root)
+        self.root = tree.root
+        self._census = Census(self.root)
 
     def named(self, tag: str) -> list[LexborNode]:
         """Return the elements with a tag, in document order."""
-        return self.census.tagged(tag_id(tag))
+        return self._census.tagged(tag_id(tag))
 
     def values(self, attribute: str, *tags: str) -> list[str]:
         """Return an attribute of the elements with these tags, where it is not empty."""
         values = []
         for tag in tags:
-            values += self.census.values(tag_id(tag), attribute)
+            values += self._census.values(tag_id(tag), attribute)
         return values

@@ -9,7 +9,7 @@ from asynccrawl.extraction.html import furniture, phrases
 from asynccrawl.extraction.html.dom import by_tag_id, tag_id
 from asynccrawl.extraction.html.furniture import is_furniture_class
 from asynccrawl.extraction.html.layout import Box, Run
-from asynccrawl.extraction.html.scanning import COMMENT, collapse
+from asynccrawl.extraction.html.scanning import COMMENT, Skimmer, collapse
 from asynccrawl.extraction.settings import Extraction
 
 # The parser lets no NUL into the text, so one can stand for a line break until white space has been collapsed.
@@ -33,13 +33,17 @@ class Flow:
         self.in_link = self.pinned = False
         self.indent = self.marker = ""
         self.permalink = ""
-        self.structured: set[int] | None = None  # if known, the elements that hold more than plain phrases
+        self.skimmer: Skimmer | None = None
 
     def children(self, parent: LexborNode, box: Box) -> None:
-        pieces, verdicts = self.pieces, self.verdicts
         if self.is_plain(parent) and "¶" not in (whole := parent.text_lexbor()):
-            pieces.append(whole)
-            return
+            self.pieces.append(whole)
+        else:
+            self.each_child(parent, box)
+
+    def each_child(self, parent: LexborNode, box: Box) -> None:
+        """Read without skimming, as a heading or a term must be, since it may hold a permalink."""
+        pieces, verdicts = self.pieces, self.verdicts
         self.descend()
         node = parent.first_child
         while node is not None:
@@ -57,7 +61,7 @@ class Flow:
 
     def is_plain(self, node: LexborNode) -> bool:
         """Whether an element is known to hold only text and plain phrases."""
-        return self.structured is not None and node.mem_id not in self.structured
+        return self.skimmer is not None and self.skimmer.is_plain(node)
 
     def descend(self) -> None:
         self.depth += 1
@@ -181,9 +185,7 @@ class Flow:
 
     def template(self, node: LexborNode, box: Box) -> None:
         if "shadowrootmode" in node.attrs:
-            structured, self.structured = self.structured, None
-            self.children(node.template_fragments()[0], box)
-            self.structured = structured
+            self.each_child(node.template_fragments()[0], box)
 
 
 PHRASES = by_tag_id(

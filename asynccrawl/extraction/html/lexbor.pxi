@@ -13,8 +13,13 @@ ctypedef void* (*Step)(void*) noexcept
 ctypedef size_t (*Number)(void*) noexcept
 ctypedef int (*Kind)(void*) noexcept
 ctypedef const char* (*Text)(void*, size_t*) noexcept
+ctypedef void* (*Destroy)(void*, const char*) noexcept
 
-cdef int ELEMENT = 1  # as in the DOM standard
+cdef enum:  # the DOM standard's node types
+    ELEMENT = 1
+    TEXT = 3
+    DOCUMENT = 9
+
 cdef void* library = dlopen(os.fsencode(lexbor.__file__), RTLD_LAZY)
 
 
@@ -34,17 +39,26 @@ cdef Step first_attribute = <Step> function("element_first_attribute_noi")
 cdef Step next_attribute = <Step> function("element_next_attribute_noi")
 cdef Text attribute_name = <Text> function("attr_qualified_name")
 cdef Text attribute_value = <Text> function("attr_value_noi")
+cdef Text text_content = <Text> function("node_text_content")
+cdef Destroy destroy_text = <Destroy> function("document_destroy_text_noi")
 
 
 cdef struct Wrapper:  # how a LexborNode begins
     PyObject head
     void* methods
     Node node
+    PyObject* parser
+
+
+cdef bint is_as_expected(probe):
+    cdef Wrapper* wrapper = <Wrapper*> <PyObject*> probe
+    if type(probe).__basicsize__ < sizeof(Wrapper) or probe.parent is probe.parent:
+        return False
+    return <size_t> wrapper.node == probe.mem_id and <size_t> wrapper.parser == id(probe.parser)
 
 
 cdef object LexborNode = lexbor.LexborNode
-cdef object probe = lexbor.LexborHTMLParser("").root
-if LexborNode.__basicsize__ < sizeof(Wrapper) or <size_t> address(probe) != probe.mem_id or probe.parent is probe.parent:
+if not is_as_expected(lexbor.LexborHTMLParser("").root):
     raise ImportError("selectolax does not wrap its nodes as expected")
 
 
@@ -52,6 +66,17 @@ cdef inline Node address(wrapper) except NULL:
     if type(wrapper) is not LexborNode:
         raise TypeError(f"expected a LexborNode, not {type(wrapper).__name__}")
     return (<Wrapper*> <PyObject*> wrapper).node
+
+
+cdef inline Node document_of(wrapper, root) except NULL:
+    """Return the document that a node shares with `root`, its outermost element."""
+    cdef Node document = parent(address(root))
+    address(wrapper)
+    if (<Wrapper*> <PyObject*> wrapper).parser != (<Wrapper*> <PyObject*> root).parser:
+        raise ValueError("the node is from another tree")
+    if not document or node_type(document) != DOCUMENT:
+        raise ValueError("the root is not the outermost element")
+    return document
 
 
 cdef object wrapped(Node node, root):

@@ -15,15 +15,17 @@ Locate = Callable[[str], tuple[str, str | None] | None]
 """Gives a reference's key and URL, or None if it leads nowhere."""
 
 
-def without_fragments(hrefs: list[str]) -> list[str]:
-    return [href if (end := href.find("#")) < 0 else href[:end] for href in hrefs]
-
-
-def locate_all(hrefs: list[str], locate: Locate) -> Located:
+def locate_all(hrefs: list[str], locate: Locate, *, with_fragments: bool) -> Located:
     """Locate each distinct reference, in order. A plain path is only added to the folder that it starts from."""
     folders: dict[str, tuple[str, str | None] | None] = {}
     located: Located = {}
-    for href in dict.fromkeys(hrefs):
+    seen: set[str] = set()
+    for href in hrefs:
+        if not with_fragments and (end := href.find("#")) >= 0:
+            href = href[:end]
+        if href in seen:
+            continue
+        seen.add(href)
         if len(href) <= LONGEST_CACHED and (plain := _split_plain(href)):
             start, path = plain
             if start not in folders:

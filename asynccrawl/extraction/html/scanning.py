@@ -1,8 +1,9 @@
 """The loops over every element and every word. Where `_scanning.pyx` is compiled, it takes their place."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Set
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -26,18 +27,41 @@ class Census:
         """Return an attribute of the elements with a tag, where it is not empty."""
         return [value for node in self._by_tag[tag] if (value := node.attrs.get(name))]
 
-    def holders(self, plain: Collection[int], unless_styled: int) -> set[int]:
-        """Return, by `mem_id`, what holds an element that is not plain. One plain tag counts too if it has a style."""
-        groups = [nodes for tag, nodes in self._by_tag.items() if tag not in plain]
-        groups.append([node for node in self._by_tag[unless_styled] if node.attributes.get("style")])
-        found = set()
-        for nodes in groups:
-            for inner in nodes:
-                node = inner.parent
-                while node is not None and (key := node.mem_id) not in found:
-                    found.add(key)
-                    node = node.parent
-        return found
+
+class Skimmer:
+    """Reads the elements of `root`'s tree whole, where they hold nothing that needs a decision.
+
+    Those are `phrases`, which are only their text, and `lines`, which stand apart from their neighbours. The phrase
+    `unless_styled` is not one if it has a style.
+    """
+
+    def __init__(self, root: LexborNode, phrases: Set[int], lines: Set[int], unless_styled: int) -> None:
+        self._phrases, self._lines, self._unless_styled = {*phrases, COMMENT}, lines, unless_styled
+
+    def is_plain(self, element: LexborNode) -> bool:
+        """Whether it holds only text and phrases."""
+        return all(map(self._is_phrase, islice(element.traverse(), 1, None)))
+
+    def prose(self, element: LexborNode) -> str | None:
+        """Return its collapsed text, or None if it holds anything but phrases and lines."""
+        pieces = []
+        unread: list[LexborNode | None] = [*element.iter(include_text=True)]  # None is the edge of a line
+        while unread:
+            if (node := unread.pop()) is None:
+                pieces.append(" ")
+            elif (text := node.text_content) is not None:
+                pieces.append(text)
+            elif node.tag_id in self._lines:
+                unread += (None, *node.iter(include_text=True), None)
+            elif self._is_phrase(node):
+                unread += node.iter(include_text=True)
+            else:
+                return None
+        return collapse("".join(reversed(pieces)))
+
+    def _is_phrase(self, node: LexborNode) -> bool:
+        tag = node.tag_id
+        return tag in self._phrases and not (tag == self._unless_styled and node.attributes.get("style"))
 
 
 def has_class_with(root: LexborNode, parts: tuple[bytes, ...]) -> bool:
@@ -51,4 +75,4 @@ def collapse(text: str) -> str:
 
 if not TYPE_CHECKING:
     with suppress(ImportError):
-        from asynccrawl.extraction.html._scanning import Census, collapse, has_class_with  # noqa: F401
+        from asynccrawl.extraction.html._scanning import Census, Skimmer, collapse, has_class_with  # noqa: F401

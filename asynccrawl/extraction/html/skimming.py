@@ -1,4 +1,4 @@
-"""Where links need not be counted, as in a manual, the parser can read whole paragraphs and cells at a time."""
+"""Where links need not be counted, as in a manual, whole paragraphs and cells can be read at a time."""
 
 from typing import Final
 
@@ -6,22 +6,21 @@ from selectolax.lexbor import LexborNode
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html.dom import Dom, tag_id, tag_ids
-from asynccrawl.extraction.html.flow import DEEPEST
 from asynccrawl.extraction.html.grid import grid_width, wrapped_table
 from asynccrawl.extraction.html.phrases import before_superscript, visible
-from asynccrawl.extraction.html.scanning import TEXT, collapse
+from asynccrawl.extraction.html.scanning import Skimmer
 
-PLAIN_PHRASES: Final = tag_ids("a abbr acronym b cite code dfn em i kbd samp small span strong sub tt u var wbr")
+PLAIN_PHRASES = tag_ids("a abbr acronym b cite code dfn em i kbd samp small span strong sub tt u var wbr")
 PLAIN_BOXES: Final = tag_ids("div p")
-LINE_BREAK, SUPERSCRIPT = tag_id("br"), tag_id("sup")
+LINES = PLAIN_BOXES | {tag_id("br")}
+MOST_SUPERSCRIPTS = 20
 
 
-def structured_elements(dom: Dom) -> set[int]:
-    """Return, by `mem_id`, the elements that hold anything but text and plain phrases."""
-    return dom.census.holders(PLAIN_PHRASES, unless_styled=tag_id("code"))  # it may be styled as a block
+def skimmer_of(dom: Dom) -> Skimmer:
+    return Skimmer(dom.root, PLAIN_PHRASES, LINES, unless_styled=tag_id("code"))  # it may be styled as a block
 
 
-def plain_grid(grid: LexborNode, structured: set[int]) -> Block | None:
+def plain_grid(grid: LexborNode, skimmer: Skimmer) -> Block | None:
     """Return the table that a style sheet makes of an element's children, if they hold nothing but prose."""
     cells = list(grid.iter(include_text=True, skip_empty=True))
     width = grid_width(cell.attributes for cell in cells)
@@ -29,35 +28,18 @@ def plain_grid(grid: LexborNode, structured: set[int]) -> Block | None:
         return None
     texts = []
     for cell in cells:
-        if cell.tag_id not in PLAIN_BOXES:
+        if cell.tag_id not in PLAIN_BOXES or (text := _cell_text(cell, skimmer)) is None or "¶" in text:
             return None
-        text = _prose(cell, structured) if cell.mem_id in structured else cell.text_lexbor()
-        if text is None or "¶" in text:
-            return None
-        text = collapse(text)
         texts.append(text if text.isascii() else visible(text))
     return wrapped_table(texts, width)
 
 
-def _prose(parent: LexborNode, structured: set[int], depth: int = 0) -> str | None:
-    """Return the text of plain boxes and phrases, or None if there is anything else."""
-    if depth > DEEPEST:
-        return None
-    pieces = [""]
-    for node in parent.iter(include_text=True):
-        number = node.tag_id
-        if number == TEXT:
-            pieces.append(node.text_content or "")
-        elif (
-            inner := _prose(node, structured, depth + 1) if node.mem_id in structured else node.text_lexbor()
-        ) is None:
-            return None
-        elif number in PLAIN_BOXES or number == LINE_BREAK:
-            pieces.append(f" {inner} ")
-        elif number in PLAIN_PHRASES:
-            pieces.append(inner)
-        elif number == SUPERSCRIPT:
-            pieces.append(before_superscript(pieces[-1], node) + inner)
-        else:
-            return None
-    return "".join(pieces)
+def _cell_text(cell: LexborNode, skimmer: Skimmer) -> str | None:
+    """Superscripts are written out as plain text, or one footnote would keep a whole table from being skimmed."""
+    if (text := skimmer.prose(cell)) is not None or len(superscripts := cell.css("sup")) > MOST_SUPERSCRIPTS:
+        return text
+    for superscript in superscripts:
+        if (before := superscript.prev) is not None and before.tag_id not in LINES:
+            superscript.insert_before(before_superscript(before.text(), superscript))
+        superscript.unwrap(delete_empty=True)
+    return skimmer.prose(cell)

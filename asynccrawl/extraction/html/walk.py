@@ -15,7 +15,7 @@ from asynccrawl.extraction.html.furniture import is_furniture_class
 from asynccrawl.extraction.html.grid import data_table, entries, grid_table
 from asynccrawl.extraction.html.layout import Box, Layout, Run
 from asynccrawl.extraction.html.nesting import flatten
-from asynccrawl.extraction.html.scanning import collapse
+from asynccrawl.extraction.html.scanning import Skimmer
 from asynccrawl.extraction.html.skimming import plain_grid
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import Reason
@@ -34,20 +34,20 @@ def walk(
     verdicts: Mapping[int, bool],
     *,
     tidy: bool = True,
-    structured: set[int] | None = None,
+    skimmer: Skimmer | None = None,
 ) -> Layout:
     """Read elements into runs and boxes.
 
     `verdicts` says, by `mem_id`, which elements the settings keep (True) or drop (False). Without `tidy`, furniture
-    is read like anything else. With `structured`, all other elements are read whole, and links are not counted.
+    is read like anything else. With a `skimmer`, plain elements are read whole, and links are not counted.
     """
     try:
-        return Walk(settings, base, verdicts, tidy).read(roots, structured)
+        return Walk(settings, base, verdicts, tidy).read(roots, skimmer)
     except RecursionError:
         for root in roots:
             flatten(root)
     try:
-        return Walk(settings, base, verdicts, tidy).read(roots, structured)
+        return Walk(settings, base, verdicts, tidy).read(roots, skimmer)
     except RecursionError:
         raise NodeError(Reason.UNREADABLE, "the page nests its shadow roots too deep") from None
 
@@ -55,11 +55,11 @@ def walk(
 class Walk(Flow):
     """The block half of the walk. Each reader takes an element and its own box."""
 
-    def read(self, roots: list[LexborNode], structured: set[int] | None) -> Layout:
+    def read(self, roots: list[LexborNode], skimmer: Skimmer | None) -> Layout:
         page = Box("", {}, None, 0)
         self.boxes = [page]
         self.number: int | None = None  # of the next item, in an ordered list
-        self.structured = structured
+        self.skimmer = skimmer
         for root in roots:
             if root.mem_id in self.verdicts:
                 self.overruled(root, page)
@@ -87,11 +87,11 @@ class Walk(Flow):
                     reader = Walk.css_grid
         box = Box(tag, attributes, parent, len(runs))
         self.boxes.append(box)
-        if tag in SKIMMED and not self.indent and self.is_plain(node):
+        if tag in SKIMMED and not self.indent and self.skimmer is not None and self.skimmer.is_plain(node):
             # Most of a manual: `children` and `flush`, with nothing for them to decide.
-            text = node.text_lexbor()
-            if text.isascii() and "#" not in text:
-                if text := collapse(text):
+            text = self.skimmer.prose(node)
+            if text is not None and text.isascii() and "#" not in text:
+                if text:
                     runs.append(Run("text", text, box))
                 box.end = len(runs)
                 return
@@ -105,23 +105,17 @@ class Walk(Flow):
     def landmark(self, node: LexborNode, box: Box) -> None:
         (self.skip if self.tidy and furniture.is_site_landmark(node, box) else self.children)(node, box)
 
-    def term(self, node: LexborNode, box: Box) -> None:
-        """Read something that may hold a permalink, and so is never skimmed."""
-        if self.structured:
-            self.structured.add(node.mem_id)
-        self.children(node, box)
-
     def signature(self, node: LexborNode, box: Box) -> None:
         """Read a term. In an API reference that is dozens of plain phrases, and then a permalink."""
         last = node.last_child if self.is_plain(node) else None
         if last and last.tag_id == LINK and phrases.permalink(last, sign := last.text_lexbor(), box) is not None:
             self.pieces.append(node.text_lexbor().removesuffix(sign))
         else:
-            self.term(node, box)
+            self.each_child(node, box)
 
     def heading(self, node: LexborNode, box: Box) -> None:
         self.permalink, first = "", len(self.boxes)
-        self.term(node, box)
+        self.each_child(node, box)
         self.flush(box)
         if not (runs := self.runs[box.start :]) or (box.tag > "h2" and furniture.is_callout(box.parent)):
             return
@@ -184,7 +178,7 @@ class Walk(Flow):
                     run.continues = True
 
     def css_grid(self, node: LexborNode, box: Box) -> None:
-        if self.structured and (block := plain_grid(node, self.structured)):
+        if self.skimmer is not None and (block := plain_grid(node, self.skimmer)):
             self.runs.append(Run("table", block.text, box, block=block))
             return
         first = len(self.boxes)
@@ -208,7 +202,7 @@ BOXES: Final[dict[int, tuple[str, Callable[[Walk, LexborNode, Box], None]]]] = b
         "figure form hgroup hr html legend main p section summary tbody tfoot thead tr": Walk.children,
         "header footer nav": Walk.landmark,
         "dt": Walk.signature,
-        "caption": Walk.term,
+        "caption": Walk.each_child,
         "h1 h2 h3 h4 h5 h6": Walk.heading,
         "ul ol menu dir": Walk.items,
         "li": Walk.item,

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.references import LONGEST_CACHED, Located, locate_all, without_fragments
+from asynccrawl.extraction.html.references import LONGEST_CACHED, Located, locate_all
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
@@ -72,7 +72,7 @@ def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[],
         is_rooted = href.startswith(("/", "http://", "https://"))
         return _locate_cached(urls.origin(folder) if is_rooted else folder, href, site)
 
-    return locate_all(hrefs if site.routes else without_fragments(hrefs), locate)
+    return locate_all(hrefs, locate, with_fragments=site.routes)
 
 
 def _with_query_in(encoding: str, href: str) -> str:

@@ -1,10 +1,8 @@
 """Reading a page or a linked file, in a worker: one parse gives its links and its paragraphs."""
 
-import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache
 
 import msgspec
 from w3lib.encoding import html_encoding
@@ -40,19 +38,6 @@ class Style:
     documents: bool = True
     extract: bool = True
     ignore_robots: bool = False
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """It travels with every page, so each side converts it only once."""
-        return _unpickled_style, (self._pickled,)
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        return pickle.dumps([getattr(self, each.name) for each in fields(self)])
-
-
-@lru_cache(maxsize=64)
-def _unpickled_style(data: bytes) -> Style:
-    return Style(*pickle.loads(data))
 
 
 class Page(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.sniffing import HTML
@@ -31,6 +32,7 @@ class Reader:
         self._fetcher = fetcher
         self._scope = scope
         self._style = style
+        self._read_page = partial(read_page, style=style)  # so that the style is pickled only once
         self._routed = Site(scope.site.origin, routes=True)
         self._streaks = Streaks()
 
@@ -114,7 +116,7 @@ class Reader:
             is_start,
             response.address if isinstance(response, Rendering) else None,
         )
-        return await self._context.runner.run(read_page, page, self._style, deadline=self._settings.extraction_timeout)
+        return await self._context.runner.run(self._read_page, page, deadline=self._settings.extraction_timeout)
 
     async def _vet(self, read: Read) -> Visit:
         visit = read.visit

@@ -101,6 +101,20 @@ def test_tables_without_table_tags(within, markup):
     assert "| A | B |\n|---|---|\n| 1 | 2 |" in within(markup).text
 
 
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("10<sup>3</sup> on the 4<sup>th</sup>", "10^3 on the 4th"),
+        ("<a href=/a>Hive</a><sup><a href=#p>PREVIEW</a></sup>", "Hive PREVIEW"),
+        ("<div>Old</div><sup>1</sup><div>now<br>new</div>", "Old 1 now new"),
+        ("x<sup>2</sup> " * 30, " ".join(["x^2"] * 30)),
+    ],
+)
+def test_a_wrapped_cell_keeps_its_superscripts_and_lines_apart(within, cell, text):
+    head = "<div class=table-header>A</div><div class=table-header>B</div>"
+    assert f"| 1 | {text} |" in within(f"<div class=summary-table>{head}<div>1</div><div>{cell}</div></div>").text
+
+
 def test_a_layout_table_is_prose(read, head, prose):
     document = read(f"{head}<table><tr><td><td><tr><td><a href=/>Home</a><td>{prose()}</table>")
     assert "|" not in document.text
