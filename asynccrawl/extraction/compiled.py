@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def _folder(package: Path) -> Path:
-    sources = sorted([*package.glob("*.py"), *package.glob("html/*.p*")])
+    sources = sorted(file for kind in ("*.py", "html/*.py", "html/*.pyx", "html/*.pxi") for file in package.glob(kind))
     name = sha256(b"\0".join([EXTENSION_SUFFIXES[0].encode(), *map(Path.read_bytes, sources)])).hexdigest()[:12]
     return package / "_compiled" / name
 

@@ -45,7 +45,7 @@ def python(monkeypatch):
 
 def answers(module, root):
     census, elements = module.Census(root), root.css("*")
-    skimmer = module.Skimmer(root, PLAIN_PHRASES, LINES, tag_id("code"))
+    skimmer = module.Skimmer(census, PLAIN_PHRASES, LINES, tag_id("code"))
     return (
         {
             tag: ([node.mem_id for node in census.tagged(tag)], census.values(tag, "href"), census.values(tag, "class"))
@@ -89,9 +89,9 @@ def test_a_wrong_argument_is_refused_before_any_memory_is_read(native):
     with pytest.raises(TypeError):
         native.collapse(None)
     with pytest.raises(ValueError, match="another tree"):
-        native.Skimmer(tree.root, PLAIN_PHRASES, LINES, 0).prose(other.body)
+        native.Skimmer(native.Census(tree.root), PLAIN_PHRASES, LINES, 0).prose(other.body)
     with pytest.raises(ValueError, match="outermost"):
-        native.Skimmer(tree.body, PLAIN_PHRASES, LINES, 0).prose(tree.body)
+        native.Skimmer(native.Census(tree.body), PLAIN_PHRASES, LINES, 0).prose(tree.body)
 
 
 def test_the_python_loops_serve_a_selectolax_that_hides_lexbor(native):

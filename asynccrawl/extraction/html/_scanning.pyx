@@ -61,10 +61,9 @@ cdef class Skimmer:
     cdef char* buffer
     cdef size_t length, room
 
-    def __cinit__(self, root, phrases, lines, size_t unless_styled):
+    def __cinit__(self, Census census not None, phrases, lines, size_t unless_styled):
         cdef uint8_t tag
-        address(root)
-        self.root, self.unless_styled = root, unless_styled
+        self.root, self.unless_styled = census.root, unless_styled
         for tag in phrases:
             self.roles[tag] = PHRASE
         for tag in lines:
@@ -85,7 +84,9 @@ cdef class Skimmer:
         self.length = 0
         while node:
             if node_type(node) == TEXT:
-                text = text_content(node, &length)
+                text = text_content(node, &length)  # a copy
+                if not text:
+                    raise MemoryError
                 try:
                     self.write(text, length)
                 finally:

@@ -30,16 +30,15 @@ class Dom:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
         assert tree.root is not None  # the parser supplies one
-        self.root = tree.root
-        self._census = Census(self.root)
+        self.census = Census(tree.root)
 
     def named(self, tag: str) -> list[LexborNode]:
         """Return the elements with a tag, in document order."""
-        return self._census.tagged(tag_id(tag))
+        return self.census.tagged(tag_id(tag))
 
     def values(self, attribute: str, *tags: str) -> list[str]:
         """Return an attribute of the elements with these tags, where it is not empty."""
         values = []
         for tag in tags:
-            values += self._census.values(tag_id(tag), attribute)
+            values += self.census.values(tag_id(tag), attribute)
         return values

@@ -185,7 +185,9 @@ class Flow:
 
     def template(self, node: LexborNode, box: Box) -> None:
         if "shadowrootmode" in node.attrs:
-            self.each_child(node.template_fragments()[0], box)
+            skimmer, self.skimmer = self.skimmer, None  # a template's content is not in the census
+            self.children(node.template_fragments()[0], box)
+            self.skimmer = skimmer
 
 
 PHRASES = by_tag_id(

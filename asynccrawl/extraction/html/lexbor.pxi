@@ -105,11 +105,11 @@ cdef inline Node next_element(Node node, Node root) noexcept:
 
 cdef inline const char* attribute(Node element, bytes name, size_t* length) noexcept:
     """Return an attribute's value, or NULL if the element has none."""
-    cdef void* each = first_attribute(element)
+    cdef void* each = first_attribute(element) if node_type(element) == ELEMENT else NULL
     cdef const char* spelling
     while each:
         spelling = attribute_name(each, length)
-        if length[0] == <size_t> len(name) and memcmp(spelling, <char*> name, length[0]) == 0:
+        if spelling and length[0] == <size_t> len(name) and memcmp(spelling, <char*> name, length[0]) == 0:
             return attribute_value(each, length)
         each = next_attribute(each)
     return NULL

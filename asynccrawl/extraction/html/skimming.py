@@ -17,7 +17,7 @@ MOST_SUPERSCRIPTS = 20
 
 
 def skimmer_of(dom: Dom) -> Skimmer:
-    return Skimmer(dom.root, PLAIN_PHRASES, LINES, unless_styled=tag_id("code"))  # it may be styled as a block
+    return Skimmer(dom.census, PLAIN_PHRASES, LINES, unless_styled=tag_id("code"))  # it may be styled as a block
 
 
 def plain_grid(grid: LexborNode, skimmer: Skimmer) -> Block | None:
