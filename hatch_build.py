@@ -1,4 +1,4 @@
-"""Compiles the busiest modules of extraction with mypyc. Where that fails, the package is built without them."""
+"""Compiles the busiest modules of extraction with mypyc and Cython. If that fails, they stay interpreted."""
 
 import runpy
 import shutil

@@ -94,10 +94,10 @@ cdef class Skimmer:
             elif node_type(node) == ELEMENT:
                 if self.role(node) == OTHER:
                     return None
-                self.write(b" ", self.role(node) == LINE)
+                self.write_edge(node)
             following = first_child(node)
             while not following and node != top:  # leave it, and whatever ends with it
-                self.write(b" ", self.role(node) == LINE)
+                self.write_edge(node)
                 following = next_sibling(node)
                 node = node if following else parent(node)
             node = following
@@ -108,6 +108,10 @@ cdef class Skimmer:
         if tag >= sizeof(self.roles) or (tag == self.unless_styled and attribute(node, b"style", &length) and length):
             return OTHER
         return self.roles[tag]
+
+    cdef inline void write_edge(self, Node node):
+        if self.role(node) == LINE:
+            self.write(b" ", 1)
 
     cdef inline void write(self, const char* text, size_t length):
         if length:
@@ -133,6 +137,7 @@ def has_class_with(root, tuple parts):
 
 
 cdef bint contains(const char* text, size_t length, bytes letters) noexcept:
+    """Look for lowercase letters in either case, which differ by one bit."""
     cdef size_t start, matched, size = len(letters)
     for start in range(length):
         matched = 0

@@ -30,8 +30,8 @@ class Census:
 class Skimmer:
     """Reads a census's elements whole, where they hold nothing that needs a decision.
 
-    Those are `phrases`, which are only their text, and `lines`, which stand apart from their neighbours. The phrase
-    `unless_styled` is not one if it has a style.
+    `phrases` are the tags that are only their text, and `lines` those that also stand apart from their neighbours.
+    The tag `unless_styled` is no phrase when it has a style.
     """
 
     def __init__(self, census: Census, phrases: Set[int], lines: Set[int], unless_styled: int) -> None:
