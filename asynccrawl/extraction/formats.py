@@ -80,7 +80,7 @@ def content_hash(document: Document) -> str:
     """Return a hash of the title and the paragraphs, with their places."""
     parts = [document.title]
     for each in document.paragraphs:
-        parts += (f"\1{each.anchor}\1{each.page}\1{each.sheet}\1{each.start}", *each.headings, each.text)
+        parts += (f"\1{each.anchor!s}\1{each.page!s}\1{each.sheet!s}\1{each.start!s}", *each.headings, each.text)
     return digest(*parts)
 
 

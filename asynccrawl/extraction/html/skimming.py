@@ -1,5 +1,6 @@
 """Where links need not be counted, as in a manual, whole paragraphs and cells can be read at a time."""
 
+from operator import attrgetter
 from typing import Final
 
 from selectolax.lexbor import LexborNode
@@ -14,6 +15,7 @@ PLAIN_PHRASES = tag_ids("a abbr acronym b cite code dfn em i kbd samp small span
 PLAIN_BOXES: Final = tag_ids("div p")
 LINES = PLAIN_BOXES | {tag_id("br")}
 MOST_SUPERSCRIPTS = 20
+ATTRIBUTES_OF = attrgetter("attributes")
 
 
 def skimmer_of(dom: Dom) -> Skimmer:
@@ -23,7 +25,7 @@ def skimmer_of(dom: Dom) -> Skimmer:
 def plain_grid(grid: LexborNode, skimmer: Skimmer) -> Block | None:
     """Return the table that a style sheet makes of an element's children, if they hold nothing but prose."""
     cells = list(grid.iter(include_text=True, skip_empty=True))
-    width = grid_width(cell.attributes for cell in cells)
+    width = grid_width(map(ATTRIBUTES_OF, cells))  # mypyc would read all of a generator first
     if not width or len(cells) % width:
         return None
     texts = []

@@ -31,7 +31,7 @@ PLACEHOLDER = re.compile(
 _UNFILLED = re.compile(r"\{\{[^{}]{1,80}\}\}")
 _SCRIPT_TAG = re.compile(rb"<script", re.IGNORECASE)
 _HOLLOW = re.compile(
-    rb"<(?:(?:div|main|article|section|tbody|ul|p)\b[^<>]*+>\s*+(?:</|<noscript|[Ll]oading|\{\{)"
+    rb"<(?=[a-z])(?:(?:div|main|article|section|tbody|ul|p)\b[^<>]*+>\s*+(?:</|<noscript|[Ll]oading|\{\{)"
     rb"|div id=.?(?:app|root)\b|[a-z]++-|redoc)"
 )
 
