@@ -12,41 +12,54 @@ include "lexbor.pxi"
 cdef struct Element:
     Node node
     size_t tag
+    size_t next  # the place of the next in its chain, counted from 1
 
 
 cdef class Census:
     cdef object root  # which keeps the tree alive: selectolax frees no node before all of them
     cdef Element* elements
-    cdef size_t count
+    cdef size_t[256] chains  # where those of each tag start; a tag that is not standard shares another's
 
     def __cinit__(self, root):
         cdef Node top = address(root), node = top
-        cdef size_t room = 0
+        cdef size_t count = 0, room = 0
         self.root = root
         while node:
-            if self.count == room:
+            if count == room:
                 room = 2 * room + 1024
                 self.elements = <Element*> resized(self.elements, room * sizeof(Element))
-            self.elements[self.count] = Element(node, tag_id(node))
-            self.count += 1
+            self.elements[count] = Element(node, tag_id(node), 0)
+            count += 1
             node = next_element(node, top)
+        while count:
+            chain = &self.chains[self.elements[count - 1].tag % 256]
+            self.elements[count - 1].next, chain[0] = chain[0], count
+            count -= 1
 
     def __dealloc__(self):
         PyMem_Free(self.elements)
 
     def tagged(self, size_t tag):
-        return [wrapped(each.node, self.root) for each in self.elements[: self.count] if each.tag == tag]
+        cdef size_t place = self.chains[tag % 256]
+        nodes = []
+        while place:
+            each = self.elements[place - 1]
+            if each.tag == tag:
+                nodes.append(wrapped(each.node, self.root))
+            place = each.next
+        return nodes
 
     def values(self, size_t tag, str name):
         cdef bytes spelling = name.encode()
-        cdef size_t length = 0
+        cdef size_t place = self.chains[tag % 256], length = 0
         cdef const char* value
         values = []
-        for each in self.elements[: self.count]:
-            if each.tag == tag:
-                value = attribute(each.node, spelling, &length)
-                if value and length:
-                    values.append(value[:length].decode("utf-8", "replace"))
+        while place:
+            each = self.elements[place - 1]
+            value = attribute(each.node, spelling, &length) if each.tag == tag else NULL
+            if value and length:
+                values.append(value[:length].decode("utf-8", "replace"))
+            place = each.next
         return values
 
 
