@@ -1,8 +1,8 @@
 """Reading a page or a linked file, in a worker: one parse gives its links and its paragraphs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import msgspec
 from w3lib.encoding import html_encoding
@@ -67,13 +67,13 @@ class Read(msgspec.Struct, frozen=True):
     def with_visit(self, visit: Visit) -> "Read":
         return msgspec.structs.replace(self, visit=visit)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Read"], tuple[bytes]]:
-        """Pickle would look up each of its classes by name, which takes longer than all the data."""
-        return _decoded_read, (msgspec.msgpack.encode(self),)
+
+unpack_read = msgspec.msgpack.Decoder(Read).decode
 
 
-def _decoded_read(data: bytes) -> Read:
-    return msgspec.msgpack.decode(data, type=Read)
+def read_packed(*fields: Any, style: Style) -> bytes:
+    """`read_page` between plain values. Pickle would look up each class by name, which takes longer than the data."""
+    return msgspec.msgpack.encode(read_page(Page(*fields), style))
 
 
 def read_page(page: Page, style: Style) -> Read:

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from msgspec.structs import astuple
+
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.sniffing import HTML
 from asynccrawl.model import Reason, State
@@ -17,7 +19,7 @@ from asynccrawl.sources.website.browser.rendering import Rendering
 from asynccrawl.sources.website.detours import as_detour
 from asynccrawl.sources.website.fetcher import Fetcher, version_of
 from asynccrawl.sources.website.impostors import NotFoundPage
-from asynccrawl.sources.website.page import Page, Read, Style, cut, moved, read_not_found, read_page
+from asynccrawl.sources.website.page import Page, Read, Style, cut, moved, read_not_found, read_packed, unpack_read
 from asynccrawl.sources.website.scope import Scope
 from asynccrawl.sources.website.series import Streaks
 from asynccrawl.sources.website.settings import Website
@@ -32,7 +34,7 @@ class Reader:
         self._fetcher = fetcher
         self._scope = scope
         self._style = style
-        self._read_page = partial(read_page, style=style)  # so that the style is pickled only once
+        self._read_packed = partial(read_packed, style=style)  # so that the style is pickled only once
         self._routed = Site(scope.site.origin, routes=True)
         self._streaks = Streaks()
 
@@ -116,7 +118,8 @@ class Reader:
             is_start,
             response.address if isinstance(response, Rendering) else None,
         )
-        return await self._context.runner.run(self._read_page, page, deadline=self._settings.extraction_timeout)
+        deadline = self._settings.extraction_timeout
+        return unpack_read(await self._context.runner.run(self._read_packed, *astuple(page), deadline=deadline))
 
     async def _vet(self, read: Read) -> Visit:
         visit = read.visit
