@@ -71,9 +71,10 @@ def test_both_collapse_the_same_white_space(native, python):
         assert native.collapse(text) == python.collapse(text), ascii(text)
 
 
-def test_a_census_outlives_its_parser_and_changes_to_the_tree():
+@pytest.mark.parametrize("loops", ["native", "python"])
+def test_a_census_outlives_its_parser_and_changes_to_the_tree(loops, request):
     tree = LexborHTMLParser("<div><a href=x>gone</a></div>")
-    census = scanning.Census(tree.root)
+    census = request.getfixturevalue(loops).Census(tree.root)
     tree.css_first("div").decompose()
     tree.body.inner_html = "<a href=y>new</a>" * 100
     del tree
