@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from tokenizers import Encoding, Tokenizer
+import tokenizers
 
 from asynccrawl.errors import UsageError
 from asynccrawl.model import digest
@@ -35,6 +35,23 @@ def _kept(settings: Embedding, fingerprint: str) -> "Model":
     return model
 
 
+class Tokenizer:
+    """Works with tokenizers 1, and with the 0.x that faster-whisper holds the `media` extra to."""
+
+    def __init__(self, file: Path) -> None:
+        described = json.loads(file.read_bytes()) | {"truncation": None, "padding": None}
+        loaded: Any = tokenizers.Tokenizer.from_str(json.dumps(described))
+        self._encoder = loaded.compile() if hasattr(loaded, "compile") else loaded
+        # The model's special tokens, such as [CLS] and [SEP], are what it adds around a word.
+        word, framed = self.encode("a"), list(self._encoder.encode("a").ids)
+        start = next(at for at in range(len(framed) + 1) if framed[at : at + len(word)] == word)
+        self.opening: list[int] = framed[:start]
+        self.closing: list[int] = framed[start + len(word) :]
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._encoder.encode(text, add_special_tokens=False).ids)
+
+
 @dataclass(frozen=True)
 class Model:
     session: onnxruntime.InferenceSession
@@ -46,23 +63,12 @@ class Model:
 
     def embed(self, prefix: str, text: str) -> Floats:
         """Read the text in as few even parts as fit, and blend their vectors."""
-        lead = self.tokenizer.encode(prefix.strip(), add_special_tokens=False)
-        whole = self.tokenizer.encode(f" {text}" if prefix.endswith(" ") else text, add_special_tokens=False)
-        room = self.max_tokens - len(lead) - self.tokenizer.num_special_tokens_to_add(False)
-        if room < 1:
+        opening, closing = self.tokenizer.opening + self.tokenizer.encode(prefix.strip()), self.tokenizer.closing
+        if (room := self.max_tokens - len(opening) - len(closing)) < 1:
             raise UsageError("the prefix leaves no room for text: raise max_tokens")
-        vectors, sizes = [], []
-        for part in _parts(whole.ids, room):
-            vectors.append(self._run(self._framed(lead.ids + part)))
-            sizes.append(len(part) or 1)
-        return blend(np.stack(vectors), sizes)
-
-    def _framed(self, ids: list[int]) -> list[int]:
-        """Put the model's own marks, such as [CLS] and [SEP], around the tokens."""
-        sample: Encoding = self.tokenizer.encode("a")
-        inside = [at for at, sequence in enumerate(sample.sequence_ids) if sequence is not None]
-        marks: list[int] = sample.ids
-        return marks[: inside[0]] + ids + marks[inside[-1] + 1 :]
+        parts = _parts(self.tokenizer.encode(f" {text}" if prefix.endswith(" ") else text), room)
+        vectors = [self._run(opening + part + closing) for part in parts]
+        return blend(np.stack(vectors), [len(part) or 1 for part in parts])
 
     def _run(self, ids: list[int]) -> Floats:
         # One text at a time: there is no padding to pay for, and a quantised model's answer depends on its whole batch.
@@ -96,14 +102,12 @@ def load(settings: Embedding) -> Model:
     options.intra_op_num_threads = 1  # each worker has one core
     options.log_severity_level = 4  # what it would print, it also raises
     try:
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer = Tokenizer(folder / "tokenizer.json")
         session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         pooling = settings.pooling or _pooling(folder)
         max_tokens = settings.max_tokens or _max_tokens(folder)
     except Exception as error:  # neither library's errors have a base of their own
         raise UsageError(f"cannot load {weights.name} and tokenizer.json of {settings.model}: {error}") from None
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
     files = folder / "tokenizer.json", *sorted(weights.parent.glob(f"{weights.name}*"))  # large weights lie beside it
     return Model(session, tokenizer, pooling, max_tokens, digest(*map(_hash, files), pooling, str(max_tokens)))
 

@@ -28,7 +28,7 @@ async def test_the_default_model_finds_by_meaning(real_model, shelf):
 
 
 def test_a_vector_is_the_mean_of_what_the_tokenizer_and_the_model_give(real_model):
-    ids = np.array([real_model.tokenizer.encode("query: Où est la gare?").ids])
+    ids = np.array([[101, *real_model.tokenizer.encode("query: Où est la gare?"), 102]])  # [CLS] and [SEP]
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
     mean = real_model.session.run(None, inputs)[0][0].mean(axis=0)
     assert real_model.embed("query: ", "Où est la gare?") == pytest.approx(mean / np.linalg.norm(mean), abs=1e-6)

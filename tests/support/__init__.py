@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def require(found, missing):
     """Return `found`. Without it, skip the test, or fail it in CI, where nothing may be missing."""
+    if os.environ.get("ASYNCCRAWL_TEST_BASE"):
+        pytest.skip("not a base test: it needs a server, a browser or a model")
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
     return found

@@ -1,0 +1,9 @@
+#!/bin/bash
+# The base tests on Python 3.13: all that need no server, browser or model.
+source "$(dirname "$0")/scratch.sh"
+
+micromamba create -y -q -p "$scratch/python" -c conda-forge python=3.13
+python/bin/python -m venv env
+cd "$checkout"
+"$scratch/env/bin/pip" install -q --no-compile -e '.[test]'
+ASYNCCRAWL_TEST_BASE=true "$scratch/env/bin/pytest" -n 2 -q
