@@ -7,6 +7,8 @@ from typing import Any, Literal, Self, get_args
 
 import msgspec
 
+from asynccrawl.markdown.spans import Span
+
 Kind = Literal["file", "folder", "page", "web_file"]
 Status = Literal["complete", "incomplete", "failed"]
 
@@ -137,6 +139,29 @@ class Paragraph(Value, frozen=True, gc=False):
     """Seconds into a recording."""
     repeated: int = 0
     """How many leading characters repeat the paragraph before: the header of a table that was split."""
+    spans: tuple[Span, ...] | None = None
+    """Its links, emphasis and other markup, or None if they are not known."""
+
+    @property
+    def markdown(self) -> str:
+        """The text with its markup, without the headings above it."""
+        from asynccrawl.markdown import structure, writer
+
+        return writer.write(structure.of_paragraph(self))
+
+    def replace(self, **fields: Any) -> Self:
+        """Return a copy with these fields changed.
+
+        Setting the text or the headings drops links and images, since they may hold what was meant to be removed.
+        Changing either drops all other spans too.
+        """
+        if self.spans is not None and "spans" not in fields and ("text" in fields or "headings" in fields):
+            same = fields.get("text", self.text) == self.text and fields.get("headings", self.headings) == self.headings
+            kept = (span for span in self.spans if span.kind not in ("link", "image", "figure"))
+            fields["spans"] = tuple(kept) if same else None
+        return msgspec.structs.replace(self, **fields)
+
+    __replace__ = replace
 
 
 class Document(Value, frozen=True, kw_only=True):
@@ -156,6 +181,13 @@ class Document(Value, frozen=True, kw_only=True):
     def text(self) -> str:
         """The whole main content, headings included, each part once."""
         return "\n\n".join([text for _, text in self.outline()])
+
+    @property
+    def markdown(self) -> str:
+        """The same as CommonMark, with its links, images and emphasis. Nothing in it is raw HTML."""
+        from asynccrawl.markdown import structure, writer
+
+        return writer.write(structure.of_document(self.paragraphs))
 
     def outline(self) -> Iterator[tuple[int, str]]:
         """Yield the content in reading order as (level, text), where level 0 is body text and 1 the top heading."""

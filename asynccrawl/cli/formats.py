@@ -32,7 +32,7 @@ class Format:
 def fields_of(document: Document) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.to_builtins(document)
     for paragraph in fields["paragraphs"]:
-        del paragraph["repeated"]
+        del paragraph["repeated"], paragraph["spans"]
     return fields
 
 

@@ -1,7 +1,11 @@
 """What every reader yields, and what paragraphs are built from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from asynccrawl.extraction.styled import Styled
+from asynccrawl.markdown.spans import Span
 
 Kind = Literal["heading", "text", "list", "code", "table"]
 
@@ -11,6 +15,8 @@ class Block:
 
     A list is Markdown, an item a line. Code is verbatim, without a fence. A table is Markdown, a row a line,
     and its first `header_lines` lines are repeated if it has to be split.
+
+    Spans are given apart, or by styled text. A block of images alone has no text, and is shown beside its neighbour.
     """
 
     def __init__(
@@ -24,12 +30,19 @@ class Block:
         page: int | None = None,
         sheet: str | None = None,
         start: float | None = None,
+        spans: Sequence[Span] = (),
     ) -> None:
-        self.kind, self.text = kind, text
+        if isinstance(text, Styled):
+            spans, text = [*spans, *text.spans], str(text)
+        self.kind, self.text, self.spans = kind, text, spans
         self.level = level  # of a heading
         self.header_lines = header_lines
         self.language = language  # of code
         self.anchor, self.page, self.sheet, self.start = anchor, page, sheet, start
+
+    @property
+    def styled(self) -> str:
+        return Styled(self.text, self.spans) if self.spans else self.text
 
 
 @dataclass

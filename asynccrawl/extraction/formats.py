@@ -2,18 +2,23 @@
 
 import re
 
+import msgspec
+
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction import sniffing
+from asynccrawl.extraction import sniffing, styled
 from asynccrawl.extraction.blocks import Reading
 from asynccrawl.extraction.paragraphs import build_paragraphs
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import file_name, sniff
+from asynccrawl.extraction.targets import safe_target
+from asynccrawl.markdown.spans import Span
 from asynccrawl.model import Document, Reason, digest
 
 __all__ = ["assemble", "content_hash", "extract", "finish", "sniff"]
 
 _DEFAULTS = Extraction()
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_PAGE_BREAK = re.compile("[\v\f]")
 # What programs write where the author gave no title.
 _STOCK_TITLE = re.compile(
     r"untitled\b.*|\(anonymous\)|(slide|document|presentation|book) ?\d*|.*powerpoint.{0,3}pr.sentation"
@@ -48,7 +53,8 @@ def extract(
 def assemble(reading: Reading, mime_type: str, url: str | None, settings: Extraction) -> Document:
     """Make a finished document of what a reader found."""
     for block in reading.blocks:
-        block.text = _UNPRINTABLE.sub("", block.text.replace("\v", "\n").replace("\f", "\n"))
+        text = styled.substitute(_UNPRINTABLE, "", styled.substitute(_PAGE_BREAK, "\n", block.styled))
+        block.text, block.spans = str(text), [_resolved(span, url) for span in styled.spans_of(text)]
         block.sheet = block.sheet and _one_line(block.sheet)
     title = _one_line(reading.title or "")
     if not title or _STOCK_TITLE.fullmatch(title):
@@ -77,11 +83,18 @@ def finish(document: Document, settings: Extraction) -> Document:
 
 
 def content_hash(document: Document) -> str:
-    """Return a hash of the title and the paragraphs, with their places."""
+    """Return a hash of the title and the paragraphs, with their places and markup."""
     parts = [document.title]
     for each in document.paragraphs:
         parts += (f"\1{each.anchor!s}\1{each.page!s}\1{each.sheet!s}\1{each.start!s}", *each.headings, each.text)
-    return digest(*parts)
+    return digest(*parts, msgspec.json.encode([each.spans for each in document.paragraphs]).decode())
+
+
+def _resolved(span: Span, base: str | None) -> Span:
+    if span.kind not in ("link", "image"):
+        return span
+    target, link = safe_target(base, span.target), safe_target(base, span.link)
+    return Span(span.start, span.end, span.kind, target, _one_line(span.alt), link)
 
 
 def _same_language(one: str, other: str) -> bool:

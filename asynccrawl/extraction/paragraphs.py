@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 from asynccrawl.extraction.blocks import Block
+from asynccrawl.markdown.spans import Span, SpanKind, cut
 from asynccrawl.model import Paragraph, digest
 
 # Every paragraph carries its headings, so one that runs on is taken for the prose that it is.
@@ -17,29 +18,84 @@ _SENTENCE_END = re.compile(rf"[.!?…][{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|[。�
 _WORD_END = re.compile(r"[\s，、；]+")
 _BACKTICKS = re.compile("`{3,}")
 _CODE_LANGUAGE = re.compile(r"[\w+#.-]{0,30}")
+_BLOCK_SPANS: dict[str, SpanKind] = {"list": "list", "table": "table", "code": "fence", "heading": "heading"}
 
-
-_Piece = tuple[str, Block, int]
-"""A paragraph's text, the block that it starts in, and how many characters it repeats from the one before."""
+_Piece = tuple[str, Sequence[Span], Block, int]
+"""Some text and its spans, the block that it is from, and how many characters it repeats from the piece before."""
+_Range = tuple[int, int]
 
 
 def build_paragraphs(blocks: Iterable[Block], size: int) -> tuple[Paragraph, ...]:
     """Join neighbouring blocks into paragraphs of up to about `size` characters."""
     paragraphs = []
     copies: dict[str, int] = {}
-    for above, section in _sections(blocks):
+    shown: list[Block] = []
+    for above, section in _sections(_with_figures(blocks)):
         headings, anchor = tuple([heading.text for heading in above]), None
         for heading in above:
             anchor = heading.anchor or anchor
-        for text, first, repeated in _pack(section, size):
+        spans, shown = _heading_spans(above, shown), above
+        for pieces in _pack(section, size):
+            text = _join(pieces, spans)
+            _, _, first, repeated = pieces[0]
             key = digest(first.sheet or "", *headings, text)[:16]
             copies[key] = copy = copies.get(key, 0) + 1
             if copy > 1:
                 key = digest(key, str(copy))[:16]
-            paragraphs.append(
-                Paragraph(key, text, headings, first.anchor or anchor, first.page, first.sheet, first.start, repeated)
-            )
+            place = first.anchor or anchor, first.page, first.sheet, first.start
+            paragraphs.append(Paragraph(key, text, headings, *place, repeated, tuple(spans)))
+            spans = []
     return tuple(paragraphs)
+
+
+def _with_figures(blocks: Iterable[Block]) -> list[Block]:
+    """Move each image that stands alone to the block before it or, under a heading, to the block after."""
+    kept: list[Block] = []
+    waiting: list[Span] = []
+    for block in blocks:
+        if block.kind != "heading" and (not block.text or block.text.isspace()):
+            waiting += [span for span in block.spans if span.kind == "image"]
+            continue
+        if waiting and kept and kept[-1].text and (kept[-1].kind != "heading" or block.kind == "heading"):
+            _attach(waiting, kept[-1], len(kept[-1].text))
+        elif waiting and block.text:
+            _attach(waiting, block, 0)
+        kept.append(block)
+    if waiting and kept:
+        _attach(waiting, kept[-1], len(kept[-1].text))
+    return kept
+
+
+def _attach(images: list[Span], block: Block, at: int) -> None:
+    block.spans = [*block.spans, *[Span(at, at, "figure", each.target, each.alt, each.link) for each in images]]
+    images.clear()
+
+
+def _heading_spans(above: list[Block], shown: list[Block]) -> list[Span]:
+    """Return the spans of the headings that the section before did not have."""
+    spans: list[Span] = []
+    at = 0
+    for index in range(len(above) - 1, -1, -1):
+        heading = above[index]
+        at -= len(heading.text) + 1
+        if index < len(shown) and shown[index] is heading:
+            break
+        if index < len(shown) and shown[index].text == heading.text:  # nothing else would show that it is another
+            spans.append(Span(at, at + len(heading.text), "heading"))
+        spans += [span.moved(at) for span in heading.spans]
+    return spans
+
+
+def _join(pieces: list[_Piece], spans: list[Span]) -> str:
+    """Return a paragraph's text, and add its spans to `spans`."""
+    at = 0
+    for text, own, block, _ in pieces:
+        if block.kind != "text" and (block.kind != "heading" or len(block.text) <= _LONGEST_HEADING):
+            spans.append(Span(at, at + len(text), _BLOCK_SPANS[block.kind]))
+        if own:
+            spans += [span.moved(at) for span in own] if at else own
+        at += len(text) + 2
+    return "\n\n".join([piece[0] for piece in pieces])
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
@@ -53,8 +109,6 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block
     bare = False  # whether the last of `above` still has nothing under it
     for block in (*blocks, Block("heading", "", level=-1)):
         if block.kind != "heading" or len(block.text) > _LONGEST_HEADING:
-            if not block.text or block.text.isspace():
-                continue
             body, parents, bare = block, above, False
         else:
             outer = above.copy()
@@ -79,29 +133,31 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block
         yield over_run, run
 
 
-def _pack(section: list[Block], size: int) -> list[_Piece]:
-    texts = [_fenced(block.text, block) if block.kind == "code" else block.text for block in section]
-    if len(whole := "\n\n".join(texts)) <= size:
-        return [(whole, section[0], 0)]
+def _pack(section: list[Block], size: int) -> list[list[_Piece]]:
+    """Return the pieces of each paragraph."""
+    whole = [_piece(block, block.text, block.spans) for block in section]
+    if sum([len(piece[0]) + 2 for piece in whole]) - 2 <= size:
+        return [whole]
     runs: list[list[_Piece]] = [[]]
-    for text, block in zip(texts, section, strict=True):
-        if len(text) <= size:
-            runs[-1].append((text, block, 0))
+    for piece in whole:
+        if len(piece[0]) <= size:
+            runs[-1].append(piece)
         else:  # its first part may join what is before it, and its last what follows
-            parts = _split(block, size)
+            parts = _split(piece[2], size)
             runs[-1] += parts[:1]
             runs += [[part] for part in parts[1:]]
-    packed = []
-    for pieces in runs:
-        if len(pieces) == 1:
-            packed += pieces
-        else:
-            texts = [text for text, _, _ in pieces]
-            packed += [("\n\n".join(texts[start:end]), *pieces[start][1:]) for start, end in _spans(texts, size, gap=2)]
-    return packed
+    return [run[start:end] for run in runs for start, end in _fill([piece[0] for piece in run], size, gap=2)]
 
 
-def _spans(units: Sequence[str], size: int, gap: int = 0) -> Iterator[tuple[int, int]]:
+def _piece(block: Block, text: str, spans: Sequence[Span]) -> _Piece:
+    if block.kind == "code":
+        text = _fenced(text, block)
+        if spans:  # they are all at its ends, or around it
+            spans = [span.at(span.start and len(text), span.end and len(text)) for span in spans]
+    return text, spans, block, 0
+
+
+def _fill(units: Sequence[str], size: int, gap: int = 0) -> Iterator[_Range]:
     """Cut `units` into ranges that fit in `size` when joined by `gap` characters.
 
     Among the cuts that leave a range well filled, the hash of the text chooses. Filling each range to the brim would
@@ -116,7 +172,7 @@ def _spans(units: Sequence[str], size: int, gap: int = 0) -> Iterator[tuple[int,
                 cuts.append(end)
             end, length = end + 1, longer
         if cuts and end < count:
-            end = min([(_reluctance(units[cut - 1]), cut) for cut in (*cuts, end)])[1]
+            end = min([(_reluctance(units[at - 1]), at) for at in (*cuts, end)])[1]
         yield start, end
         start = end
 
@@ -127,42 +183,59 @@ def _reluctance(unit: str) -> tuple[bool, bool, int]:
 
 
 def _split(block: Block, size: int) -> list[_Piece]:
-    header = ""
+    text, header = block.text, 0
     if block.kind == "code":
-        room = max(size - len(_fenced("", block)), size // 2)
-        parts = [_fenced(part, block) for part in _by_lines(block.text, room, 2 * size)]
+        ranges = _by_lines(text, 0, max(size - len(_fenced("", block)), size // 2), 2 * size)
     elif block.kind == "table":
-        *head, rows = block.text.split("\n", block.header_lines)
-        header = "".join(line + "\n" for line in head)
-        if len(header) > 4 * size:
-            header, rows = "", block.text
+        header = len(text) - len(text.split("\n", block.header_lines)[-1])
+        header = 0 if header > 4 * size else header
         # Under a wide header, rows get as much room as it takes, so that repeating it at most doubles the text.
-        parts = [header + part for part in _by_lines(rows, max(size - len(header), len(header)), 2 * size)]
+        ranges = _by_lines(text, header, max(size - header, header), 2 * size) or [(header, len(text))]
     elif block.kind == "list":
-        parts = _by_lines(block.text, size, size)
+        ranges = _by_lines(text, 0, size, size)
     else:
-        parts = _by_sentences(block.text, size)
-    return [(part, block, len(header) if index else 0) for index, part in enumerate(parts)]
+        ranges = _trimmed(text, _sentences(text, 0, len(text), size))
+    above, *shares = cut(block.spans, [(0, header) if header else (-1, -1), *ranges])
+    pieces: list[_Piece] = []
+    for index, ((start, end), spans) in enumerate(zip(ranges, shares, strict=True)):
+        if header:
+            spans = [*(span for span in above if not index or span.kind != "figure"), *(s.moved(header) for s in spans)]
+        if index:
+            spans.append(Span(0, 0, "joint", text[ranges[index - 1][1] : start]))
+        part, own, _, _ = _piece(block, text[:header] + text[start:end], spans)
+        pieces.append((part, own, block, header if index else 0))
+    return pieces
 
 
-def _by_lines(text: str, size: int, longest_line: int) -> list[str]:
-    lines = text.split("\n")
-    if max(map(len, lines)) > longest_line:
-        lines = [part for line in lines for part in (_by_sentences(line, size) if len(line) > longest_line else [line])]
-    parts = ("\n".join(lines[start:end]).strip("\n") for start, end in _spans(lines, size, gap=1))
-    return [part for part in parts if part.strip()]
+def _by_lines(text: str, start: int, size: int, longest_line: int) -> list[_Range]:
+    lines: list[_Range] = []
+    for line in text[start:].split("\n"):
+        end = start + len(line)
+        lines += _trimmed(text, _sentences(text, start, end, size)) if len(line) > longest_line else [(start, end)]
+        start = end + 1
+    parts = []
+    for first, last in _fill([text[start:end] for start, end in lines], size, gap=1):
+        start, end = lines[first][0], lines[last - 1][1]
+        if (part := text[start:end]).strip():
+            parts.append((end - len(part.lstrip("\n")), start + len(part.rstrip("\n"))))
+    return parts
 
 
-def _by_sentences(text: str, size: int) -> list[str]:
+def _sentences(text: str, start: int, end: int, size: int) -> list[_Range]:
+    """Cut a range of text between sentences or, in one that is too long, between words."""
     size = max(size, 1)
     units = []
-    for sentence in _cut_after(_SENTENCE_END, text):
+    for sentence in _cut_after(_SENTENCE_END, text[start:end]):
         if len(sentence) <= size:
             units.append(sentence)
         else:
             for word in _cut_after(_WORD_END, sentence):
                 units += [word[at : at + size] for at in range(0, len(word), size)]
-    return [part for start, end in _spans(units, size) if (part := "".join(units[start:end]).rstrip())]
+    return [(start, start := start + sum(map(len, units[first:last]))) for first, last in _fill(units, size)]
+
+
+def _trimmed(text: str, ranges: list[_Range]) -> list[_Range]:
+    return [(start, start + length) for start, end in ranges if (length := len(text[start:end].rstrip()))]
 
 
 def _cut_after(pattern: re.Pattern[str], text: str) -> Iterator[str]:

@@ -1,8 +1,12 @@
 """Writes rows of cells as a Markdown table."""
 
+import re
 from itertools import zip_longest
 
+from asynccrawl.extraction import styled
 from asynccrawl.extraction.blocks import Block
+
+_PIPE = re.compile(r"\|")
 
 
 def table_block(rows: list[list[str]], header_rows: int) -> Block:
@@ -10,17 +14,19 @@ def table_block(rows: list[list[str]], header_rows: int) -> Block:
     header = list(rows[0]) if header_rows == 1 and rows else _merged(rows[:header_rows])
     lines = [_line(row) for row in rows[header_rows:] if any(row)]
     if not any(header):
-        return Block("table", "\n".join(lines))
+        return Block("table", styled.join(lines, "\n"))
     header += [""] * (max(map(len, rows)) - len(header))
-    return Block("table", "\n".join([_line(header), "|" + "---|" * len(header), *lines]), header_lines=2)
+    return Block("table", styled.join([_line(header), "|" + "---|" * len(header), *lines], "\n"), header_lines=2)
 
 
 def _merged(rows: list[list[str]]) -> list[str]:
-    return [" ".join(dict.fromkeys(filter(None, names))) for names in zip_longest(*rows, fillvalue="")]
+    return [styled.join(dict.fromkeys(filter(None, names)), " ") for names in zip_longest(*rows, fillvalue="")]
 
 
 def _line(cells: list[str]) -> str:
     line = f"| {' | '.join(cells)} |"
-    if line.count("|") == len(cells) + 1 and "  " not in line and line.isprintable():
-        return line  # as most are: there is nothing to collapse or escape
-    return "| " + " | ".join([" ".join(cell.split()).replace("|", "\\|") for cell in cells]) + " |"
+    if line.count("|") != len(cells) + 1 or "  " in line or not line.isprintable():
+        cells = [styled.substitute(_PIPE, "\\|", styled.collapse(cell)) for cell in cells]
+    elif styled.Styled not in map(type, cells):
+        return line  # as most are: there is nothing to collapse, escape or mark
+    return styled.join(["| ", styled.join(cells, " | "), " |"])

@@ -1,0 +1,25 @@
+"""Where a link or an image may lead."""
+
+import re
+
+from ada_url import join_url
+
+_LONGEST = 2048
+_SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
+_USERINFO = re.compile(r"(?<=://)[^/]*@")
+
+
+def absolute(base: str | None, reference: str | None) -> str | None:
+    """Resolve a reference, or return None if that gives no valid URL."""
+    try:
+        return join_url(base or reference, reference) if reference else None
+    except ValueError:
+        return None
+
+
+def safe_target(base: str | None, reference: str) -> str:
+    """Return a reference as an absolute URL without a password, or nothing if it could run or open a local file."""
+    url = (absolute(base, reference) or absolute(None, reference) or "") if len(reference) <= _LONGEST else ""
+    if not url.startswith(_SCHEMES):
+        return ""
+    return _USERINFO.sub("", url, count=1) if "@" in url else url

@@ -1,0 +1,180 @@
+"""Writes blocks as CommonMark, with GitHub's tables, task lists and strike-through."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from asynccrawl.markdown.inline import CONTROLS, write_image, write_inline
+from asynccrawl.markdown.spans import Span, cut
+from asynccrawl.markdown.structure import ITEM, Part
+
+_LINE = re.compile(r"[^\n]+")
+_CELL = re.compile(r"(?:\\\||[^|\n])+")
+_RULE = re.compile(r"\|(---\|)+")
+_TASK = re.compile(r"\[[ x]\] ")
+_BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
+_FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
+_BACKTICKS = re.compile("`{3,}")
+
+
+def write(parts: Iterable[Part]) -> str:
+    writer = _Writer()
+    for part in parts:
+        writer.add(part)
+    return "\n".join(writer.lines)
+
+
+@dataclass(slots=True)
+class _Container:
+    """A quotation or a list's item that is still open."""
+
+    prefix: str
+    """What its lines start with, after the prefixes of those around it."""
+    quotation: str | None = None
+    column: int = 0
+    """Where an item's text starts in the plain text."""
+    number: int | None = None
+    delimiter: str = "."
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.open: list[_Container] = []
+        self.last_item: _Container | None = None  # the outermost one that the latest line closed
+
+    def add(self, part: Part) -> None:
+        quotations = list(dict.fromkeys(span.target for span in part.spans if span.kind == "quote"))
+        column = next((len(span.target) for span in part.spans if span.kind == "item"), 0)
+        figures = [span for span in part.spans if span.kind == "figure"]
+        for figure in figures:
+            if not figure.start:
+                self.block([write_image(figure)], [], 0)
+        if part.kind == "list":
+            self.items(part, quotations)
+        else:
+            self.block(list(_WRITERS[part.kind](part)), quotations, column)
+        for figure in figures:
+            if figure.start:
+                self.block([write_image(figure)], [], 0)
+
+    def block(self, lines: list[str], quotations: list[str], column: int) -> None:
+        if any(lines):
+            prefix = self.enter(quotations, column, apart=True)
+            self.lines += [prefix + line if line else prefix.rstrip() for line in lines]
+
+    def enter(self, quotations: list[str], column: int, apart: bool) -> str:
+        """Close and open containers to reach a place, and return the prefix of its lines."""
+        kept = quoted = 0
+        for container in self.open:
+            if container.quotation is None:
+                if container.column > column:
+                    break
+            elif quotations[quoted : quoted + 1] == [container.quotation]:
+                quoted += 1
+            else:
+                break
+            kept += 1
+        self.last_item = self.open[kept] if kept < len(self.open) and quoted == len(quotations) else None
+        del self.open[kept:]
+        if apart and self.lines:
+            self.lines.append(self.prefix().rstrip())
+        self.open += [_Container("> ", quotation) for quotation in quotations[quoted:]]
+        return self.prefix()
+
+    def prefix(self) -> str:
+        return "".join(container.prefix for container in self.open)
+
+    def items(self, part: Part, quotations: list[str]) -> None:
+        ranges = [found.span() for found in _LINE.finditer(part.text)]
+        for index, ((start, end), spans) in enumerate(zip(ranges, cut(part.spans, ranges), strict=True)):
+            line = part.text[start:end]
+            literal = {span.start for span in spans if span.kind == "literal"}
+            found = ITEM.match(line)
+            assert found
+            column, marker = found.end(1), "" if found.end(1) in literal else found[2] or ""
+            at = column + len(marker)
+            task = line[at : at + 4] if marker and at not in literal and _TASK.match(line, at) else ""
+            text = task + _line(line[at + len(task) :], [span.moved(-at - len(task)) for span in spans])
+            depth = len(self.open)
+            prefix = self.enter(quotations, column, apart=not index)
+            if marker:
+                marker = self.open_item(marker, at, prefix, interrupts=index > 0)
+            elif index and len(self.open) < depth:  # it would otherwise go on with the inner item
+                self.lines.append(prefix.rstrip())
+            elif index:
+                self.lines[-1] += "  "
+            self.lines.append(prefix + marker + text)
+
+    def open_item(self, marker: str, column: int, prefix: str, interrupts: bool) -> str:
+        item, before = _Container(" " * len(marker), column=column), self.last_item
+        self.open.append(item)
+        if marker == "- ":
+            return marker
+        item.number = int(marker[:-2])
+        if before and before.number is not None:
+            # Markdown numbers the items itself, and only another delimiter starts a new list.
+            follows = item.number == before.number + 1
+            item.delimiter = before.delimiter if follows else ")" if before.delimiter == "." else "."
+        elif interrupts and item.number != 1:
+            self.lines.append(prefix.rstrip())
+        return f"{marker[:-2]}{item.delimiter} "
+
+
+def _line(text: str, spans: list[Span]) -> str:
+    return _unblocked(write_inline(text, spans).strip())
+
+
+def _unblocked(line: str) -> str:
+    found = _BLOCK_START.match(line)
+    return f"{found[0]}\\{line[found.end() :]}" if found else line
+
+
+def _prose(part: Part) -> Iterator[str]:
+    lines = [_unblocked(line) for each in write_inline(part.text, part.spans).split("\n") if (line := each.strip())]
+    yield from (line + "  " for line in lines[:-1])
+    yield from lines[-1:]
+
+
+def _heading(part: Part) -> Iterator[str]:
+    text = write_inline(part.text.replace("\n", " "), part.spans).strip()
+    bare = text.rstrip("#")
+    if bare != text and not bare[-1:].strip():  # those would close the heading
+        text = f"{bare}\\{text[len(bare) :]}"
+    yield f"{'#' * min(part.level, 6)} {text}"
+
+
+def _fence(part: Part) -> Iterator[str]:
+    text = CONTROLS.sub("", part.text)
+    _, language, code = found.groups() if (found := _FENCED.fullmatch(text)) else ("", "", text)
+    fence = max(_BACKTICKS.findall(code), key=len, default="``") + "`"
+    yield from (fence + language, *code.split("\n"), fence)
+
+
+def _table(part: Part) -> Iterator[str]:
+    """Markdown has no table without a header, so one that lacks it gets an empty one."""
+    text = part.text
+    lines = [[cell.span() for cell in _CELL.finditer(text, *line.span())] for line in _LINE.finditer(text)]
+    shares = iter(cut(part.spans, [cell for line in lines for cell in line]))
+    rows = [[_cell(text[start:end], next(shares)) for start, end in line] for line in lines]
+    if not (width := max(map(len, rows), default=0)):
+        return
+    if len(rows) > 1 and _RULE.fullmatch(text.split("\n", 2)[1]):
+        del rows[1]
+    else:
+        rows.insert(0, [])
+    rows[0] += [""] * (width - len(rows[0]))
+    for index, row in enumerate(rows):
+        yield f"| {' | '.join(row)} |"
+        if not index:
+            yield "|" + "---|" * width
+
+
+def _cell(text: str, spans: list[Span]) -> str:
+    if "\\|" in text:
+        spans = [span.at(*(at - text.count("\\|", 0, at + 1) for at in (span.start, span.end))) for span in spans]
+        text = text.replace("\\|", "|")
+    return write_inline(text, spans).strip().replace("|", "\\|")
+
+
+_WRITERS = {"prose": _prose, "heading": _heading, "fence": _fence, "table": _table}
