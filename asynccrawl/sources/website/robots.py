@@ -12,6 +12,11 @@ TOKEN = "asynccrawl"
 MAX_BYTES = 512 * 1024
 
 _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)(\*|[a-z_-]*)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
+_STANDARD_LINE = re.compile(
+    r"^[ \t]*(?:user[- ]?agent|allow|diss?all?ow|diasllow|disallaw|site-?maps?)[ \t:][^#\n]*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ALLOW_INDEX = re.compile(r"^([ \t]*(?i:allow).*/index\.html)\s*$", re.MULTILINE)
 _VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
@@ -21,6 +26,9 @@ class Rules:
     token: str = TOKEN
     is_certain: bool = False
     """Whether this is the site's own word, and not a refusal or a page in its place."""
+    crawl_delay: float = 0.0
+    for_directories: "Protego | None" = None
+    """The rules for URLs that end in a slash. Protego would let `Allow: /index.html` allow `/`."""
 
     @classmethod
     def parse(cls, body: bytes, token: str = TOKEN) -> "Rules":
@@ -34,14 +42,19 @@ class Rules:
         text = body.decode("utf-8-sig", "replace").lstrip("\ufffd").replace("\r", "\n")
         if len(body) >= MAX_BYTES:
             text = text.rpartition("\n")[0]  # half a rule would forbid or allow too much
-        return cls(Protego.parse(_AGENT_LINE.sub(exact, text)), token, is_certain=not text.lstrip().startswith("<"))
+        text = _AGENT_LINE.sub(exact, text)
+        # In Protego any other line ends a group, which the RFC forbids (2.2.4). A delay is for the agents above it.
+        rules = "\n".join(_STANDARD_LINE.findall(text))
+        delay = Protego.parse(text).crawl_delay(token) if "delay" in text.lower() else None
+        parsed = Protego.parse(rules)
+        literal, has_index = _ALLOW_INDEX.subn(r"\1*", rules)
+        is_certain = not text.lstrip().startswith("<")
+        return cls(parsed, token, is_certain, delay or 0.0, Protego.parse(literal) if has_index else parsed)
 
     def allows(self, url: str) -> bool:
-        return self.parsed is None or self.parsed.can_fetch(url.partition("#")[0], self.token)
-
-    @property
-    def crawl_delay(self) -> float:
-        return (self.parsed and self.parsed.crawl_delay(self.token)) or 0.0
+        url = url.partition("#")[0]
+        parsed = self.for_directories if url.endswith("/") else self.parsed
+        return parsed is None or parsed.can_fetch(url, self.token)
 
     @property
     def sitemaps(self) -> list[str]:

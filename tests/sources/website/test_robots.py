@@ -19,10 +19,20 @@ from tests.support.sites import Reply, hub, page, redirect, text
         ("User-agent: *\nDisallow: /\nUser-agent: AsyncCrawl/1.0\nAllow: /", "/x", True),
         ("User-agent: *\nDisallow: /\nUser-agent: async\nAllow: /", "/x", False),
         ("User-agent: *\nDisallow: /\nAllow: /index.html", "/index.html", True),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html # home", "/", False),
+        ("User-agent: *\nDisallow: /a\nAllow: /a/index.html\nAllow: /b", "/a/", False),
+        ("User-agent: *\nDisallow: /index.html$\nAllow: /index.html", "/index.html", False),
+        ("User-agent: *\nNoindex: /y\nUser-agent: other\nDisallow: /x", "/x", False),
+        ("User-agent: *\nCrawl-delay: 1\nUser-agent: other\nDisallow: /x", "/x", False),
+        ("User-agent: *\nDisallow:\nUser-agent: other\nDisallow: /x", "/x", True),
     ],
 )
 def test_rules(robots, path, allowed):
     assert Rules.parse(robots.encode()).allows("http://site.test" + path) == allowed
+
+
+def test_a_delay_is_for_the_agents_above_it():
+    assert Rules.parse(b"User-agent: *\nCrawl-delay: 2\nUser-agent: other\nCrawl-delay: 90").crawl_delay == 2
 
 
 @pytest.mark.parametrize(
@@ -104,6 +114,7 @@ async def test_noindex_and_nofollow(serve, trial):
 
 
 DIFFERENCES = {
+    "Only Google lets /index.html stand for /": "correctness/index-page:0:0",
     "RFC 9309 always allows /robots.txt itself": (
         "stress/327748:0:5 stress/369883:0:5 stress/369883:0:9 stress/860237:0:9"
     ),
