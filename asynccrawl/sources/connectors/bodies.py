@@ -33,6 +33,15 @@ def without_guessing(extraction: Extraction) -> Extraction:
     return replace(extraction, content=extraction.content or "body.all-content")
 
 
+def as_listed(node: Node, item: Item | None) -> Content:
+    """Return the body of an item that was read after it was listed, unless it may now have other readers."""
+    if not item:
+        raise NodeError(Reason.SOURCE_ERROR, "it went missing after it was listed")
+    if item[0].permissions != node.permissions:
+        raise NodeError(Reason.SOURCE_ERROR, "its permissions changed after it was listed")
+    return item[1]
+
+
 class Bodies:
     """Spares a request for each item, without parking text in `Node.data`, which is stored."""
 
@@ -59,11 +68,7 @@ class Bodies:
                 loaded = {each[0].id: each for each in await self._load(node)}
                 item = loaded.pop(node.id, None)
                 self.hold(reversed(loaded.values()))  # if they do not all fit, the next to be wanted stay
-        if not item:
-            raise NodeError(Reason.SOURCE_ERROR, "it went missing after it was listed")
-        if item[0].permissions != node.permissions:
-            raise NodeError(Reason.SOURCE_ERROR, "its permissions changed after it was listed")
-        return item[1]
+        return as_listed(node, item)
 
     def _release(self, key: str) -> Item | None:
         if item := self._held.pop(key, None):

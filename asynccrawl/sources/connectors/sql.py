@@ -110,7 +110,7 @@ class Sql(Connector):
     async def connect(self, http: "Client") -> AsyncIterator[Hierarchy]:
         if not find_spec("sqlalchemy"):
             raise MissingExtra("sql", "a SQL source")
-        from asynccrawl.sources.connectors.sql_rows import open_rows
+        from asynccrawl.sources.connectors.sql_rows import open_database
 
-        async with open_rows(self) as rows:
-            yield Hierarchy(rows.discover, rows.bodies.take)
+        async with open_database(self) as database:
+            yield Hierarchy(database.discover, database.extract)

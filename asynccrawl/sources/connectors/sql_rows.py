@@ -1,10 +1,12 @@
-"""Reading a database's rows in pages by key, off the event loop."""
+"""Reading a database's rows as nodes, off the event loop."""
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 from urllib.parse import quote
 
@@ -14,99 +16,142 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from asynccrawl.errors import NodeError, SourceError
 from asynccrawl.model import Content, Listing, Node, Permissions, Reason, digest
 from asynccrawl.net.secrets import conceal, reveal
-from asynccrawl.sources.connectors.bodies import Bodies, Item, as_html, as_page
+from asynccrawl.sources.connectors.bodies import Item, as_html, as_listed, as_page
 from asynccrawl.sources.connectors.sql import Sql, Table
+from asynccrawl.sources.connectors.sql_snapshot import Batches, Snapshot
 
-Row = Mapping[str, Any]
-Key = list[Any]
-"""A row's key as JSON holds it."""
+Row = Mapping[Any, Any]
 
 _PAGE = 500
+_ELEMENT = r'"((?:[^"\\]|\\.)*)"|([^",{}\\]+)'
+_POSTGRES_ARRAY = re.compile(rf"\{{(?:(?:{_ELEMENT})(?:,(?:{_ELEMENT}))*)?\}}")
 
 
 @asynccontextmanager
-async def open_rows(settings: Sql) -> AsyncIterator["Rows"]:
+async def open_database(settings: Sql) -> AsyncIterator["Database"]:
     engine = await asyncio.to_thread(_engine, settings)
+    readers = {quote(table.name, safe=""): TableReader(settings, engine, table) for table in settings.tables}
     try:
-        rows = Rows(settings, engine)
-        await asyncio.to_thread(rows.check)
-        yield rows
+        for reader in readers.values():
+            await asyncio.to_thread(reader.check)
+        yield Database(readers)
     finally:
+        await asyncio.gather(*(reader.close() for reader in readers.values()))
         await asyncio.to_thread(engine.dispose)
 
 
-class Rows:
-    def __init__(self, settings: Sql, engine: sa.Engine) -> None:
+class Database:
+    def __init__(self, readers: Mapping[str, "TableReader"]) -> None:
+        self._readers = readers
+
+    async def discover(self, parent: Node, cursor: str | None) -> Listing:
+        if parent.id:
+            return await self._readers[parent.id].listing(cursor)
+        return Listing([Node(key, "folder", reader.table.name) for key, reader in self._readers.items()])
+
+    async def extract(self, node: Node) -> Content:
+        return as_listed(node, await self._readers[node.id.partition("/")[0]].find(node))
+
+
+class TableReader:
+    def __init__(self, settings: Sql, engine: sa.Engine, table: Table) -> None:
+        self.table = table
         self._settings = settings
         self._engine = engine
-        self._tables = {quote(table.name, safe=""): table for table in settings.tables}
-        self.bodies = Bodies(lambda node: asyncio.to_thread(self._read_from, node))
+        self._relation = _relation(table)
+        self._snapshots: dict[bool, Snapshot] = {}
+        self._lookups, self._lookup_seconds = 0, 0.0
+        self._looking_up = asyncio.Lock()
 
     def check(self) -> None:
         """Find a wrong password, table or column before any row is read."""
-        for table in self._tables.values():
-            try:
-                self._execute(table, sa.select(_relation(table)).where(sa.false()))
-            except NodeError as error:
-                raise SourceError(error.detail) from None
+        try:
+            list(self._execute(self._select(with_text=True).where(sa.false())))
+        except NodeError as error:
+            raise SourceError(error.detail) from None
 
-    async def discover(self, parent: Node, cursor: str | None) -> Listing:
-        if not parent.id:
-            return Listing([Node(key, "folder", table.name) for key, table in self._tables.items()])
-        listing, items = await asyncio.to_thread(self._list, self._tables[parent.id], cursor)
-        self.bodies.hold(items)
-        return listing
+    async def close(self) -> None:
+        await asyncio.gather(*(snapshot.close() for snapshot in self._snapshots.values()))
 
-    def _list(self, table: Table, cursor: str | None) -> tuple[Listing, list[Item]]:
-        if cursor is None:
-            keys = [*map(_relation(table).c.__getitem__, table.key)]
-            if self._execute(table, sa.select(*keys).where(sa.or_(*(key.is_(None) for key in keys))).limit(1)):
-                raise NodeError(Reason.SOURCE_ERROR, f"{table.name} has a row whose key is null")
-        # The row after the page shows a key that is repeated across its edge, and opens the next page.
-        rows = self._select(table, json.loads(cursor) if cursor else None, _PAGE + 1, with_text=not table.version)
-        nodes = [self._node(table, row) for row in rows]
-        if len({node.id for node in nodes}) < len(nodes):
-            raise NodeError(
-                Reason.SOURCE_ERROR, f"rows of {table.name} share a key: {', '.join(table.key)} must be unique"
-            )
-        following = json.dumps(nodes.pop().data["key"]) if len(rows) > _PAGE else None
-        items = (
-            [] if table.version else [(node, _body(table, node, row)) for node, row in zip(nodes, rows, strict=False)]
+    async def listing(self, cursor: str | None) -> Listing:
+        snapshot = self._snapshot(with_text=not self.table.version)
+        snapshot_id, _, position = (cursor or "").partition(" ")
+        start = int(position) if snapshot_id == snapshot.id else 0  # a resumed run lists the table again
+        nodes, has_more = await snapshot.page(start, _PAGE)
+        return Listing(nodes, f"{snapshot.id} {start + len(nodes)}" if has_more else None)
+
+    async def find(self, node: Node) -> Item | None:
+        """Look a few changed rows up by key. For many, or a key that does not equal its own text, read them all."""
+        async with self._looking_up:
+            if self._lookups_are_cheaper():
+                started = monotonic()
+                item = await asyncio.to_thread(self._look_up, node)
+                self._lookups += 1
+                self._lookup_seconds += monotonic() - started
+                if item:
+                    return item
+            snapshot = self._snapshot(with_text=True)
+        return await snapshot.find(node.id)
+
+    def _lookups_are_cheaper(self) -> bool:
+        if True in self._snapshots or not (listed := self._snapshots.get(False)):
+            return False
+        # The time matters where the key has no index, and each look-up is a scan.
+        return self._lookups < max(_PAGE, listed.size // 50) and self._lookup_seconds < max(1, listed.seconds)
+
+    def _look_up(self, node: Node) -> Item | None:
+        values = (
+            bytes.fromhex(each["hex"]) if isinstance(each, dict) and "hex" in each else each
+            for each in node.data["key"]
         )
-        return Listing(nodes, following), items
+        # Untyped, so that the database reads a UUID or a date from its text.
+        matches = (
+            self._relation.c[name] == sa.bindparam(None, value, sa.types.NullType())
+            for name, value in zip(self.table.key, values, strict=True)
+        )
+        with suppress(NodeError):
+            for rows in list(self._execute(self._select(with_text=True).where(*matches))):
+                for row in rows:
+                    if (found := self._node(row)).id == node.id:
+                        return found, _body(self.table, found, row)
+        return None
 
-    def _read_from(self, first: Node) -> list[Item]:
-        table = self._tables[first.id.partition("/")[0]]
-        rows = self._select(table, first.data["key"], _PAGE, with_text=True)
-        return [(node := self._node(table, row), _body(table, node, row)) for row in rows]
+    def _snapshot(self, *, with_text: bool) -> Snapshot:
+        if with_text not in self._snapshots:
+            repeated = f"rows of {self.table.name} share a key: {', '.join(self.table.key)} must be unique"
+            self._snapshots[with_text] = Snapshot(self._scan(with_text=with_text), repeated)
+        return self._snapshots[with_text]
 
-    def _select(self, table: Table, start: Key | None, limit: int, *, with_text: bool) -> Sequence[Row]:
-        columns = _relation(table).c
-        keys = [columns[name] for name in table.key]
-        query = sa.select(*(columns[name] for name in table.columns(with_text=with_text))).order_by(*keys).limit(limit)
-        if start is not None:
-            # Untyped, so that the database reads a UUID or a date from its text.
-            values = (bytes.fromhex(each["hex"]) if isinstance(each, dict) else each for each in start)
-            bounds = [sa.bindparam(None, value, sa.types.NullType()) for value in values]
-            query = query.where(keys[0] >= bounds[0] if len(keys) == 1 else sa.tuple_(*keys) >= sa.tuple_(*bounds))
-        return self._execute(table, query)
+    def _scan(self, *, with_text: bool) -> Batches:
+        table, has_null_key = self.table, False
+        for rows in self._execute(self._select(with_text=with_text)):
+            keyed = [row for row in rows if all(row[name] is not None for name in table.key)]
+            has_null_key |= len(keyed) < len(rows)
+            yield [(node := self._node(row), _body(table, node, row) if with_text else None) for row in keyed]
+        if has_null_key:  # last, so that the other rows are still brought up to date
+            raise NodeError(Reason.SOURCE_ERROR, f"{table.name} has a row whose key is null")
 
-    def _execute(self, table: Table, query: sa.Executable) -> list[Row]:
-        """Each query has a transaction of its own, so a long crawl holds no lock or snapshot. None is committed."""
+    def _select(self, *, with_text: bool) -> sa.Select[Any]:
+        return sa.select(*(self._relation.c[name] for name in self.table.columns(with_text=with_text)))
+
+    def _execute(self, query: sa.Select[Any]) -> Iterator[Sequence[Row]]:
+        """Each query has a transaction of its own, which is never committed."""
         try:
             with self._engine.connect() as connection:
                 if connection.dialect.name == "postgresql":
                     connection.exec_driver_sql("SET TRANSACTION READ ONLY")
                     connection.exec_driver_sql(f"SET LOCAL statement_timeout = {self._settings.deadline * 1000:.0f}")
-                return [dict(row) for row in connection.execute(query).mappings()]
+                with connection.execute(query.execution_options(yield_per=_PAGE)) as result:
+                    yield from result.mappings().partitions(_PAGE)
         except DBAPIError as error:
             # Later lines repeat the query, or quote rows.
             cause = str(error.orig).strip().partition("\n")[0].partition(" with text ")[0]
-            raise NodeError(Reason.SOURCE_ERROR, f"cannot read {table.name}: {cause}") from None
+            raise NodeError(Reason.SOURCE_ERROR, f"cannot read {self.table.name}: {cause}") from None
 
-    def _node(self, table: Table, row: Row) -> Node:
+    def _node(self, row: Row) -> Node:
+        table = self.table
         key = [_plain(row[name]) for name in table.key]
-        parts = (table.name, *(each["hex"] if isinstance(each, dict) else str(each) for each in key))
+        parts = (table.name, *(str(each.get("hex", each) if isinstance(each, dict) else each) for each in key))
         identity = "/".join(quote(part, safe="") for part in parts)
         title = " ".join(_text(row[table.title]).split()) if table.title else ""
         marks = [row[table.version]] if table.version else [row[name] for name in table.text]
@@ -150,7 +195,7 @@ def _engine(settings: Sql) -> sa.Engine:
     try:
         if url.get_dialect().is_async:
             raise SourceError(f"{url.drivername} is an async driver: name a blocking one, which is run in a thread")
-        return sa.create_engine(url, pool_pre_ping=True)
+        return sa.create_engine(url, pool_pre_ping=True, max_overflow=-1)
     except (ArgumentError, ImportError) as error:
         raise SourceError(f"cannot load the driver for {url.drivername}: {error}") from None
 
@@ -174,15 +219,19 @@ def _body(table: Table, node: Node, row: Row) -> Content:
 
 def _names(value: object) -> list[str] | None:
     """Return the identities in a permission column, or None if it cannot be understood."""
-    if not isinstance(value, list | tuple):
-        if (text := _text(value).strip()).startswith(("[", "{")):
+    if not isinstance(value, list | tuple | set):
+        text = _text(value).strip()
+        if _POSTGRES_ARRAY.fullmatch(text):  # the driver leaves an array of enums or domains as text
+            elements = re.findall(_ELEMENT, text)
+            value = [re.sub(r"\\(.)", r"\1", quoted) or bare for quoted, bare in elements if bare != "NULL"]
+        elif text.startswith(("[", "{")):
             try:
                 value = json.loads(text)
             except ValueError:
                 return None
         else:
             value = text.split(",")
-    if not isinstance(value, list | tuple) or any(isinstance(each, list | dict) for each in value):
+    if not isinstance(value, list | tuple | set) or any(isinstance(each, list | dict) for each in value):
         return None
     return [name for each in value if (name := _text(each).strip())]
 

@@ -1,7 +1,12 @@
-"""What the fakes of web services share."""
+"""What the tests of connectors share."""
 
 import json
 import re
+import socket
+import subprocess
+import time
+
+import pytest
 
 from tests.support.sites import Reply
 
@@ -12,6 +17,18 @@ def answer(value, status=200, **headers):
 
 def stored_bytes(trial):
     return b"".join(path.read_bytes() for path in trial.db.parent.glob("crawl.db*") if path.is_file())
+
+
+def start_server(stack, command, port, **options):
+    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
+    stack.callback(process.kill)
+    for _ in range(1200):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        assert process.poll() is None, f"{command[0]} exited"
+        time.sleep(0.05)
+    pytest.fail(f"{command[0]} did not start")
 
 
 class Fake:

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from asynccrawl import PUBLIC, RESTRICTED, Permissions, Secret, UsageError
-from asynccrawl.sources.connectors import bodies, sql_rows
+from asynccrawl.sources.connectors import sql_rows
 from asynccrawl.sources.connectors.sql import Sql, Table
 from tests.sources.connectors.fakes import stored_bytes
 from tests.support.postgres import PASSWORD, postgres, postgres_server  # noqa: F401
@@ -37,9 +37,15 @@ def small_pages(monkeypatch):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def db(request, tmp_path):
-    is_file = request.param == "sqlite"
-    database = Database(f"sqlite:///{tmp_path}/my #1 notes.db" if is_file else request.getfixturevalue("postgres"))
+    if request.param == "sqlite":
+        database = Database(f"sqlite:///{tmp_path}/my #1 notes.db")
+    elif request.param == "postgres":
+        database = Database(request.getfixturevalue("postgres"))
+    else:
+        database = Database(f"mysql+pymysql://root@127.0.0.1:{request.getfixturevalue('mariadb')}/test")
     yield database
+    if request.param == "mariadb":
+        database.run("DROP TABLE IF EXISTS notes, keyed")
     database.engine.dispose()
 
 
@@ -88,9 +94,13 @@ async def test_no_text_or_password_is_parked_in_the_store(trial, db):
     assert PASSWORD.encode() not in stored_bytes(trial)
 
 
-async def test_bodies_that_were_not_held_are_read_again(trial, db, monkeypatch):
-    monkeypatch.setattr(bodies, "_HELD_BYTES", 0)
-    assert (await trial.crawl(db.source())).added == 10
+async def test_one_changed_row_is_looked_up_by_its_key(trial, db, statements):
+    source = db.source(Table("notes", text="body", version="rev"))
+    await trial.crawl(source)
+    db.run("UPDATE notes SET body = 'Changed.', rev = 2 WHERE id = 5")
+    statements.clear()
+    assert (await trial.crawl(source)).updated == 1
+    assert all("WHERE" in each for each in statements if "body" in each)
 
 
 async def test_a_stopped_run_resumes_and_loses_no_row_to_deletions(trial, db):
@@ -184,6 +194,46 @@ async def test_keys_of_any_type(trial, db, key):
     report = await trial.crawl(db.source(Table("q", query=query, text="body", version="rev", allow="readers")))
     assert (report.added, report.failed) == (10, 0)
     assert all(change.document.permissions.admits(["sql:x"]) for change in await trial.changes())
+
+
+@pytest.mark.parametrize("version", [None, "rev"])
+@pytest.mark.parametrize(
+    ("db", "kind", "value"),
+    [
+        ("mariadb", "ENUM('z', 'a', 'm')", "1 + id % 3"),
+        ("mariadb", "FLOAT", "id / 7"),
+        ("postgres", "real", "id / 7.0"),
+        ("postgres", "jsonb", "jsonb_build_object('n', id % 3)"),
+    ],
+    indirect=["db"],
+)
+async def test_keys_that_sort_and_compare_differently_lose_no_row(trial, db, kind, value, version):
+    db.run(f"CREATE TABLE keyed (part {kind}, id int, body text, rev int, PRIMARY KEY (part, id))")
+    db.run(f"INSERT INTO keyed SELECT {value}, id, body, rev FROM notes")
+    source = db.source(Table("keyed", key=["part", "id"], text="body", version=version))
+    assert (await trial.crawl(source)).added == 10
+    db.run("UPDATE keyed SET body = 'Changed.', rev = 2 WHERE id = 5")
+    db.run("DELETE FROM keyed WHERE id = 4")
+    report = await trial.crawl(source)
+    assert (report.updated, report.deleted, report.unchanged, report.failed) == (1, 1, 8, 0)
+
+
+@on_postgres
+async def test_an_array_of_enums_names_readers(trial, db):
+    db.run(r"""CREATE TYPE team AS ENUM ('hr', 'a, "b"', 'NULL', 'c\d')""")
+    query = "SELECT id, body, enum_range(NULL::team) || NULL::team AS teams, '{}'::team[] AS barred FROM notes"
+    await trial.crawl(db.source(Table("q", query=query, text="body", allow="teams", deny="barred")))
+    expected = Permissions.only(["sql:hr", 'sql:a, "b"', "sql:NULL", r"sql:c\d"])
+    assert {change.document.permissions for change in await trial.changes()} == {expected}
+
+
+async def test_a_bad_key_does_not_hide_another_rows_restriction(trial, db):
+    source = db.source(Table("notes", key="pin", title="title", text="body", allow="readers"))
+    await trial.crawl(source)
+    db.run("UPDATE notes SET pin = NULL WHERE id = 1")
+    db.run("UPDATE notes SET readers = 'ann' WHERE id = 10")
+    assert (await trial.crawl(source)).failed
+    assert (await trial.documents())["Note 10"].permissions == Permissions.only(["sql:ann"])
 
 
 @on_postgres

@@ -1,11 +1,8 @@
 """On a real WordPress: Debian's, with PHP's own server and MariaDB."""
 
-import getpass
 import os
 import shutil
-import socket
 import subprocess
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +12,7 @@ import pytest
 from asynccrawl import PUBLIC, RESTRICTED, Permissions, UsageError
 from asynccrawl.sources.connectors import bodies, wordpress
 from asynccrawl.sources.connectors.wordpress import WordPress
-from tests.sources.connectors.fakes import stored_bytes
+from tests.sources.connectors.fakes import start_server, stored_bytes
 from tests.support import require
 from tests.support.postgres import free_port
 from tests.support.sites import page
@@ -37,10 +34,10 @@ CONTENT = """
 
 
 class Blog:
-    def __init__(self, folder):
+    def __init__(self, folder, database_port):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.environment = os.environ | {"WP_FOLDER": folder, "WP_URL": self.url}
+        self.environment = os.environ | {"WP_FOLDER": folder, "WP_URL": self.url, "WP_DB": f"127.0.0.1:{database_port}"}
         self.password = None
 
     def php(self, code):
@@ -51,40 +48,18 @@ class Blog:
         return WordPress(self.url, **login | settings)
 
 
-def start(stack, command, family, address, **options):
-    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
-    stack.callback(process.kill)
-    for _ in range(1200):
-        with socket.socket(family) as probe:
-            if probe.connect_ex(address) == 0:
-                return
-        assert process.poll() is None, f"{command[0]} exited"
-        time.sleep(0.05)
-    pytest.fail(f"{command[0]} did not start")
-
-
 @pytest.fixture(scope="module")
-def installed():
-    server = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
-    require(server and shutil.which("php") and Path("/usr/share/wordpress").is_dir(), "WordPress is not installed")
+def installed(mariadb):
+    require(shutil.which("php") and Path("/usr/share/wordpress").is_dir(), "WordPress is not installed")
     with TemporaryDirectory() as folder, ExitStack() as stack:
-        options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
-        options += ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"]
-        login = "--auth-root-authentication-method=normal"
-        subprocess.run(["mariadb-install-db", *options, login], check=True, capture_output=True)
-        where = f"{folder}/socket"
-        start(stack, [server, *options, f"--socket={where}", "--skip-networking"], socket.AF_UNIX, where)
-        subprocess.run(
-            ["mariadb", "--no-defaults", "-S", where, "-uroot", "-e", "CREATE DATABASE wordpress"], check=True
-        )
-        blog = Blog(folder)
+        blog = Blog(folder, mariadb)
         blog.php("wp_install('Blog', 'admin', 'admin@example.com', false); update_option('permalink_structure', '');")
         blog.password = blog.php(
             "echo WP_Application_Passwords::chunk_password("
             "WP_Application_Passwords::create_new_application_password(1, ['name' => 'crawler'])[0]);"
         )
         command = ["php", "-d", "opcache.enable_cli=1", "-S", f"127.0.0.1:{blog.port}", "-t", folder, SCRIPT]
-        start(stack, command, socket.AF_INET, ("127.0.0.1", blog.port), env=blog.environment)
+        start_server(stack, command, blog.port, env=blog.environment)
         yield blog
 
 

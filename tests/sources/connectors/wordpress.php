@@ -5,7 +5,7 @@ define('DB_NAME', 'wordpress');
 define('DB_USER', 'root');
 define('DB_PASSWORD', '');
 define('DB_CHARSET', 'utf8mb4');
-define('DB_HOST', 'localhost:' . getenv('WP_FOLDER') . '/socket');
+define('DB_HOST', getenv('WP_DB'));
 define('WP_CONTENT_DIR', getenv('WP_FOLDER'));
 define('WP_HOME', getenv('WP_URL'));
 define('WP_SITEURL', getenv('WP_URL'));
