@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from aiohttp.abc import AbstractResolver
 
+from asynccrawl.declaration import checked
 from asynccrawl.engine import curation
 from asynccrawl.engine.run import Run
 from asynccrawl.engine.workers import Workers
@@ -49,12 +50,12 @@ class Crawler:
         resolver: AbstractResolver | None = None,
         create: bool = True,
     ) -> None:
-        self._db = db
-        self._workers = Workers(workers, nice=True)
+        self._db = checked("db", str | Path | None, db)
+        self._workers = Workers(checked("workers", int | None, workers, least=1), nice=True)
         self.runner = runner or self._workers
-        self._cluster = cluster
-        self._resolver = resolver
-        self._create = create
+        self._cluster = cluster if hasattr(cluster, "scheduler") else checked("cluster", str | None, cluster)
+        self._resolver = checked("resolver", AbstractResolver | None, resolver)
+        self._create = checked("create", bool, create)
         self._resources: AsyncExitStack | None = None
         self._runs: WeakSet[Run] = WeakSet()
         self._index: Index | None = None
@@ -79,11 +80,37 @@ class Crawler:
             async with resources:  # runs that other tasks have left going end first, while they can still commit
                 await asyncio.gather(*(run.__aexit__() for run in self._runs), return_exceptions=True)
 
-    def crawl(self, *sources: Source | str, **controls: Any) -> Run:
-        """Prepare a run; `async with` starts it. A string is a website's URL. For `controls`, see `Controls`."""
+    def crawl(
+        self,
+        *sources: Source | str,
+        max_pages: int | None = None,
+        max_time: float | None = None,
+        rebuild: bool = False,
+        extract: bool = True,
+        discovered: bool = False,
+        quick: bool = False,
+        full: bool = False,
+        only: Sequence[str] = (),
+        allow_mass_delete: bool = False,
+    ) -> Run:
+        """Prepare a run; `async with` starts it. A string is a website's URL. The keywords are those of `Controls`."""
         self._entered()
-        settings = [Website(each) if isinstance(each, str) else each for each in sources]
-        self._runs.add(run := Run(settings, Controls(**controls), self.store, self.network, self.runner))
+        settings = [
+            Website(each) if isinstance(each, str) else each
+            for each in checked("sources", Sequence[Source | str], sources)
+        ]
+        controls = Controls(
+            max_pages=max_pages,
+            max_time=max_time,
+            rebuild=rebuild,
+            extract=extract,
+            discovered=discovered,
+            quick=quick,
+            full=full,
+            only=only,
+            allow_mass_delete=allow_mass_delete,
+        )
+        self._runs.add(run := Run(settings, controls, self.store, self.network, self.runner))
         return run
 
     async def read(self, location: str | PathLike[str], source: Source | None = None) -> Document:
@@ -174,8 +201,29 @@ async def crawl(
     db: str | PathLike[str] | None = None,
     workers: int | None = None,
     cluster: "str | Client | None" = None,
-    **controls: Any,
+    max_pages: int | None = None,
+    max_time: float | None = None,
+    rebuild: bool = False,
+    extract: bool = True,
+    discovered: bool = False,
+    quick: bool = False,
+    full: bool = False,
+    only: Sequence[str] = (),
+    allow_mass_delete: bool = False,
 ) -> AsyncIterator[Run]:
     """Run sources with a `Crawler` of their own."""
-    async with Crawler(db, workers=workers, cluster=cluster) as crawler, crawler.crawl(*sources, **controls) as run:
-        yield run
+    async with Crawler(db, workers=workers, cluster=cluster) as crawler:
+        run = crawler.crawl(
+            *sources,
+            max_pages=max_pages,
+            max_time=max_time,
+            rebuild=rebuild,
+            extract=extract,
+            discovered=discovered,
+            quick=quick,
+            full=full,
+            only=only,
+            allow_mass_delete=allow_mass_delete,
+        )
+        async with run:
+            yield run

@@ -24,6 +24,20 @@ class Parser(ArgumentParser):
     def __init__(self, prog: str, description: str) -> None:
         formatter = partial(HelpFormatter, max_help_position=34)
         super().__init__(prog, description=description, allow_abbrev=False, formatter_class=formatter)
+        self._examples: Mapping[str, str] = {}
+
+    def lead_with(self, examples: Mapping[str, str], flags: Sequence[str]) -> None:
+        """Begin the help with these arguments and what they do, and then with these flags."""
+        self._examples = examples
+        first = self.add_argument_group("most used")
+        for action in map(self._option_string_actions.__getitem__, flags):
+            next(each for each in self._action_groups if action in each._group_actions)._group_actions.remove(action)
+            first._group_actions.append(action)
+        self._action_groups.insert(0, self._action_groups.pop())
+
+    def format_help(self) -> str:
+        examples = "".join(f"  # {use}\n  {self.prog} {words}".rstrip() + "\n" for words, use in self._examples.items())
+        return super().format_help().replace("\nmost used:", f"\nexamples:\n{examples}\nmost used:", 1)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message.removeprefix("argument "))

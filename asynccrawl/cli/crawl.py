@@ -1,14 +1,14 @@
 """`crawl` and `extract`."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import AsyncIterator, Callable
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 from asynccrawl import config
 from asynccrawl.cli import settings
-from asynccrawl.cli.arguments import Handler, add_config, add_json, count, duration
+from asynccrawl.cli.arguments import Handler, Parser, add_config, add_json, count
 from asynccrawl.cli.check import check_sinks
 from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.export import export_documents, format_of
@@ -30,22 +30,22 @@ if TYPE_CHECKING:
 
 _PAGE_MODULE = "asynccrawl.sources.website.page"
 
+_EXAMPLES = {
+    "docs.example.com": "crawl a site into crawl.db",
+    "example.com/guide/ --subtree -o guide.md": "only that folder, as Markdown",
+    "example.com --exclude '/tag/*' --max-pages 50": "try a few pages first",
+    "./handbook": "read a folder of files",
+    "": "refresh every source",
+}
+_COMMON = "--output --max-pages --depth --subtree --include --exclude --throttle --render --content --db"
 
-def crawl_command(parser: ArgumentParser) -> Handler:
+
+def crawl_command(parser: Parser) -> Handler:
     parser.usage = "%(prog)s [URL, FOLDER or NAME]... [options]"
     parser.add_argument("targets", nargs="*", metavar="URL, FOLDER or NAME", help="by default, every source")
-    add = _add_run_options(parser)
-    add("--rebuild", action="store_true", help="fetch and extract everything again")
-    add("--quick", action="store_true", help="fetch only new pages, and those that a sitemap says have changed")
-    add("--full", action="store_true", help="list everything, even if the source can list only its changes")
-    add("--only", action="append", default=[], metavar="URL", help="refresh only this URL or node id")
-    add("--no-extract", action="store_false", dest="extract", help="only discover: review with tree, then extract")
-    settings.add_scope(parser)
-    settings.add_requests(parser)
-    settings.add_permissions(parser)
-    settings.add_extraction(parser)
-    settings.add_item_limits(parser)
-    settings.add_crawl_limits(parser)
+    settings.add_controls(_add_run_options(parser), "mode")
+    settings.add_settings(parser, *settings.GROUPS)
+    parser.lead_with(_EXAMPLES, _COMMON.split())
     return _crawl
 
 
@@ -54,24 +54,22 @@ def extract_command(parser: ArgumentParser) -> Handler:
     parser.add_argument("targets", nargs="*", metavar="NAME", help="by default, every source that awaits it")
     parser.set_defaults(discovered=True, only=[])
     _add_run_options(parser)
-    settings.add_requests(parser)
+    settings.add_settings(parser, *settings.REQUESTS)
     return _crawl
 
 
-def _add_run_options(parser: ArgumentParser) -> Callable[..., object]:
+def _add_run_options(parser: ArgumentParser) -> _ArgumentGroup:
     add_config(parser)
     add_json(parser)
-    add = parser.add_argument_group("this run only").add_argument
-    add("--max-pages", type=count, metavar="N", help="stop after this many documents; the next run resumes")
-    add("--max-time", type=duration, metavar="TIME", help="stop after this long, such as 90s or 2h")
+    settings.add_controls(group := parser.add_argument_group("this run only"), "run")
+    add = group.add_argument
     add("-o", "--output", metavar="FILE", help="then export the documents: JSONL, unless FILE ends in .csv or .md")
     add("--include-restricted", action="store_true", help="with -o or --push: as for export and push")
     add("--push", action="store_true", help="then deliver the changes to the sinks")
-    add("--allow-mass-delete", action="store_true", help="apply deletions, however many")
     add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
     add("--cluster", metavar="ADDRESS", help="parse on the Dask cluster with this scheduler")
     add("-q", "--quiet", action="store_true", help="print only errors and warnings")
-    return add
+    return group
 
 
 async def _crawl(args: Namespace) -> int:

@@ -29,9 +29,7 @@ def read_command(parser: ArgumentParser) -> Handler:
     parser.add_argument("--source", metavar="NAME", help="read it with this source's settings")
     add_config(parser)
     add_json(parser)
-    settings.add_extraction(parser)
-    settings.add_requests(parser)
-    settings.add_item_limits(parser)
+    settings.add_settings(parser, "extraction", *settings.REQUESTS, "item limits")
     return _read
 
 

@@ -1,28 +1,77 @@
-"""The flags that set up a source. Each is named as its setting is, and is absent from the arguments unless given."""
+"""Flags, from the declarations of settings. A source's is absent from the arguments unless it is given."""
 
 import json
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
-from typing import Any
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, _ArgumentGroup
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
-from asynccrawl.cli.arguments import count, duration, path, rule, share, size, whole
+from asynccrawl.cli.arguments import duration, path, rule, share, size, whole
 from asynccrawl.config import read_patterns
+from asynccrawl.declaration import LISTS, Setting, declared, default_of, flattened, options_of
 from asynccrawl.net.secrets import Secret
+from asynccrawl.sources.settings import Controls
+from asynccrawl.sources.website.settings import Website
+
+# A setting's `group`: (title, note).
+GROUPS = {
+    "scope": (
+        "what to crawl",
+        "A source remembers these and all the settings below. A flag that takes a list may repeat; '' empties it.",
+    ),
+    "requests": ("requests", None),
+    "browser": ("browser and media", None),
+    "credentials": (
+        "credentials",
+        "Give a SECRET as env:VARIABLE or file:PATH, which is remembered. A value typed in full lasts for one run.",
+    ),
+    "permissions": ("permissions", "What is read with credentials is restricted, unless one of these is given."),
+    "extraction": ("extraction", None),
+    "item limits": ("limits on one page or document", None),
+    "crawl limits": ("limits on a crawl", None),
+}
+REQUESTS = ("requests", "browser", "credentials")
 
 _PREFIX = "setting."
-_MAPPINGS = ("headers", "cookies", "fields")
-_SWITCH: dict[str, Any] = {"action": BooleanOptionalAction}
+
+
+def add_settings(parser: ArgumentParser, *names: str) -> None:
+    """Add these groups of flags."""
+    groups = {name: parser.add_argument_group(*GROUPS[name]) for name in names}
+    for key, annotation, field in flattened(Website):
+        if (rules := declared(field)).group in groups:
+            details = _details(annotation, rules, default_of(field))
+            groups[rules.group].add_argument(flag_of(key, rules), dest=_PREFIX + key, default=SUPPRESS, **details)
+    if "scope" in groups:
+        add = partial(groups["scope"].add_argument, default=SUPPRESS, metavar="FILE", action="append", type=path)
+        add("--exclude-file", dest=f"{_PREFIX}exclude_files", help="exclusions: a JSON array, or one a line")
+    if "credentials" in groups:
+        add = partial(groups["credentials"].add_argument, default=SUPPRESS, action="store_true")
+        add("--no-login", dest=f"{_PREFIX}no_login", help="forget the form and the session file")
+
+
+def add_controls(group: _ArgumentGroup, name: str) -> None:
+    """Add the flags of `Controls` that are in this group. Nothing remembers them, so a switch has no opposite."""
+    for key, annotation, field in flattened(Controls):
+        if (rules := declared(field)).group == name:
+            switch: dict[str, Any] = {"action": "store_false" if field.default else "store_true", "help": rules.help}
+            details = switch if annotation is bool else _details(annotation, rules, field.default)
+            default = [] if field.default == () else field.default
+            group.add_argument(flag_of(key, rules), dest=key, default=default, **details)
 
 
 def overrides(args: Namespace) -> dict[str, Any]:
     """Return the settings that were given as flags. One named `a.b` goes in a table `a`."""
     settings: dict[str, Any] = {}
+    mappings = {key for key, annotation, _ in flattened(Website) if get_origin(annotation) is Mapping}
     for dest, value in vars(args).items():
         if dest.startswith(_PREFIX):
             table, _, name = dest.removeprefix(_PREFIX).rpartition(".")
             if isinstance(value, list):  # an empty value is how a remembered list is cleared
-                value = (dict if name in _MAPPINGS else list)(filter(None, value))
+                value = list(filter(None, value))
+                value = dict(value) if dest.removeprefix(_PREFIX) in mappings else value
             (settings.setdefault(table, {}) if table else settings)[name] = value
     for file in settings.pop("exclude_files", ()):
         settings["exclude"] = [*settings.get("exclude", ()), *read_patterns(file)]
@@ -31,111 +80,41 @@ def overrides(args: Namespace) -> dict[str, Any]:
     return settings
 
 
-def _group(parser: ArgumentParser, title: str, note: str | None = None, table: str = "") -> Callable[..., None]:
-    group = parser.add_argument_group(title, note)
-
-    def add(flag: str, metavar: str | None, help: str, *, setting: str = "", **details: Any) -> None:
-        setting = setting or flag.removeprefix("--").replace("-", "_")
-        if metavar:
-            details["metavar"] = metavar
-        dest = f"{_PREFIX}{table}.{setting}" if table else _PREFIX + setting
-        group.add_argument(flag, dest=dest, default=SUPPRESS, help=help, **details)
-
-    return add
+def flag_of(key: str, rules: Setting) -> str:
+    return rules.flag or "--" + key.rpartition(".")[2].replace("_", "-")
 
 
-def add_scope(parser: ArgumentParser) -> None:
-    note = "A source remembers these and all the settings below. A flag that takes a list may repeat; '' empties it."
-    add = _group(parser, "what to crawl", note)
-    add("--name", "NAME", "the source's name (default: its host and path)")
-    add("--depth", "N", "links to follow from the start; 'none' lifts the limit", type=_depth)
-    add("--sitemaps", None, "read sitemaps (default: on)", **_SWITCH)
-    add("--follow-links", None, "follow links (default: on)", **_SWITCH)
-    add("--documents", None, "read linked PDFs, Office files and the like (default: on)", **_SWITCH)
-    add("--subdomains", None, "take in the site's subdomains", **_SWITCH)
-    add("--subtree", None, "stay under the start URL's folder", **_SWITCH)
-    add("--include", "GLOB", "crawl only what matches", action="append", type=rule)
-    add("--exclude", "URL-or-GLOB", "leave out what matches", action="append", type=rule)
-    add("--exclude-file", "FILE", "a JSON array, or one a line", setting="exclude_files", action="append", type=path)
-    add("--type", "TYPE", "keep only this kind, extension or MIME type", setting="types", action="append")
+def _details(annotation: Any, rules: Setting, default: Any) -> dict[str, Any]:
+    text = f"{rules.help} (default: {_shown(default, rules.form)})" if default else rules.help
+    details: dict[str, Any] = {"help": text.replace("%", "%%").replace("`", "")}
+    options, origin = options_of(annotation), get_origin(annotation)
+    if annotation is bool:
+        return details | {"action": BooleanOptionalAction}
+    if origin is Literal:
+        return details | {"choices": get_args(annotation)}
+    if origin is Mapping or origin in LISTS:
+        details["action"] = "extend" if _PARSERS.get(rules.form) in (_commas, _cookies) else "append"
+    form = rules.form or ("N" if int in options or float in options else "TEXT")
+    if form == "N" and int in options:
+        parse: Callable[[str], object] = partial(_whole, least=int(rules.least or 0), optional=NoneType in options)
+        details["help"] += "; 'none' lifts the limit" * (NoneType in options and rules.group != "run")
+    elif Secret in options and form not in _PARSERS:
+        parse = _secret
+    else:
+        parse = _PARSERS.get(form) or (float if form == "N" else _optional if NoneType in options else str)
+    return details | {"type": parse, "metavar": form}
 
 
-def add_requests(parser: ArgumentParser) -> None:
-    add = _group(parser, "requests")
-    add("--throttle", "SECONDS", "the least gap between requests to a site", type=duration)
-    add("--concurrency", "N", "the most requests to a host at once (default: 8)", type=count)
-    add("--timeout", "SECONDS", "for a whole request (default: 30)", type=duration)
-    add("--retries", "N", "for a request that fails (default: 3)", type=whole)
-    add("--patience", "SECONDS", "to wait for a host that stops answering (default: 20)", type=duration)
-    add("--user-agent", "TEXT", "the User-Agent header")
-    add("--ignore-robots", None, "for a site's owner: disregard its robots.txt", **_SWITCH)
-    add("--proxy", "URL", "default: what HTTP_PROXY, HTTPS_PROXY and NO_PROXY say", type=_secret)
-    add("--ca-file", "FILE", "certificates to trust besides the system's", type=_file)
-    add("--public-only", None, "refuse private addresses and local files", **_SWITCH)
-
-    add = _group(parser, "browser and media")
-    add("--render", None, "when to run a page's scripts (default: auto)", choices=("auto", "always", "never"))
-    add("--wait-for", "SELECTOR", "read a rendered page once this matches", setting="browser.wait_for", type=_optional)
-    add("--script", "FILE", "JavaScript to run on each rendered page", setting="browser.script", type=_script)
-    add("--browser", "PATH", "the Chromium or Chrome to use", setting="browser.executable", type=_file)
-    add("--media", None, "transcribe video and audio", **_SWITCH)
-    add("--media-model", "NAME", "a Whisper model's name or folder", setting="transcription.model")
-
-    note = "Give a SECRET as env:VARIABLE or file:PATH, which is remembered. A value typed in full lasts for one run."
-    add = _group(parser, "credentials", note)
-    add("--header", "'NAME: SECRET'", "send a header", setting="headers", action="append", type=_header)
-    add("--cookie", "NAME=SECRET", "send a cookie", setting="cookies", action="extend", type=_cookies)
-    add("--basic-auth", "SECRET", "user:password", type=_secret)
-    add("--bearer", "SECRET", "a bearer token", type=_secret)
-    add("--login-url", "URL", "the page with the sign-in form", setting="login.url")
-    add("--login-user", "NAME", "the user name for that form", setting="login.username", type=_secret)
-    add("--login-password-env", "VARIABLE", "where its password is", setting="login.password", type=_variable)
-    add("--session-file", "FILE", "cookies saved from a browser", setting="login.session_file", type=_file)
-    add("--no-login", None, "forget the form and the session file", action="store_true")
+def _shown(default: Any, form: str) -> str:
+    if form == "SIZE" and not default % 10**6:
+        return f"{default // 10**6}MB"
+    if isinstance(default, float):
+        return f"{default:.0%}" if form == "SHARE" else f"{default:g}"
+    return "on" if default is True else str(default)
 
 
-def add_permissions(parser: ArgumentParser) -> None:
-    add = _group(parser, "permissions", "What is read with credentials is restricted, unless one of these is given.")
-    add("--public", None, "anybody may read the documents", **_SWITCH)
-    add("--allow", "IDENTITY", "who may read the documents", action="append")
-
-
-def add_extraction(parser: ArgumentParser) -> None:
-    add = _group(parser, "extraction", table="extraction")
-    add("--content", "SELECTOR", "the main content, in place of the guess", type=_optional)
-    add("--drop", "SELECTOR", "drop these elements too", action="append")
-    add("--keep", "SELECTOR", "keep these elements, even if they would be dropped", action="append")
-    add("--field", "NAME=SELECTOR", "metadata from the page", setting="fields", action="append", type=_field)
-    add("--url-fields", "REGEX", "metadata from the URL, by named groups", type=_optional)
-    add("--link-targets", None, "keep where links lead", **_SWITCH)
-    add("--image-descriptions", None, "keep images' alt text", **_SWITCH)
-    add("--language", "TAG", "the language of every document", type=_optional)
-    add("--languages", "TAG,...", "keep only documents in these languages", action="extend", type=_commas)
-    add("--paragraph-size", "N", "the most characters in a paragraph (default: 1200)", type=count)
-    add("--extractor", None, "default: auto", choices=("auto", "trafilatura"))
-    add("--max-inflated-bytes", "SIZE", "for an Office file, unpacked (default: 200MB)", type=size)
-
-
-def add_item_limits(parser: ArgumentParser) -> None:
-    add = _group(parser, "limits on one page or document")
-    add("--max-bytes", "SIZE", "after decompression (default: 20MB)", type=size)
-    add("--max-redirects", "N", "in a row (default: 10)", type=whole)
-    add("--extraction-timeout", "SECONDS", "to read it (default: 60)", type=duration)
-
-
-def add_crawl_limits(parser: ArgumentParser) -> None:
-    add = _group(parser, "limits on a crawl")
-    add("--max-sitemap-bytes", "SIZE", "for a sitemap (default: 50MB)", type=size)
-    add("--max-url-length", "N", "characters (default: 2048)", type=count)
-    add("--max-query-parameters", "N", "in a URL (default: 30)", type=count)
-    add("--max-retry-after", "SECONDS", "the longest pause a host may ask for (default: 600)", type=duration)
-    add("--deadline", "SECONDS", "for a call of a custom source or transform (default: 300)", type=duration)
-    add("--mass-delete-count", "N", "hold deletions that are more than this (default: 10)", type=whole)
-    add("--mass-delete-share", "SHARE", "and more than this share of the source (default: 25%%)", type=share)
-
-
-def _depth(text: str) -> int | None:
-    return None if text.lower() == "none" else whole(text)
+def _whole(text: str, least: int, optional: bool) -> int | None:
+    return None if optional and text.lower() == "none" else whole(text, least)
 
 
 def _optional(text: str) -> str | None:
@@ -193,3 +172,21 @@ def _cookies(text: str) -> list[tuple[str, Secret | str | None]]:
 
 def _field(text: str) -> tuple[str, str] | None:
     return _pair(text, "=", "NAME=SELECTOR") if text else None
+
+
+# By a setting's `form`.
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "SECONDS": duration,
+    "TIME": duration,
+    "SIZE": size,
+    "SHARE": share,
+    "GLOB": rule,
+    "FILE": _file,
+    "PROGRAM": _file,
+    "SCRIPT": _script,
+    "VARIABLE": _variable,
+    "TAG,...": _commas,
+    "'NAME: SECRET'": _header,
+    "NAME=SECRET": _cookies,
+    "NAME=SELECTOR": _field,
+}

@@ -1,7 +1,5 @@
 """The built-in types of source and sink. Each is imported only when it is named."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import Any
 
@@ -28,10 +26,3 @@ EMBEDDING = "search.settings:Embedding"
 
 def built_in(entry: str) -> Any:
     return resolve_name(f"asynccrawl.{entry}")
-
-
-def suggestion(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    """The end of a message that offers the nearest valid spelling, if there is one."""
-    spellings = {choice.lower(): choice for choice in choices}
-    near = get_close_matches(word.lower(), spellings, 1, cutoff)
-    return f"; did you mean {spellings[near[0]]!r}?" if near else ""

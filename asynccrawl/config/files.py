@@ -9,9 +9,10 @@ from inspect import isabstract
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from asynccrawl.config.catalogue import DESTINATION, EMBEDDING, SINKS, SOURCES, built_in, suggestion
+from asynccrawl.config.catalogue import DESTINATION, EMBEDDING, SINKS, SOURCES, built_in
 from asynccrawl.config.layers import MERGED, keys_of
-from asynccrawl.config.reader import INVALID, Place, Reader
+from asynccrawl.config.reader import Reader
+from asynccrawl.declaration import INVALID, Place, suggestion
 from asynccrawl.errors import UsageError
 from asynccrawl.sources.settings import Source
 
@@ -53,7 +54,7 @@ def load(path: Path | None = None, *, secrets: bool = True) -> Config:
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply") from None
 
-    reader = Reader(path.absolute().parent, secrets)
+    reader = Reader(path.absolute().parent, secrets=secrets)
     for key in document:
         if key not in _SECTIONS:
             hint = suggestion(key, _SECTIONS) or "; the file holds [sources.NAME], [sinks.NAME] and [embedding]"
@@ -63,8 +64,7 @@ def load(path: Path | None = None, *, secrets: bool = True) -> Config:
     embedder = None
     if "embedding" in document:
         embedder = reader.read(built_in(EMBEDDING), document["embedding"], ("embedding",))
-    if reader.problems:
-        raise UsageError("\n".join(f"{path}: {each}" for each in reader.problems))
+    reader.finish(f"{path}: ")
     keys = {
         name: [key for key in keys_of(document["sources"][name]) if key not in ("type", "name")] for name in sources
     }

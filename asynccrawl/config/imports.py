@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from asynccrawl.config.catalogue import suggestion
+from asynccrawl.declaration import suggestion
 from asynccrawl.errors import UsageError
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.reader import Reader
-from asynccrawl.config.schema import nested_class
+from asynccrawl.declaration import nested_class
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
@@ -104,8 +104,7 @@ class Layers:
                 layer[name] = reader.values(nested, value, (name,))
             else:
                 layer |= reader.values(self.kind, {name: value}, ())
-        if reader.problems:
-            raise UsageError("\n".join(f"{self.name} remembers {each}" for each in reader.problems))
+        reader.finish(f"{self.name} remembers ")
         return layer
 
     def _require_unsaved(self, given: Layer) -> None:

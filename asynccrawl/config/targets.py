@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from asynccrawl.config.catalogue import SOURCES, built_in, suggestion
+from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.files import Config
 from asynccrawl.config.layers import Layer, Layers
+from asynccrawl.declaration import suggestion
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.settings import Source

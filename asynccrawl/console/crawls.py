@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from asynccrawl.crawler import Crawler
 from asynccrawl.engine.run import Run
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Going:
     source: Source
-    controls: Mapping[str, bool]
+    controls: Mapping[str, Any]
     run: Run
     ending: asyncio.Task[None]
 
@@ -32,7 +33,7 @@ class Crawls:
     def names(self) -> set[str]:
         return set(self._going)
 
-    async def start(self, source: Source, controls: Mapping[str, bool]) -> None:
+    async def start(self, source: Source, controls: Mapping[str, Any]) -> None:
         async with self._turn:
             await self._start(source, controls)
 
@@ -60,7 +61,7 @@ class Crawls:
         async with self._turn:
             await asyncio.gather(*map(self._stop, list(self._going)))
 
-    async def _start(self, source: Source, controls: Mapping[str, bool]) -> None:
+    async def _start(self, source: Source, controls: Mapping[str, Any]) -> None:
         entered = AsyncExitStack()
         run = await entered.enter_async_context(self._crawler.crawl(source, **controls))
 

@@ -2,67 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
+from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import UsageError
 
 # Raise it with any change to what extraction gives: every source is then fetched again, unconditionally.
 EXTRACTOR_VERSION = 2
 
-MIN_PARAGRAPH_SIZE = 50
-
-
-@dataclass(frozen=True, kw_only=True)
-class Extraction:
-    extractor: Literal["auto", "trafilatura"] = "auto"
-    content: str | None = None
-    """A CSS selector for the main content, in place of the guess."""
-    drop: Sequence[str] = ()
-    """CSS selectors of elements to drop, besides the usual ones."""
-    keep: Sequence[str] = ()
-    """CSS selectors of elements to keep, even if they would be dropped."""
-    fields: Mapping[str, str] = field(default_factory=dict)
-    """Metadata by CSS selector; `selector@attribute` reads an attribute."""
-    url_fields: str | None = None
-    """A regular expression whose named groups, searched for in the URL, become metadata."""
-    link_targets: bool = False
-    image_descriptions: bool = False
-    language: str | None = None
-    """The language of every document, whatever it declares."""
-    languages: Sequence[str] = ()
-    """Keep only documents in these languages."""
-    paragraph_size: int = 1200
-    max_inflated_bytes: int = 200_000_000
-
-    def __post_init__(self) -> None:
-        if self.extractor not in ("auto", "trafilatura"):
-            raise UsageError(f"extractor is 'auto' or 'trafilatura', not {self.extractor!r}")
-        for name in ("drop", "keep", "languages"):
-            object.__setattr__(self, name, _strings(name, getattr(self, name)))
-        for name in ("link_targets", "image_descriptions"):
-            if not isinstance(getattr(self, name), bool):
-                raise UsageError(f"{name} is true or false, not {getattr(self, name)!r}")
-        for name, least in (("paragraph_size", MIN_PARAGRAPH_SIZE), ("max_inflated_bytes", 1)):
-            if type(size := getattr(self, name)) is not int or size < least:
-                raise UsageError(f"{name} is a whole number, at least {least}, not {size!r}")
-        if self.language is not None:
-            _check_language("language", self.language)
-        for language in self.languages:
-            _check_language("languages", language)
-        if self.content is not None:
-            _check_selector("content", self.content)
-        for name in ("drop", "keep"):
-            for selector in getattr(self, name):
-                _check_selector(name, selector)
-        if not isinstance(self.fields, Mapping) or not all(isinstance(each, str) for each in self.fields.values()):
-            raise UsageError(
-                f"fields maps names to CSS selectors, as in {{'version': '.release'}}, not {self.fields!r}"
-            )
-        for name, selector in self.fields.items():
-            _check_selector(f"fields.{name}", split_field(selector)[0])
-        if self.url_fields is not None:
-            _check_url_fields(self.url_fields)
+_setting = partial(setting, group="extraction")
 
 
 def split_field(spec: str) -> tuple[str, str | None]:
@@ -71,32 +21,48 @@ def split_field(spec: str) -> tuple[str, str | None]:
     return (found[1], found[2].lower()) if found else (spec, None)
 
 
-def _strings(name: str, value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        return (value,)
-    if not isinstance(value, Sequence) or not all(isinstance(each, str) for each in value):
-        raise UsageError(f"{name} is a list of strings, not {value!r}")
-    return tuple(value)
-
-
-def _check_language(name: str, tag: object) -> None:
-    if not isinstance(tag, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", tag):
-        raise UsageError(f"{name}: {tag!r} is not a language tag such as 'en' or 'pt-BR'")
-
-
-def _check_selector(name: str, selector: str) -> None:
+def check_selector(selector: str) -> None:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     try:
         LexborHTMLParser("").css(selector)
-    except (SelectolaxError, TypeError):
-        raise UsageError(f"{name}: {selector!r} is not a valid CSS selector") from None
+    except SelectolaxError:
+        raise UsageError(f"{selector!r} is not a valid CSS selector") from None
 
 
-def _check_url_fields(pattern: str) -> None:
+def _check_language(tag: str) -> None:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", tag):
+        raise UsageError(f"{tag!r} is not a language tag such as 'en' or 'pt-BR'")
+
+
+def _check_groups(pattern: str) -> None:
     try:
         named = re.compile(pattern).groupindex
-    except (re.error, TypeError) as error:
-        raise UsageError(f"url_fields: {pattern!r} is not a valid regular expression: {error}") from None
+    except re.error as error:
+        raise UsageError(f"{pattern!r} is not a valid regular expression: {error}") from None
     if not named:
-        raise UsageError(f"url_fields: {pattern!r} has no named group, such as (?P<version>[^/]+)")
+        raise UsageError(f"{pattern!r} has no named group, such as (?P<version>[^/]+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extraction(Settings):
+    """Every field counts towards the extraction fingerprint."""
+
+    extractor: Literal["auto", "trafilatura"] = _setting("auto", "what finds a page's main content")
+    content: str | None = _setting(None, "the main content, in place of the guess", "SELECTOR", check=check_selector)
+    drop: Sequence[str] = _setting((), "drop these elements too", "SELECTOR", check=check_selector)
+    keep: Sequence[str] = _setting((), "keep these elements, whatever the guess", "SELECTOR", check=check_selector)
+    fields: Mapping[str, str] = _setting(
+        dict,
+        "metadata from the page; `selector@attribute` reads an attribute",
+        "NAME=SELECTOR",
+        flag="--field",
+        check=lambda spec: check_selector(split_field(spec)[0]),
+    )
+    url_fields: str | None = _setting(None, "metadata from the URL, by named groups", "REGEX", check=_check_groups)
+    link_targets: bool = _setting(False, "keep where links lead")
+    image_descriptions: bool = _setting(False, "keep images' alt text")
+    language: str | None = _setting(None, "the language of every document", "TAG", check=_check_language)
+    languages: Sequence[str] = _setting((), "keep only documents in these languages", "TAG,...", check=_check_language)
+    paragraph_size: int = _setting(1200, "the most characters in a paragraph", least=50)
+    max_inflated_bytes: int = _setting(200_000_000, "the largest Office file, unpacked", "SIZE", least=1)

@@ -1,81 +1,55 @@
 """How a source talks to its servers."""
 
-import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
+from functools import partial
 
+from asynccrawl.declaration import SCOPE, Settings, setting
 from asynccrawl.errors import UsageError
 from asynccrawl.net.secrets import Secret
 
 _TOKEN = re.compile(r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+")
 _PLAIN_HEADERS = frozenset({"accept", "accept-language", "cache-control", "dnt", "from", "referer", "user-agent"})
 
-
-@dataclass(frozen=True, kw_only=True)
-class HttpSettings:
-    throttle: float = 0.0
-    """The least seconds between the starts of any two requests to a site."""
-    concurrency: int = 8
-    """The most requests that one host gets at once."""
-    timeout: float = 30.0
-    """Seconds for a whole request, body included."""
-    retries: int = 3
-    patience: float = 20.0
-    """Seconds to wait for a host that has stopped answering."""
-    max_retry_after: float = 600.0
-    """A host that asks for a longer pause is left until the next run."""
-    max_bytes: int = 20_000_000
-    max_redirects: int = 10
-    user_agent: str = "asynccrawl/0.1"
-    headers: Mapping[str, Secret | str] = field(default_factory=dict)
-    cookies: Mapping[str, Secret | str] = field(default_factory=dict)
-    basic_auth: Secret | str | None = None
-    """`user:password`."""
-    bearer: Secret | str | None = None
-    proxy: Secret | str | None = None
-    """By default, what HTTP_PROXY, HTTPS_PROXY and NO_PROXY say."""
-    ca_file: str | None = None
-    """Certificates to trust besides the system's."""
-    public_only: bool = False
-    """Refuse private addresses and local files, even as the start."""
-
-    def __post_init__(self) -> None:
-        self._at_least(0, "throttle", "retries", "patience", "max_retry_after", "max_redirects")
-        self._at_least(1, "concurrency", "max_bytes")
-        self._at_least(0.001, "timeout")
-        for name in (*self.headers, *self.cookies):
-            if not _TOKEN.fullmatch(name):
-                raise UsageError("a header's or cookie's name cannot be empty or hold spaces or punctuation")
-
-        # Wrap credentials given as plain strings, so that no repr or store ever sees them.
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if isinstance(value, str) and "Secret" in str(each.type) and (each.name != "proxy" or "@" in value):
-                self._set(each.name, Secret(value))
-        self._set("cookies", {name: _secret(value) for name, value in self.cookies.items()})
-        self._set("headers", {name: value if _plain(name) else _secret(value) for name, value in self.headers.items()})
-
-    @property
-    def has_credentials(self) -> bool:
-        return bool(self.basic_auth or self.bearer or self.cookies) or not all(map(_plain, self.headers))
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-
-    def _at_least(self, least: float, *names: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            is_whole = "float" not in str(self.__dataclass_fields__[name].type)
-            if value is not None and not (
-                isinstance(value, int if is_whole else int | float) and least <= value < math.inf
-            ):
-                raise UsageError(f"{name} must be a {'whole ' * is_whole}number, {least} or more, not {value!r}")
+_request = partial(setting, group="requests")
+_credential = partial(setting, group="credentials", affects=SCOPE)
+_limit = partial(setting, group="item limits", affects=SCOPE)
 
 
-def _plain(header: str) -> bool:
+def _is_plain(header: str, value: object = None) -> bool:
     return header.lower() in _PLAIN_HEADERS
 
 
-def _secret(value: Secret | str) -> Secret:
-    return Secret(value) if isinstance(value, str) else value
+@dataclass(frozen=True, kw_only=True)
+class HttpSettings(Settings):
+    throttle: float = _request(0.0, "the least gap between requests to a site", "SECONDS", least=0, label="Throttle")
+    concurrency: int = _request(8, "the most requests to a host at once", least=1, label="Concurrency")
+    timeout: float = _request(30.0, "time for a whole request, body included", "SECONDS", above=0)
+    retries: int = _request(3, "further tries of a request that fails", least=0)
+    patience: float = _request(20.0, "time to wait for a host that stops answering", "SECONDS", least=0)
+    max_retry_after: float = _request(600.0, "the longest pause that a host may ask for", "SECONDS", least=0)
+    max_bytes: int = _limit(20_000_000, "the largest body, after decompression", "SIZE", least=1)
+    max_redirects: int = _limit(10, "the most redirects in a row", least=0)
+    user_agent: str = _request("asynccrawl/0.1", "the User-Agent header", affects=SCOPE)
+    headers: Mapping[str, Secret | str] = _credential(
+        dict, "headers to send", "'NAME: SECRET'", flag="--header", plain=_is_plain
+    )
+    cookies: Mapping[str, Secret | str] = _credential(dict, "cookies to send", "NAME=SECRET", flag="--cookie")
+    basic_auth: Secret | str | None = _credential(None, "`user:password`", "SECRET")
+    bearer: Secret | str | None = _credential(None, "a bearer token", "SECRET")
+    proxy: Secret | str | None = _request(
+        None, "in place of what HTTP_PROXY, HTTPS_PROXY and NO_PROXY say", "URL", plain=lambda _, url: "@" not in url
+    )
+    ca_file: str | None = _request(None, "certificates to trust besides the system's", "FILE")
+    public_only: bool = _request(False, "refuse private addresses and local files, even as the start", affects=SCOPE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(map(_TOKEN.fullmatch, (*self.headers, *self.cookies))):
+            raise UsageError("a header's or cookie's name cannot be empty or hold spaces or punctuation")
+        self._set("headers", dict(self.headers))  # or the caller could add a credential later
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.basic_auth or self.bearer or self.cookies) or not all(map(_is_plain, self.headers))

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
+from asynccrawl.declaration import setting
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
@@ -32,8 +33,7 @@ class CoveoSink(Destination):
     """The identities in each group."""
     push_identities: bool = True
     """False if something else keeps the provider's identities."""
-    timeout: float = 120.0
-    """Seconds for one request."""
+    timeout: float = setting(120.0, "time for one request", "SECONDS", above=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,8 +41,6 @@ class CoveoSink(Destination):
         for name in ("organization", "source", "provider"):
             if (value := getattr(self, name)) is not None and not re.search(r"\w", value):
                 raise UsageError(f"{value!r} is not the id of a Coveo {name}")
-        if any(isinstance(each, str) for each in self.members.values()):
-            raise UsageError("a group's members are a list of identities, not one string")
         if self.members and not (self.provider and self.push_identities):
             raise UsageError("members need a provider, and push_identities")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from asynccrawl.declaration import setting
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret, reveal
@@ -32,8 +33,7 @@ class OpenSearchSink(Destination):
     """Elasticsearch's, in its encoded form."""
     ca_file: Path | None = None
     vectors: bool = True
-    timeout: float = 120.0
-    """Seconds for one request."""
+    timeout: float = setting(120.0, "time for one request", "SECONDS", above=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, ClassVar
 
+from asynccrawl.declaration import setting
 from asynccrawl.errors import MissingExtra, UsageError
 from asynccrawl.net.secrets import Secret, reveal
 from asynccrawl.sinks.protocol import Connection, Destination, Model
@@ -27,8 +28,7 @@ class PostgresSink(Destination):
     schema: str | None = None
     """By default, the first of the search path."""
     vectors: bool = True
-    timeout: float = 120.0
-    """Seconds for one statement."""
+    timeout: float = setting(120.0, "time for one statement", "SECONDS", above=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,13 +1,13 @@
 """What a sink is given, and what a push gives back."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from asynccrawl.errors import CrawlError, UsageError
+from asynccrawl.declaration import Settings, setting
+from asynccrawl.errors import CrawlError
 from asynccrawl.model import Document, Status, Value
 from asynccrawl.net.secrets import Secret
 
@@ -66,24 +66,13 @@ class Connection(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Destination(ABC):
+class Destination(Settings, ABC):
     """A built-in sink's settings."""
 
     type: ClassVar[str]
 
-    include_restricted: bool = False
-    """As if every push to it had --include-restricted."""
-    retries: int = 4
-    """How often to try again in an outage, after half a second and then twice as long each time."""
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            # Wrap credentials given as plain strings, so that no repr ever shows them.
-            if isinstance(value, str) and "Secret" in str(each.type):
-                object.__setattr__(self, each.name, Secret(value))
-            elif each.type in (int, float) and not (isinstance(value, int | float) and 0 <= value < math.inf):
-                raise UsageError(f"{each.name} must be a number, 0 or more, not {value!r}")
+    include_restricted: bool = setting(False, "as if every push to it had --include-restricted")
+    retries: int = setting(4, "further tries in an outage, after half a second and then twice as long each", least=0)
 
     @property
     def takes_vectors(self) -> bool:

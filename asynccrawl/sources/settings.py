@@ -1,13 +1,16 @@
 """What every kind of source can be told, and what one run can."""
 
+import math
 import mimetypes
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
+from asynccrawl.declaration import EXTRACTION, SCOPE, Settings, declared, default_of, not_blank, setting
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.settings import EXTRACTOR_VERSION, Extraction
 from asynccrawl.model import PUBLIC, RESTRICTED, Document, Kind, Permissions, digest
@@ -35,48 +38,59 @@ _TYPE_NAMES = {
     "ppsx": "application/vnd.openxmlformats-officedocument.presentationml.slideshow",
 }
 
+_scope = partial(setting, group="scope", affects=SCOPE)
+_permission = partial(setting, group="permissions", affects=EXTRACTION)
+_limit = partial(setting, group="crawl limits")
+_run = partial(setting, group="run")
+_mode = partial(setting, group="mode")
+
+
+def _check_rule(rule: str) -> None:
+    not_blank(rule)
+    if _PASSWORD.match(rule):
+        raise UsageError("a rule is stored, so it cannot carry a password: give the URL without it")
+
+
+def _media_type(name: str) -> str:
+    name = name.lower().lstrip(".")
+    if "/" in name or name in get_args(Kind):
+        return name
+    if not (found := _TYPE_NAMES.get(name) or mimetypes.types_map.get(f".{name}")):
+        raise UsageError(f"{name!r} is not a kind of node, a known file extension or a MIME type")
+    return found
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source(HttpSettings, ABC):
     type: ClassVar[str]
 
-    name: str = ""
-    depth: int | None = None
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    types: Sequence[str] = ()
-    """Keep only these kinds of node, file extensions or MIME types."""
-    extraction: Extraction = field(default_factory=Extraction)
-    extraction_timeout: float = 60.0
-    transforms: Sequence[Transform] = ()
-    deadline: float = 300.0
-    """Seconds for one call of a transform, or of a custom source's functions."""
-    public: bool = False
-    """Documents whose audience is unknown, as is that of what is read with credentials, are public."""
-    allow: Sequence[str] = ()
-    """Only these identities may read the source."""
-    mass_delete_count: int = 10
-    mass_delete_share: float = 0.25
+    name: str = setting("", "the source's name, by default its host and path", "NAME", group="scope")
+    depth: int | None = _scope(None, "the most links or levels from the start", least=0, label="Depth")
+    include: Sequence[str] = _scope((), "crawl only what matches", "GLOB", check=_check_rule, label="Include only")
+    exclude: Sequence[str] = _scope((), "leave out what matches", "GLOB", check=_check_rule, label="Exclude")
+    types: Sequence[str] = _scope(
+        (),
+        "keep only these kinds, extensions or MIME types",
+        "TYPE",
+        flag="--type",
+        check=_media_type,
+        affects=EXTRACTION,
+    )
+    extraction: Extraction = setting(Extraction, "how bytes become paragraphs", affects=EXTRACTION)
+    extraction_timeout: float = setting(60.0, "time to extract one document", "SECONDS", above=0, group="item limits")
+    transforms: Sequence[Transform] = setting((), "functions that rewrite or drop documents", affects=EXTRACTION)
+    deadline: float = _limit(300.0, "time for one call of a transform or a custom source", "SECONDS", above=0)
+    public: bool = _permission(False, "anybody may read the documents whose audience is unknown")
+    allow: Sequence[str] = _permission((), "only these may read the documents", "IDENTITY", check=not_blank)
+    mass_delete_count: int = _limit(10, "hold a run's deletions if they are more than this", least=0)
+    mass_delete_share: float = _limit(0.25, "and more than this share of the source", "SHARE", least=0)
     from_file: Sequence[str] = field(default=(), compare=False, repr=False)
     """The keys that asynccrawl.toml gave, so that one taken out of the file is not then remembered."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._at_least(0, "depth", "mass_delete_count", "mass_delete_share")
-        self._at_least(0.001, "extraction_timeout", "deadline")
-        for name in ("include", "exclude", "types", "allow"):
-            values = getattr(self, name)
-            self._set(name, values := (values,) if isinstance(values, str) else tuple(values))
-            if not all(isinstance(value, str) and value.strip() for value in values):
-                raise UsageError(f"{name} takes a list of strings, none of them empty")
-        if any(map(_PASSWORD.match, (*self.include, *self.exclude))):
-            raise UsageError("a rule is stored, so it cannot carry a password: give the URL without it")
-        if not isinstance(self.transforms, Sequence) or not all(map(callable, self.transforms)):
-            raise UsageError("transforms takes a list of async functions")
         if self.public and self.allow:
             raise UsageError("a source is either public or has an allow list, not both")
-        for each in self.types:
-            _media_type(each)
         self._set("name", self.name.strip() or self.default_name())
         if not self.name or not self.name.isprintable():
             raise UsageError("a source needs a name, of printable characters")
@@ -92,14 +106,22 @@ class Source(HttpSettings, ABC):
         """The URL that the user named, if any. Credentials go to its origin only."""
         return getattr(self, "url", None)
 
-    def recipe(self) -> str:
+    @property
+    def extraction_fingerprint(self) -> str:
         """A digest of all that decides what document a node gives. When it changes, everything is read again."""
-        facts = EXTRACTOR_VERSION, _plain(self.extraction), self.types, self.transform_names, self.permissions(None)
-        return digest(repr(facts), repr((self.public, self.allow)))
+        return digest(repr((EXTRACTOR_VERSION, _affecting(self, EXTRACTION), self.permissions(None))))
+
+    @property
+    def scope_fingerprint(self) -> str:
+        """A digest of the settings that decide which nodes are covered. Only a crawl with the same one is resumed."""
+        return digest(repr(_affecting(self, SCOPE)))
+
+    def recipe(self) -> str:
+        return self.extraction_fingerprint
 
     @property
     def transform_names(self) -> str:
-        return " ".join(getattr(each, "__qualname__", type(each).__qualname__) for each in self.transforms)
+        return " ".join(map(_identity, self.transforms))
 
     def permissions(self, named: Permissions | None) -> Permissions:
         """Who may read a document, given what the source itself says of it."""
@@ -120,63 +142,52 @@ class Source(HttpSettings, ABC):
         settings: dict[str, Any] = {}
         for name, value in _chosen(self).items():
             try:
-                settings[name] = _plain(value)
+                settings[name] = _plain(value, _refuse)
             except TypeError:
                 settings.setdefault(UNSAVED, []).append(name)
         return settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Controls:
+class Controls(Settings):
     """These apply to one run, and to each of its sources; they are not remembered."""
 
-    max_pages: int | None = None
-    max_time: float | None = None
-    rebuild: bool = False
-    """Fetch and extract everything again. The old documents stay until they are replaced."""
-    extract: bool = True
-    """False only discovers."""
-    discovered: bool = False
-    """Extract what was only discovered, and nothing else."""
-    quick: bool = False
-    """Fetch only new pages, and those that a sitemap says have changed."""
-    full: bool = False
-    """List everything, even if the source could list only its changes."""
-    only: Sequence[str] = ()
-    """Refresh only these URLs or node ids."""
-    allow_mass_delete: bool = False
+    max_pages: int | None = _run(None, "stop after this many documents; the next run resumes", least=1)
+    max_time: float | None = _run(None, "stop after this long, such as 90s or 2h", "TIME", above=0, most=math.inf)
+    rebuild: bool = _mode(False, "fetch and extract everything again")
+    extract: bool = _mode(True, "only discover: review with tree, then extract", flag="--no-extract")
+    discovered: bool = setting(False, "extract what was only discovered, and nothing else")
+    quick: bool = _mode(False, "fetch only new pages, and those that a sitemap says have changed")
+    full: bool = _mode(False, "list everything, even if the source can list only its changes")
+    only: Sequence[str] = _mode((), "refresh only this URL or node id", "URL")
+    allow_mass_delete: bool = _run(False, "apply deletions, however many")
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "only", (self.only,) if isinstance(self.only, str) else tuple(self.only))
-        if self.max_pages is not None and self.max_pages < 1:
-            raise UsageError("max_pages must be 1 or more")
-        if self.max_time is not None and not self.max_time > 0:
-            raise UsageError("max_time must be more than 0 seconds")
+        super().__post_init__()
         modes = {"only": self.only, "quick": self.quick, "no-extract": not self.extract, "discovered": self.discovered}
         chosen = [name for name, on in (modes | {"rebuild": self.rebuild}).items() if on]
         if len(chosen) > 1:
             raise UsageError(f"{chosen[0]} and {chosen[1]} cannot be used together")
 
 
-def _media_type(name: str) -> str:
-    name = name.lower().lstrip(".")
-    if "/" in name or name in get_args(Kind):
-        return name
-    if not (found := _TYPE_NAMES.get(name) or mimetypes.types_map.get(f".{name}")):
-        raise UsageError(f"{name!r} is not a kind of node, a known file extension or a MIME type")
-    return found
-
-
 def _chosen(settings: Any) -> dict[str, Any]:
-    def is_default(each: Field[Any], value: object) -> bool:
-        default = each.default if each.default_factory is MISSING else each.default_factory()
-        return value == default or (default == () and value == [])
-
+    """Only what differs from the defaults, so that declaring a new setting changes nothing that is stored."""
     values = ((each, getattr(settings, each.name)) for each in fields(settings))
-    return {each.name: value for each, value in values if not is_default(each, value)}
+    return {each.name: value for each, value in values if value != default_of(each)}
 
 
-def _plain(value: object) -> object:
+def _affecting(settings: Any, effect: int) -> dict[str, object]:
+    facts = {}
+    for name, value in sorted(_chosen(settings).items()):
+        each = settings.__dataclass_fields__[name]
+        if each.compare and declared(each).affects & effect:
+            facts[name] = _plain(value, _identity)
+        elif isinstance(value, Settings) and not declared(each).affects and (inner := _affecting(value, effect)):
+            facts[name] = inner
+    return facts
+
+
+def _plain(value: object, otherwise: Callable[[object], object]) -> object:
     match value:
         case None | bool() | int() | float() | str():
             return value
@@ -187,9 +198,20 @@ def _plain(value: object) -> object:
         case Secret(file=str(file)):
             return {"file": str(Path(file).expanduser().absolute())}
         case Mapping():
-            return {name: _plain(each) for name, each in sorted(value.items())}
+            return {name: _plain(value[name], otherwise) for name in sorted(value, key=str)}
         case list() | tuple():
-            return [_plain(each) for each in value]
+            return [_plain(each, otherwise) for each in value]
+        case set() | frozenset():
+            return _plain(sorted(value, key=repr), otherwise)
     if is_dataclass(value) and not isinstance(value, Secret) and not callable(value):
-        return _plain(_chosen(value))
+        return _plain(_chosen(value), otherwise)
+    return otherwise(value)
+
+
+def _identity(value: object) -> str:
+    """What stays the same from one process to the next, of a function or another object."""
+    return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def _refuse(value: object) -> None:
     raise TypeError

@@ -7,7 +7,7 @@ import pytest
 
 from asynccrawl import Extraction, Website
 from asynccrawl.cli import COMMANDS
-from asynccrawl.cli.arguments import Parser, duration, share, size
+from asynccrawl.cli.arguments import Parser, add_database, duration, share, size
 from asynccrawl.cli.crawl import crawl_command
 from asynccrawl.sources.settings import Controls
 from tests.support import ROOT
@@ -23,7 +23,8 @@ def test_every_command_has_help_and_is_documented(shell, name):
 
 
 def test_every_setting_and_control_has_a_documented_flag():
-    crawl_command(parser := Parser("crawl", ""))
+    add_database(parser := Parser("crawl", ""))
+    crawl_command(parser)
     flagged = {part for action in parser._actions for part in action.dest.split(".")}
     settings = {each.name for kind in (Website, Extraction, Controls) for each in fields(kind)}
     assert settings - flagged == {"transforms", "from_file", "discovered"}
@@ -39,7 +40,7 @@ def test_every_setting_and_control_has_a_documented_flag():
         (["--depth", "9" * 30], "--depth: takes a whole number"),
         (["--dept", "1"], "did you mean --depth?"),
         (["--throttle", "nan"], "--throttle: takes a time"),
-        (["--max-time", "0"], "max_time must be more than 0"),
+        (["--max-time", "0"], "max_time: expected a number, more than 0"),
         (["--max-pages", "0"], "--max-pages: takes a whole number, 1 or more"),
         (["--workers", "0"], "--workers"),
         (["--render", "sometimes"], "--render: invalid choice"),

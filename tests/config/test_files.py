@@ -97,10 +97,10 @@ def test_every_problem_is_told_at_once(load):
         'sources."docs.example.com".sitemaps: expected true or false, not a string',
         "sources.\"docs.example.com\".render: expected one of auto, always, never; did you mean 'always'?",
         'sources."docs.example.com".exclude[1]: expected a string, not a whole number',
+        'sources."docs.example.com".throttle: expected a number, 0 or more, not -1',
+        'sources."docs.example.com".concurrency: expected a whole number, 1 or more, not 0',
         'sources."docs.example.com".bearer: the environment variable WIKI_TOKN is not set;'
         " did you mean 'WIKI_TOKEN'?",
-        'sources."docs.example.com": throttle must be a number, 0 or more, not -1',
-        'sources."docs.example.com": concurrency must be a whole number, 1 or more, not 0',
         "sources.wiki.type: expected one of website, custom, folder, sql, wordpress, confluence, zendesk, salesforce;"
         " did you mean 'confluence'?",
         "sources.blog: url is missing",

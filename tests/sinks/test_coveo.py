@@ -130,6 +130,6 @@ async def test_a_large_batch_takes_several_containers(library, sink, coveo, monk
 
 
 def test_bad_settings_are_refused(sink):
-    for settings in ({"source": ".."}, {"members": {"staff": "ann"}}, {"members": {"staff": []}, "provider": None}):
+    for settings in ({"source": ".."}, {"members": {"staff": 5}}, {"members": {"staff": []}, "provider": None}):
         with pytest.raises(UsageError):
             replace(sink, **settings)

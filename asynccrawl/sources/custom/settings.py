@@ -6,7 +6,6 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from asynccrawl.errors import UsageError
 from asynccrawl.model import Content, Listing, Node
 from asynccrawl.sources.settings import Source
 
@@ -66,13 +65,6 @@ class CustomSource(Connector):
     open: Callable[["Client"], Awaitable[object]] | None = None
     """Called first, with the run's HTTP client."""
     close: Callable[[], Awaitable[object]] | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("discover", "extract", "changes", "open", "close"):
-            function = getattr(self, name)
-            if not callable(function) and (function is not None or name in ("discover", "extract")):
-                raise UsageError(f"{name} must be an async function, not {type(function).__name__}")
 
     @property
     def call_gap(self) -> float:

@@ -2,48 +2,43 @@
 
 import re
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import UsageError
+from asynccrawl.extraction.settings import check_selector
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
 
 _WAY_BACK = re.compile(r"next|redirect|return|continue|dest|from|back", re.IGNORECASE)
 
+_flagged = partial(setting, None, group="credentials")
+_selector = partial(setting, None, form="SELECTOR", check=check_selector)
+
 
 @dataclass(frozen=True)
-class Login:
+class Login(Settings):
     """A form's URL with a user name and a password, or a session saved from a browser, or both."""
 
-    url: str | None = None
-    """The page with the form. It may be given relative to the site, as in `/login`."""
+    url: str | None = _flagged("the page with the sign-in form, such as /login", "URL", flag="--login-url")
     _: KW_ONLY
-    username: Secret | str | None = None
-    password: Secret | str | None = None
-    session_file: str | Path | None = None
-    """A Playwright storage state, a cookies.txt, or a JSON list of cookies."""
-    username_field: str | None = None
-    """A CSS selector, in place of the guess. So are the next two."""
-    password_field: str | None = None
-    submit: str | None = None
-    in_browser: bool = False
-    """Fill in the form in Chromium even if it looks as if plain HTTP would do."""
+    username: Secret | str | None = _flagged("the user name for it", "NAME", flag="--login-user", plain=lambda *_: True)
+    password: Secret | str | None = _flagged("the password for it", "VARIABLE", flag="--login-password-env")
+    session_file: str | Path | None = _flagged("cookies saved from a browser", "FILE")
+    username_field: str | None = _selector("the user name's input, in place of the guess")
+    password_field: str | None = _selector("the password's input, in place of the guess")
+    submit: str | None = _selector("the form's button, in place of the guess")
+    in_browser: bool = setting(False, "fill in the form in Chromium, even if plain HTTP seems enough")
 
     def __post_init__(self) -> None:
         missing = [name for name in ("url", "username", "password") if not getattr(self, name)]
         if missing and (self.username or self.password or not self.session_file):
             raise UsageError(f"a login needs a url, username and password, or a session_file; it has no {missing[0]}")
-        for name in ("username", "password"):
-            if not isinstance(getattr(self, name), Secret | str | None):
-                raise UsageError(f"a login's {name} is a string or a Secret")
-        if isinstance(self.password, str):
-            object.__setattr__(self, "password", Secret(self.password))
+        super().__post_init__()  # not before: an empty password would be wrapped, and count as one
         if self.session_file:
-            object.__setattr__(self, "session_file", Path(self.session_file).expanduser().absolute())
-        for name in ("username_field", "password_field", "submit"):
-            if (selector := getattr(self, name)) is not None:
-                _check_selector(name, selector)
+            self._set("session_file", Path(self.session_file).expanduser().absolute())
 
     def is_at(self, url: str) -> bool:
         """Whether a URL is that of the form, whichever page it is to lead back to."""
@@ -59,12 +54,3 @@ def _parts(url: str) -> tuple[tuple[str, str, str], set[tuple[str, str]]]:
     route = fragment.partition("?")[0].strip("!/") if fragment.startswith(("/", "!")) else ""
     parameters = {(name, value) for name, value in parse_qsl(query, True) if not _WAY_BACK.search(name)}
     return (urls.host(url), path.partition(";")[0].rstrip("/"), route), parameters
-
-
-def _check_selector(name: str, selector: str) -> None:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-    try:
-        LexborHTMLParser("").css(selector)
-    except (SelectolaxError, TypeError):
-        raise UsageError(f"{name}: {selector!r} is not a valid CSS selector") from None

@@ -1,31 +1,29 @@
 """How a website's video and audio become text."""
 
-import math
 import re
 from dataclasses import dataclass
 
+from asynccrawl.declaration import EXTRACTION, Settings, not_blank, setting
 from asynccrawl.errors import UsageError
 
 
-@dataclass(frozen=True, kw_only=True)
-class Transcription:
-    model: str = "openai/whisper-small"
-    """A Whisper model, in Transformers' format or CTranslate2's: a name on Hugging Face, or a folder."""
-    language: str | None = None
-    """What is spoken, such as `de`. By default it is detected for each recording."""
-    max_bytes: int = 2_000_000_000
-    max_seconds: float = 4 * 3600
-    """The longest recording to transcribe."""
-    timeout: float = 4 * 3600
-    """Seconds to download one recording, and again to transcribe it."""
+def _check_language(code: str) -> None:
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise UsageError(f"a recording's language is a code such as 'en', not {code!r}")
 
-    def __post_init__(self) -> None:
-        if not (isinstance(self.model, str) and self.model.strip()):
-            raise UsageError(f"model is a name on Hugging Face or a folder, as a string, not {self.model!r}")
-        if self.language is not None and not re.fullmatch("[a-z]{2,3}", str(self.language)):
-            raise UsageError(f"a recording's language is a code such as 'en', not {self.language!r}")
-        if type(self.max_bytes) is not int or self.max_bytes < 1:
-            raise UsageError(f"transcription's max_bytes must be a whole number, 1 or more, not {self.max_bytes!r}")
-        for name in ("max_seconds", "timeout"):
-            if not (isinstance(value := getattr(self, name), int | float) and 0 < value < math.inf):
-                raise UsageError(f"transcription's {name} must be more than 0, not {value!r}")
+
+@dataclass(frozen=True, kw_only=True)
+class Transcription(Settings):
+    model: str = setting(
+        "openai/whisper-small",
+        "a Whisper model: a name on Hugging Face, or a folder",
+        "MODEL",
+        check=not_blank,
+        affects=EXTRACTION,
+        group="browser",
+        flag="--media-model",
+    )
+    language: str | None = setting(None, "what is spoken, if not detected", check=_check_language, affects=EXTRACTION)
+    max_bytes: int = setting(2_000_000_000, "the largest recording", "SIZE", least=1)
+    max_seconds: float = setting(4 * 3600, "the longest recording", "SECONDS", above=0)
+    timeout: float = setting(4 * 3600, "time to download a recording, and again to transcribe it", "SECONDS", above=0)
