@@ -84,6 +84,10 @@ def flag_of(key: str, rules: Setting) -> str:
     return rules.flag or "--" + key.rpartition(".")[2].replace("_", "-")
 
 
+def form_of(annotation: Any, rules: Setting) -> str:
+    return rules.form or ("N" if {int, float} & set(options_of(annotation)) else "TEXT")
+
+
 def _details(annotation: Any, rules: Setting, default: Any) -> dict[str, Any]:
     text = f"{rules.help} (default: {_shown(default, rules.form)})" if default else rules.help
     details: dict[str, Any] = {"help": text.replace("%", "%%").replace("`", "")}
@@ -94,7 +98,7 @@ def _details(annotation: Any, rules: Setting, default: Any) -> dict[str, Any]:
         return details | {"choices": get_args(annotation)}
     if origin is Mapping or origin in LISTS:
         details["action"] = "extend" if _PARSERS.get(rules.form) in (_commas, _cookies) else "append"
-    form = rules.form or ("N" if int in options or float in options else "TEXT")
+    form = form_of(annotation, rules)
     if form == "N" and int in options:
         parse: Callable[[str], object] = partial(_whole, least=int(rules.least or 0), optional=NoneType in options)
         details["help"] += "; 'none' lifts the limit" * (NoneType in options and rules.group != "run")

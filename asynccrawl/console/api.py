@@ -23,8 +23,6 @@ from asynccrawl.store.sources import StoredSource
 
 Call = Callable[[Any], Awaitable[object]]
 
-_DEFAULTS = {name: getattr(Website, name) for name in forms.Settings.__struct_fields__}
-
 
 @dataclass(frozen=True)
 class Api:
@@ -58,7 +56,7 @@ class Api:
             ],
             "sinks": [each for each in overview.sinks if each.configured],
             "jobs": self.jobs.latest,
-            "defaults": _DEFAULTS,
+            "fields": forms.FIELDS,
         }
 
     def _described(self, status: SourceStatus, stored: StoredSource, ours: set[str]) -> dict[str, Any]:
@@ -68,7 +66,7 @@ class Api:
             "ours": status.name in ours,
             "declared": declared is not None,
             "declared_exclusions": declared.exclude if declared else (),
-            "settings": {name: stored.settings.get(name, default) for name, default in _DEFAULTS.items()},
+            "settings": {name: stored.settings.get(name, each["default"]) for name, each in forms.FIELDS.items()},
             "samples": self.watch.samples(status.runs[0]) if status.runs else [],
         }
 
@@ -96,7 +94,7 @@ class Api:
 
     async def add(self, form: forms.NewWebsite) -> object:
         # Built here and not by `resolve`, which would take a folder's name, or give a known source a new URL.
-        website = Website(form.url, name=form.name, **form.settings.given())
+        website = Website(form.url, name=form.name, **form.settings)
         if website.name in self._names(await self.store.read(sources.all_sources)):
             raise UsageError(f"there is already a source named {website.name}: open it, or give this one another name")
         await self.crawls.start(website, forms.CONTROLS[form.action])
@@ -106,7 +104,7 @@ class Api:
         stored = await self.store.read(sources.all_sources)
         if form.source not in self._names(stored):
             raise UsageError(f"there is no source named {form.source!r}")
-        if (settings := form.settings.given()) and form.source in self.config.sources:
+        if (settings := form.settings) and form.source in self.config.sources:
             raise UsageError(f"the settings of {form.source} are those of the configuration file: change them there")
         (source,) = resolve(self.config, stored, [form.source], settings)
         if settings and not isinstance(source, Website):  # a folder's `include` would name local files

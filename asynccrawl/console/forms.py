@@ -1,12 +1,12 @@
 """All that a browser can ask for. Nothing here can hold code, a local path or a secret, and nothing else is read."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+from msgspec import Meta, Struct
 
+from asynccrawl.declaration import LISTS, annotation_of, declared, options_of, settable
 from asynccrawl.search.results import Mode
-
-Count = Annotated[int, Meta(le=1_000_000)]
+from asynccrawl.sources.website.settings import Website
 
 CONTROLS: dict[str, dict[str, bool]] = {
     "crawl": {},
@@ -22,42 +22,45 @@ class Form(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Settings(Form, frozen=True):
-    """The keywords of a `Website` that the console shows and sets."""
-
-    depth: Count | UnsetType | None = UNSET
-    throttle: float | UnsetType = UNSET
-    concurrency: Count | UnsetType = UNSET
-    sitemaps: bool | UnsetType = UNSET
-    follow_links: bool | UnsetType = UNSET
-    documents: bool | UnsetType = UNSET
-    subdomains: bool | UnsetType = UNSET
-    subtree: bool | UnsetType = UNSET
-    include: list[str] | UnsetType = UNSET
-    exclude: list[str] | UnsetType = UNSET
-    render: str | UnsetType = UNSET
-
-    def given(self) -> dict[str, Any]:
-        return dict(to_builtins(self))
+def _described(name: str) -> dict[str, Any]:
+    field, annotation = settable(Website)[name], annotation_of(Website, name)
+    rules, origin = declared(field), get_origin(annotation)
+    kind = "choice" if origin is Literal else "list" if origin in LISTS else options_of(annotation)[0].__name__
+    choices = get_args(annotation) if origin is Literal else ()
+    return {"kind": kind, "default": field.default, "choices": choices} | {
+        key: getattr(rules, key) for key in ("label", "help", "form", "least")
+    }
 
 
-class NewWebsite(Form, frozen=True):
+FIELDS = {name: _described(name) for name, field in settable(Website).items() if declared(field).label}
+"""The settings of a `Website` that the console shows and sets: those declared with a label."""
+
+
+class WithSettings(Form, frozen=True, kw_only=True):
+    settings: dict[str, Any] = {}
+    """`Website` validates the values."""
+
+    def __post_init__(self) -> None:
+        if unknown := self.settings.keys() - FIELDS.keys():
+            raise ValueError(f"the console cannot set {', '.join(sorted(unknown))}")
+
+
+class NewWebsite(WithSettings, frozen=True):
     url: str
     name: str = ""
     action: Literal["crawl", "discover"] = "crawl"
-    settings: Settings = Settings()
 
 
 class OfSource(Form, frozen=True):
     source: str
 
 
-class Crawl(OfSource, frozen=True):
+class Crawl(WithSettings, frozen=True):
     """There is no URL here, so a source and its credentials stay where they are."""
 
+    source: str
     action: Action = "crawl"
     allow_mass_delete: bool = False
-    settings: Settings = Settings()
 
 
 class Exclusion(OfSource, frozen=True):

@@ -67,7 +67,7 @@ class Source(HttpSettings, ABC):
     name: str = setting("", "the source's name, by default its host and path", "NAME", group="scope")
     depth: int | None = _scope(None, "the most links or levels from the start", least=0, label="Depth")
     include: Sequence[str] = _scope((), "crawl only what matches", "GLOB", check=_check_rule, label="Include only")
-    exclude: Sequence[str] = _scope((), "leave out what matches", "GLOB", check=_check_rule, label="Exclude")
+    exclude: Sequence[str] = _scope((), "leave out matching URLs", "GLOB", check=_check_rule, label="Exclude")
     types: Sequence[str] = _scope(
         (),
         "keep only these kinds, extensions or MIME types",
@@ -82,8 +82,8 @@ class Source(HttpSettings, ABC):
     deadline: float = _limit(300.0, "time for one call of a transform or a custom source", "SECONDS", above=0)
     public: bool = _permission(False, "anybody may read the documents whose audience is unknown")
     allow: Sequence[str] = _permission((), "only these may read the documents", "IDENTITY", check=not_blank)
-    mass_delete_count: int = _limit(10, "hold a run's deletions if they are more than this", least=0)
-    mass_delete_share: float = _limit(0.25, "and more than this share of the source", "SHARE", least=0)
+    mass_delete_count: int = _limit(10, "deletions are held only if more than this", least=0)
+    mass_delete_share: float = _limit(0.25, "and only if more than this share of the source", "SHARE", least=0)
     from_file: Sequence[str] = field(default=(), compare=False, repr=False)
     """The keys that asynccrawl.toml gave, so that one taken out of the file is not then remembered."""
 

@@ -7,13 +7,6 @@ import { h } from "./dom.js";
 import { options } from "./parts.js";
 import { go } from "./routes.js";
 
-const SWITCHES = {
-  follow_links: "Follow links",
-  sitemaps: "Read sitemaps",
-  documents: "Read PDF and Office files",
-  subdomains: "Include subdomains",
-  subtree: "Stay under the start folder",
-};
 export const RENDERING = { auto: "When needed", always: "Always", never: "Never" };
 const LITERAL = { spellcheck: "false", autocapitalize: "off", autocomplete: "off" };
 
@@ -27,13 +20,14 @@ export function addWebsite(url = "") {
     ...LITERAL,
   });
   const name = field("Name", h("input", { name: "title", placeholder: "From the address", ...LITERAL }));
+  const defaults = Object.fromEntries(Object.entries(state.fields).map(([key, each]) => [key, each.default]));
   ask({
     title: "Add a website",
     lead: "Crawl it at once, or only discover its pages, so that you can exclude some before any text is stored.",
-    body: [field("Start address", address), settingsFields(state.defaults, name)],
+    body: [field("Start address", address), settingsFields(defaults, name)],
     choices: { crawl: "Crawl", discover: "Discover only" },
     async submit(fields, action) {
-      const settings = changed(fields, state.defaults);
+      const settings = changed(fields, defaults);
       const added = await act("add", { url: fields.url.value, name: fields.title.value, action, settings });
       go("overview", { source: added.name });
     },
@@ -51,37 +45,49 @@ export function changeSettings(source) {
   });
 }
 
+/** The server lists the fields, from the declarations of the settings. */
 function settingsFields(now, name) {
-  const amount = (key, limits) => h("input", { name: key, type: "number", value: now[key], max: 1e6, ...limits });
-  const globs = (key, placeholder) =>
-    h("textarea.code", { name: key, rows: 2, placeholder, ...LITERAL }, now[key].join("\n"));
-  const toggle = ([key, text]) =>
-    h("label.check", h("input", { type: "checkbox", name: key, checked: now[key] }), text);
+  const ofKinds = (...kinds) =>
+    Object.entries(state.fields)
+      .filter(([, each]) => kinds.includes(each.kind))
+      .map(([key, each]) => settingField(key, each, now[key]));
   return [
-    h(
-      "div.fields",
-      field("Depth", amount("depth", { min: 0, placeholder: "No limit" }), "Links from the start"),
-      field("Throttle", amount("throttle", { min: 0, step: "any", required: true }), "Seconds between requests"),
-      field("Concurrency", amount("concurrency", { min: 1, required: true }), "Most requests at once"),
-    ),
-    h("div.checks", Object.entries(SWITCHES).map(toggle)),
-    h(
-      "div.fields",
-      field("Include only", globs("include", "/docs/*"), "URLs or globs, one a line"),
-      field("Exclude", globs("exclude", "/blog/*"), "URLs or globs, one a line"),
-    ),
-    h(
-      "div.fields",
-      field("Render in a browser", h("select", { name: "render" }, options(RENDERING, now.render))),
-      name,
-    ),
+    h("div.fields", ofKinds("int", "float")),
+    h("div.checks", ofKinds("bool")),
+    h("div.fields", ofKinds("list")),
+    h("div.fields", ofKinds("choice", "str"), name),
   ];
+}
+
+function settingField(name, { kind, label, help, form, least, choices, default: usual }, value) {
+  const hint = help[0].toUpperCase() + help.slice(1);
+  switch (kind) {
+    case "bool":
+      return h("label.check", { title: hint }, h("input", { type: "checkbox", name, checked: value }), label);
+    case "list": {
+      const placeholder = form === "GLOB" ? "/docs/*" : "";
+      const lines = h("textarea.code", { name, rows: 2, placeholder, ...LITERAL }, value.join("\n"));
+      return field(label, lines, `${hint}, one a line`);
+    }
+    case "choice": {
+      const texts = Object.fromEntries(choices.map((each) => [each, (name === "render" && RENDERING[each]) || each]));
+      return field(label, h("select", { name }, options(texts, value)), hint);
+    }
+    case "str":
+      return field(label, h("input", { name, value, ...LITERAL }), hint);
+    default: {
+      const blank = usual === null ? { placeholder: "No limit" } : { required: true };
+      const step = kind === "int" ? 1 : "any";
+      const amount = h("input", { name, type: "number", value, min: least, step, ...blank });
+      return field(label, amount, form === "SECONDS" ? `${hint}, in seconds` : hint);
+    }
+  }
 }
 
 function read({ type, value, checked }) {
   if (type === "checkbox") return checked;
   if (type === "number") return value === "" ? null : Number(value);
-  return type === "textarea" ? pasted(value) : value;
+  return type === "textarea" ? pasted(value) : value || null;
 }
 
 function changed(fields, before) {

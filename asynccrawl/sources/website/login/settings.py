@@ -24,8 +24,8 @@ class Login(Settings):
 
     url: str | None = _flagged("the page with the sign-in form, such as /login", "URL", flag="--login-url")
     _: KW_ONLY
-    username: Secret | str | None = _flagged("the user name for it", "NAME", flag="--login-user", plain=lambda *_: True)
-    password: Secret | str | None = _flagged("the password for it", "VARIABLE", flag="--login-password-env")
+    username: Secret | str | None = _flagged("the user name", "NAME", flag="--login-user", plain=lambda *_: True)
+    password: Secret | str | None = _flagged("the password", "VARIABLE", flag="--login-password-env")
     session_file: str | Path | None = _flagged("cookies saved from a browser", "FILE")
     username_field: str | None = _selector("the user name's input, in place of the guess")
     password_field: str | None = _selector("the password's input, in place of the guess")
