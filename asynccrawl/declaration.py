@@ -153,7 +153,8 @@ class Validator:
             if rules.above is not None and not value > rules.above:
                 return self.problem(place, f"expected {noun}, more than {rules.above}, not {value:g}")
             if value > rules.most:
-                return self.problem(place, f"expected {noun}, at most {rules.most:,}")
+                limit = "not one so large" if rules.most == sys.maxsize else f"at most {rules.most:,}"
+                return self.problem(place, f"expected {noun}, {limit}")
         elif isinstance(value, str) and rules.check:
             try:
                 rules.check(value)
@@ -214,6 +215,8 @@ def nested_class(kind: Any, name: str) -> Any:
 @cache
 def annotation_of(kind: Any, name: str) -> Any:
     written = kind.__dataclass_fields__[name].type
+    if isinstance(written, type):
+        return written
     owner = next(base for base in kind.__mro__ if name in getattr(base, "__annotations__", ()))
     holder: Any = SimpleNamespace(__annotations__={name: written})
     try:

@@ -6,6 +6,7 @@ from collections import abc
 from collections.abc import Mapping
 from dataclasses import MISSING, is_dataclass
 from pathlib import Path
+from types import NoneType
 from typing import Any, get_origin
 
 from asynccrawl.config.imports import import_named
@@ -69,14 +70,14 @@ class Reader(Validator):
             return self._secret(value, place, rules, may_be_plain=str in options)
         if isinstance(value, dict) and nested:
             return self.build(nested, value, place)
-        if isinstance(value, str):
-            if re.match(_PATHS.get(rules.form, "" if Path in options else "(?!)"), value):
-                value = self._path(value, place, Path if Path in options else str)
-            elif str not in options and abc.Callable in (get_origin(each) or each for each in options):
-                value = self.code(value, place)
-                if value is not INVALID and not callable(value):
-                    return self.problem(place, "not a function")
-        if nested and value not in (None, INVALID) and set(options) <= {nested, type(None)}:
+        if isinstance(value, str) and re.match(_PATHS.get(rules.form, "" if Path in options else "(?!)"), value):
+            value = self._path(value, place, Path if Path in options else str)
+        elif {get_origin(each) or each for each in options} - {NoneType} == {abc.Callable}:
+            if not isinstance(value, str):
+                return self.wrong_type(place, '"module:name"', value)
+            if (value := self.code(value, place)) is not INVALID and not callable(value):
+                return self.problem(place, "not a function")
+        elif value is not None and set(options) - {NoneType} == {nested}:
             return self.wrong_type(place, "a table", value)
         return value if value is INVALID else super().read(annotation, value, place, rules)
 

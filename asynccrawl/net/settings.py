@@ -21,6 +21,10 @@ def _is_plain(header: str, value: object = None) -> bool:
     return header.lower() in _PLAIN_HEADERS
 
 
+def _is_only_an_address(key: str, proxy: str) -> bool:
+    return bool(re.fullmatch(r"(\w+://)?(\[[^@]*\]|[^:@]*)(:\d+)?(/[^@]*)?", proxy))
+
+
 @dataclass(frozen=True, kw_only=True)
 class HttpSettings(Settings):
     throttle: float = _request(0.0, "the least gap between requests to a site", "SECONDS", least=0, label="Throttle")
@@ -39,7 +43,7 @@ class HttpSettings(Settings):
     basic_auth: Secret | str | None = _credential(None, "`user:password`", "SECRET")
     bearer: Secret | str | None = _credential(None, "a bearer token", "SECRET")
     proxy: Secret | str | None = _request(
-        None, "in place of what HTTP_PROXY, HTTPS_PROXY and NO_PROXY say", "URL", plain=lambda _, url: "@" not in url
+        None, "in place of what HTTP_PROXY, HTTPS_PROXY and NO_PROXY say", "URL", plain=_is_only_an_address
     )
     ca_file: str | None = _request(None, "certificates to trust besides the system's", "FILE")
     public_only: bool = _request(False, "refuse private addresses and local files, even as the start", affects=SCOPE)
