@@ -28,6 +28,8 @@ def check_sinks(configuration: config.Config) -> None:
 
 
 async def _check(args: Namespace) -> int:
+    from asynccrawl.config.checks import check  # `crawl` imports this module, and needs no connector
+
     configuration, stored = config.load(args.config), await stored_sources(args.db)
     if not (configuration.path or stored or args.names):
         raise UsageError("there is nothing to check: no asynccrawl.toml here, no --config, and no source in a database")
@@ -39,7 +41,7 @@ async def _check(args: Namespace) -> int:
     if configuration.path:
         contents = f"{counted(len(configuration.sources), 'source')}, {counted(len(configuration.sinks), 'sink')}"
         note(f"{configuration.path} is valid: {contents}.")
-    checks = [] if args.offline else await config.check(sources)
+    checks = [] if args.offline else await check(sources)
     if args.json:
         show_json(checks)
     elif checks:

@@ -1,7 +1,6 @@
 """asynccrawl.toml, and how it meets flags and what a database remembers."""
 
-from asynccrawl.config.checks import Check, check
 from asynccrawl.config.files import Config, load, read_patterns
 from asynccrawl.config.targets import resolve
 
-__all__ = ["Check", "Config", "check", "load", "read_patterns", "resolve"]
+__all__ = ["Config", "load", "read_patterns", "resolve"]

@@ -1,5 +1,5 @@
 from asynccrawl import Website
-from asynccrawl.config import check
+from asynccrawl.config.checks import check
 from tests.support.hierarchies import Tree
 from tests.support.sites import Reply, page
 
