@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from asynccrawl.extraction.pdf.lines import Line
+from asynccrawl.extraction.pdf.geometry import Line
+from asynccrawl.extraction.pdf.page import Page
 
 _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d]|[.,]\d)")
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.I)
@@ -12,35 +13,33 @@ _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.I)
 _LARGEST_OFFSET = 50
 
 
-def without_running_lines(pages: list[list[Line]], largest_size: float) -> list[list[Line]]:
+def without_running_lines(pages: list[Page], largest_size: float) -> list[Page]:
     """Drop page numbers, and all but the first of each line that recurs in the same place in a margin."""
-    edges = [
-        {index: _forms(page[index], number) for index in _edges(page) if page[index].size < largest_size}
-        for number, page in enumerate(pages, 1)
-    ]
+    margins = [{index: line for index, line in _edges(page) if line.size < largest_size} for page in pages]
+    edges = [{index: _forms(line, number) for index, line in each.items()} for number, each in enumerate(margins, 1)]
     counts = Counter(form for edge in edges for form in set().union(*edge.values()))
     seen: set[tuple[str, int]] = set()
     kept = []
-    for page, edge in zip(pages, edges, strict=True):
+    for page, margin, edge in zip(pages, margins, edges, strict=True):
         recurring = {index: {form for form in forms if counts[form] > 1} for index, forms in edge.items()}
         dropped = {
             index
             for index, forms in recurring.items()
-            if forms & seen or (forms and _PAGE_NUMBER.fullmatch(page[index].text[:40]))
+            if forms & seen or (forms and _PAGE_NUMBER.fullmatch(margin[index].text[:40]))
         }
         seen.update(*recurring.values())
         kept.append([line for index, line in enumerate(page) if index not in dropped])
     return kept
 
 
-def _edges(page: list[Line]) -> list[int]:
-    """Return the indices of the few lines that stand apart at a page's top and foot."""
-    order = sorted(range(len(page)), key=lambda index: page[index].baseline)
+def _edges(page: Page) -> list[tuple[int, Line]]:
+    """Return the few lines that stand apart at a page's top and foot, with their indices."""
+    order = sorted(enumerate(page), key=lambda each: each[1].baseline)
     edges = []
     for side in (order, order[::-1]):
-        for count, (outer, inner) in enumerate(pairwise(side[:4]), 1):
-            if abs(page[outer].baseline - page[inner].baseline) > 1.8 * page[outer].size:
-                edges += side[:count]
+        for count, ((_, outer), (_, inner)) in enumerate(pairwise(side[:4]), 1):
+            if isinstance(outer, Line) and abs(outer.baseline - inner.baseline) > 1.8 * outer.size:
+                edges += [(index, line) for index, line in side[:count] if isinstance(line, Line)]
                 break
     return edges
 

@@ -13,8 +13,13 @@ import pypdfium2.raw as api
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.blocks import Reading
 from asynccrawl.extraction.grids import Budget
+from asynccrawl.extraction.pdf.geometry import Rules, Word
 from asynccrawl.extraction.pdf.layout import page_blocks
-from asynccrawl.extraction.pdf.lines import Line, read_lines
+from asynccrawl.extraction.pdf.page import Page, lay_out
+from asynccrawl.extraction.pdf.pdfium import wide_string
+from asynccrawl.extraction.pdf.rules import read_rules
+from asynccrawl.extraction.pdf.structure import field_words, read_outline, tagged_headings
+from asynccrawl.extraction.pdf.words import read_words
 from asynccrawl.model import Reason
 
 # pdfium keeps global state, so not even two different documents may be used at once.
@@ -33,8 +38,11 @@ def read_pdf(data: bytes, limit: int) -> Reading:
         try:
             with closing(pdfium.PdfDocument(data)) as document:
                 pages, scanned = _pages(document, Budget(limit))
-                title, author, subject = (_declared(document, key) for key in (b"Title", b"Author", b"Subject"))
-                language = _wide_string(api.FPDFCatalog_GetLanguage, document)
+                title, author, subject = (
+                    wide_string(api.FPDF_GetMetaText, document, key) for key in (b"Title", b"Author", b"Subject")
+                )
+                outline = read_outline(document)
+                language = wide_string(api.FPDFCatalog_GetLanguage, document)
         except pdfium.PdfiumError as error:
             if error.err_code in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY):
                 raise NodeError(Reason.ENCRYPTED, "the PDF is protected by a password or a certificate") from None
@@ -42,7 +50,7 @@ def read_pdf(data: bytes, limit: int) -> Reading:
     if scanned and not any(lines for number, lines in enumerate(pages, 1) if number not in scanned):
         raise NodeError(Reason.SCANNED, "the PDF's pages are pictures with no text layer; run it through OCR")
     metadata = {"author": author, "description": subject, "scanned_pages": scanned}
-    return Reading(page_blocks(pages), title, language, metadata)
+    return Reading(page_blocks(pages, outline), title, language, metadata)
 
 
 def _measure_streams(data: bytes, budget: Budget) -> None:
@@ -61,16 +69,28 @@ def _measure_streams(data: bytes, budget: Budget) -> None:
             continue
 
 
-def _pages(document: Any, budget: Budget) -> tuple[list[list[Line]], list[int]]:
+def _pages(document: Any, budget: Budget) -> tuple[list[Page], list[int]]:
+    """Return the pages, and the numbers of those that are pictures."""
+    if document.get_formtype() != api.FORMTYPE_NONE:
+        document.init_forms()
     pages, scanned = [], []
     for index in range(len(document)):
         with closing(document[index]) as page, closing(page.get_textpage()) as text:
-            lines = list(read_lines(text))
-            budget.spend(length := sum(len(line.text) for line in lines))
-            if length <= _LONGEST_STAMP and _is_picture(page, share=0.5 if lines else 0):
+            budget.spend(text.count_chars())
+            words = read_words(page, text, tagged_headings(page))
+            length = sum(len(word.text) for each in words.values() for word in each[: _LONGEST_STAMP + 1])
+            if length <= _LONGEST_STAMP and _is_picture(page, share=0.5 if length else 0):
                 scanned.append(index + 1)
-        pages.append(lines)
+            pages.append(_laid_out(page, words, document.formenv))
     return pages, scanned
+
+
+def _laid_out(page: Any, words: dict[int, list[Word]], form: Any) -> Page:
+    """Text that runs another way than most, such as a stamp down the margin, follows the rest."""
+    main, *others = sorted(words, key=lambda turn: -len(words[turn])) or [0]
+    upright = [*words.get(main, ()), *(field_words(page, form, main) if form else ())]
+    laid_out = lay_out(upright, read_rules(page, main)) if upright else []
+    return laid_out + [each for turn in others for each in lay_out(words[turn], Rules([], []))]
 
 
 def _is_picture(page: Any, share: float) -> bool:
@@ -78,13 +98,3 @@ def _is_picture(page: Any, share: float) -> bool:
     return bool(
         sum((right - left) * (top - low) for left, low, right, top in bounds) > share * math.prod(page.get_size())
     )
-
-
-def _declared(document: Any, key: bytes) -> str:
-    return _wide_string(api.FPDF_GetMetaText, document, key)
-
-
-def _wide_string(function: Any, *arguments: Any) -> str:
-    buffer = (api.FPDF_WCHAR * 2048)()
-    function(*arguments, buffer, 2 * len(buffer))
-    return bytes(buffer).decode("utf-16-le", "replace").partition("\0")[0]

@@ -1,0 +1,15 @@
+"""Writes raised text so that ten cubed does not read as 103."""
+
+import re
+
+from asynccrawl.extraction import styled
+
+# The endings of ordinals, and signs that are raised anyway.
+_PLAIN = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\W*")
+_ONE_TERM = re.compile(r"[-−+]?\w+[-−+]?|\d+(,\d+)+|\([^()]*\)")
+
+
+def raised(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
+    return styled.join(["^", text] if _ONE_TERM.fullmatch(text) else ["^(", text, ")"])
