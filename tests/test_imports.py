@@ -7,9 +7,6 @@ from tests.support import ROOT
 
 # Imports that still close a circle, as (importer, imported). Take each out as it is fixed, and add none.
 KNOWN = {
-    ("extraction.records", "extraction.formats"),
-    ("extraction.text.json_values", "extraction.records"),
-    ("extraction.office.containers", "extraction.sniffing"),
     ("sinks.coveo_source", "sinks.coveo"),
     ("sources.connectors.sql_rows", "sources.connectors.sql"),
     ("sources.settings", "sources.visitor"),

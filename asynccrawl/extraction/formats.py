@@ -21,7 +21,7 @@ _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0b-\x1f\x7f-\x9f\xad
 _PAGE_BREAK = re.compile("[\v\f]")
 # What programs write where the author gave no title.
 _STOCK_TITLE = re.compile(
-    r"untitled\b.*|\(anonymous\)|(slide|document|presentation|book) ?\d*|.*powerpoint.{0,3}pr.sentation"
+    r"untitled\b.*|unknown title|\(anonymous\)|(slide|document|presentation|book) ?\d*|.*powerpoint.{0,3}pr.sentation"
     r"|microsoft (word|powerpoint|excel) - .*|.*\.(docx?|xlsx?|pptx?|pdf|dvi|tex|indd|qxd|rtf|odt)",
     re.I,
 )
@@ -44,9 +44,13 @@ def extract(
 
         return finish(html_document(parse_html(data, content_type, url), url, settings), settings)
     if mime_type in sniffing.BINARY_TYPES.values() and isinstance(data, bytes):
-        reading = _read_binary(data, mime_type, settings.max_inflated_bytes)
+        reading = _read_binary(data, mime_type, settings)
     else:
-        reading = _read_text(data, mime_type, content_type, settings.max_inflated_bytes)
+        from asynccrawl.extraction.text.plain import decode
+
+        text, guess = decode(data, content_type, url, settings.encoding) if isinstance(data, bytes) else (data, None)
+        reading = _read_text(text, mime_type, settings.max_inflated_bytes)
+        reading.metadata["guessed_encoding"] = guess
     return assemble(reading, mime_type, url, settings)
 
 
@@ -115,20 +119,20 @@ def _sniff_text(text: str, content_type: str | None, url: str | None) -> str | N
     return None if mime_type in sniffing.BINARY_TYPES.values() else mime_type
 
 
-def _read_binary(data: bytes, mime_type: str, limit: int) -> Reading:
+def _read_binary(data: bytes, mime_type: str, settings: Extraction) -> Reading:
     if mime_type == sniffing.PDF:
         from asynccrawl.extraction.pdf.reader import read_pdf
 
-        return read_pdf(data, limit)
+        return read_pdf(data, settings.max_inflated_bytes, settings.ocr)
     from asynccrawl.extraction.office.reader import read_office
 
-    return read_office(data, mime_type, limit)
+    return read_office(data, mime_type, settings.max_inflated_bytes)
 
 
-def _read_text(data: bytes | str, mime_type: str, content_type: str | None, limit: int) -> Reading:
+def _read_text(text: str, mime_type: str, limit: int) -> Reading:
     from asynccrawl.extraction.text.plain import as_text, read_plain, unfenced
 
-    text = as_text(data, content_type)
+    text = as_text(text, None)
     if mime_type == sniffing.MARKDOWN:
         from asynccrawl.extraction.text.markdown import read_markdown
 

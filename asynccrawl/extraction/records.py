@@ -6,17 +6,9 @@ from typing import Any
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.blocks import Block, Reading
-from asynccrawl.extraction.formats import assemble
-from asynccrawl.extraction.settings import Extraction
-from asynccrawl.extraction.sniffing import JSON
 from asynccrawl.model import Document, Reason
 
 _KEYS = frozenset(("title", "content", "pagenumber", "sheetname"))
-
-
-def from_records(records: list[dict[str, Any]], url: str | None, settings: Extraction) -> Document:
-    """Make a paragraph of each record, under its title. Only a record that is too long becomes several."""
-    return assemble(read_records(records), JSON, url, settings)
 
 
 def to_records(document: Document) -> list[dict[str, Any]]:
@@ -39,6 +31,7 @@ def is_record(value: object) -> bool:
 
 
 def read_records(records: list[dict[str, Any]]) -> Reading:
+    """Make a paragraph of each record, under its title. Only a record that is too long becomes several."""
     blocks = []
     for number, record in enumerate(records, 1):
         if not isinstance(record, Mapping) or "content" not in (fields := _fields(record)):

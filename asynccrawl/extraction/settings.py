@@ -35,6 +35,13 @@ def _check_language(tag: str) -> None:
         raise UsageError(f"{tag!r} is not a language tag such as 'en' or 'pt-BR'")
 
 
+def _check_encoding(name: str) -> None:
+    from w3lib.encoding import http_content_type_encoding
+
+    if not http_content_type_encoding(f"text/plain; charset={name}"):
+        raise UsageError(f"{name!r} is not an encoding that browsers know, such as 'windows-1250' or 'shift_jis'")
+
+
 def _check_groups(pattern: str) -> None:
     try:
         named = re.compile(pattern).groupindex
@@ -64,5 +71,7 @@ class Extraction(Settings):
     image_descriptions: bool = _setting(False, "keep images' alt text")
     language: str | None = _setting(None, "the language of every document", "TAG", check=_check_language)
     languages: Sequence[str] = _setting((), "keep only documents in these languages", "TAG,...", check=_check_language)
+    ocr: bool = _setting(False, "read scanned pages of PDFs; needs the extra `ocr`")
+    encoding: str | None = _setting(None, "of text files, in place of the guess", "NAME", check=_check_encoding)
     paragraph_size: int = _setting(1200, "the most characters in a paragraph", least=50)
     max_inflated_bytes: int = _setting(200_000_000, "the largest Office file, unpacked", "SIZE", least=1)

@@ -1,6 +1,7 @@
 """Names a file's format: by its bytes first, and by its label and name only where the bytes leave a choice."""
 
 import re
+from io import BytesIO, StringIO
 from urllib.parse import unquote
 
 import msgspec
@@ -18,6 +19,12 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 XLSM = "application/vnd.ms-excel.sheet.macroenabled.12"
 PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 PPSX = "application/vnd.openxmlformats-officedocument.presentationml.slideshow"
+PPT = "application/vnd.ms-powerpoint"
+RTF = "application/rtf"
+ODT = "application/vnd.oasis.opendocument.text"
+ODS = "application/vnd.oasis.opendocument.spreadsheet"
+ODP = "application/vnd.oasis.opendocument.presentation"
+EPUB = "application/epub+zip"
 
 BINARY_TYPES = {
     "pdf": PDF,
@@ -28,6 +35,12 @@ BINARY_TYPES = {
     "xlsm": XLSM,
     "pptx": PPTX,
     "ppsx": PPSX,
+    "ppt": PPT,
+    "rtf": RTF,
+    "odt": ODT,
+    "ods": ODS,
+    "odp": ODP,
+    "epub": EPUB,
 }
 ZIP_MAGIC = b"PK\x03\x04"
 OLE_MAGIC = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -44,18 +57,33 @@ _BY_LABEL = {
     **{mime_type: mime_type for mime_type in _BY_EXTENSION.values()},
     "application/xhtml+xml": HTML,
     "application/x-pdf": PDF,
+    "text/rtf": RTF,
     "text/x-rst": TEXT,
     "text/x-markdown": MARKDOWN,
     **dict.fromkeys(("application/csv", "text/comma-separated-values", "text/tab-separated-values"), CSV),
     **dict.fromkeys(("text/json", "application/jsonl", "application/x-ndjson", "application/ld+json"), JSON),
 }
+_MANIFEST = "[Content_Types].xml"
+_BY_MAIN_PART = {
+    b"wordprocessingml.document.main": DOCX,
+    b"wordprocessingml.template.main": DOCX,
+    b"ms-word.document.macroenabled.main": DOCX,
+    b"spreadsheetml.sheet.main": XLSX,
+    b"spreadsheetml.template.main": XLSX,
+    b"ms-excel.sheet.macroenabled.main": XLSM,
+    b"presentationml.presentation.main": PPTX,
+    b"ms-powerpoint.presentation.macroenabled.main": PPTX,
+    b"presentationml.slideshow.main": PPSX,
+}
+_BY_FOLDER = {b"word/": DOCX, b"xl/": XLSX, b"ppt/": PPTX}
+_BY_STREAM = {"worddocument": DOC, "workbook": XLS, "book": XLS, "powerpoint document": PPT}
 _VAGUE_LABEL = re.compile(r"|text/plain|.*(octet-stream|download|unknown|binary)")
 _ASSETS = frozenset(("css", "js", "mjs", "cjs", "map", "svg", "xml", "rss", "atom"))
 
 _HEAD = 2048
 _PROLOG = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
 _HTML_PAGE = re.compile(_PROLOG + rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.I | re.S)
-_OTHER_MARKUP = re.compile(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]|\{\\rtf|%!PS)", re.S)
+_OTHER_MARKUP = re.compile(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]|%!PS)", re.S)
 _HTML_TAG = re.compile(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
 _OPENING_TAG = re.compile(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
 _MARKDOWN_MARK = re.compile(rb"\A\s*#{1,6} \S|\n\r?\n#{1,6} \S|^```", re.M)
@@ -68,14 +96,14 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
         return HTML
     if data.startswith(b"%PDF-") or (b"%PDF-1." in data[:1024] and b"%%EOF" in data[-1024:] and b"endobj" in data):
         return PDF
+    if data.startswith(b"{\\rtf"):
+        return RTF
     label = (content_type or "").partition(";")[0].strip().lower()
     extension = found[1] if (found := re.search(r"\.([a-z]{1,8})$", file_name(url).lower())) else ""
     vague = bool(_VAGUE_LABEL.fullmatch(label))
     claimed = _BY_EXTENSION.get(extension) if vague else _BY_LABEL.get(label)
     if data.startswith((ZIP_MAGIC, OLE_MAGIC)):
-        from asynccrawl.extraction.office.containers import container_type
-
-        return container_type(data, claimed if claimed in BINARY_TYPES.values() else None)
+        return _container_type(data, claimed if claimed in BINARY_TYPES.values() else None)
     head = _narrowed(data[:_HEAD])
     if _HTML_PAGE.match(head):
         return HTML
@@ -109,6 +137,37 @@ def file_name(url: str | None) -> str:
     """Return the last part of a URL's or a file's path."""
     path = re.sub(r"^\w+://[^/?#]*([^?#]*).*", r"\1", url or "", flags=re.S)
     return unquote(re.split(r"[/\\]", path)[-1])
+
+
+def _container_type(data: bytes, claimed: str | None) -> str | None:
+    """Name the Office format in a container. A damaged or locked one gets the likeliest, for its reader to explain."""
+    from zipfile import ZIP_DEFLATED, ZipFile
+
+    try:
+        if data.startswith(OLE_MAGIC):
+            streams = ole_streams(data)
+            if "encryptedpackage" in streams:
+                return claimed or DOCX
+            return next((mime_type for name, mime_type in _BY_STREAM.items() if name in streams), None)
+        archive = ZipFile(BytesIO(data))
+        if "mimetype" in archive.namelist() and archive.getinfo("mimetype").compress_type <= ZIP_DEFLATED:
+            declared = archive.open("mimetype").read(100).decode().strip().removesuffix("-template")
+            return declared if declared in (ODT, ODS, ODP, EPUB) else None
+        if _MANIFEST not in archive.namelist() or archive.getinfo(_MANIFEST).compress_type > ZIP_DEFLATED:
+            return claimed
+        manifest = archive.open(_MANIFEST).read(1 << 21).lower()
+        return next((mime_type for part, mime_type in _BY_MAIN_PART.items() if part in manifest), claimed)
+    except Exception:  # the libraries raise whatever the damage leads them to
+        folders = (mime_type for folder, mime_type in _BY_FOLDER.items() if folder + b"_rels/" in data)
+        return claimed or next(folders, None)
+
+
+def ole_streams(data: bytes) -> set[str]:
+    """Return the names at the top level only: a Word file may have a workbook embedded further down."""
+    from xlrd.compdoc import CompDoc
+
+    entries = CompDoc(data, logfile=StringIO(), ignore_workbook_corruption=True).dirlist
+    return {entries[index].name.lower() for index in entries[0].children}
 
 
 def _narrowed(head: bytes) -> bytes:

@@ -40,7 +40,7 @@ ROWS = b"name,price\ntea,3\ncoffee,4\n"
         (b"<svg xmlns='x'><a>x</a></svg>", None, "", None),
         (b"\x89PNG\r\n\x1a\n", "text/html", "", None),
         (b"PK\x03\x04" + bytes(40), "application/zip", "a.zip", None),
-        (b"{\\rtf1 Hello}", "application/msword", "a.doc", None),
+        (b"{\\rtf1 Hello}", "application/msword", "a.doc", "application/rtf"),
     ],
 )
 def test_bytes_decide_before_the_label_and_the_name(data, label, path, expected):
@@ -107,7 +107,7 @@ def test_a_page_imports_no_document_reader():
     script = f"import sys; from asynccrawl.extraction.formats import extract; extract({PAGE!r}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "asynccrawl.extraction.formats" in loaded
-    assert not {"pypdfium2", "office_oxide", "xlrd", "markdown_it", "chardet"} & set(loaded)
+    assert not {"pypdfium2", "office_oxide", "xlrd", "pyromark", "anydoc"} & set(loaded)
 
 
 def read_public(name):

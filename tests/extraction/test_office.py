@@ -193,3 +193,64 @@ def test_number_formats(value, code, shown):
 
 def test_the_1904_calendar():
     assert display(1, "yyyy-mm-dd", from_1904=True) == "1904-01-02"
+
+
+def test_a_header_of_several_rows_is_repeated_whole():
+    book = openpyxl.Workbook()
+    tiers = [["Depot", "2023", None, None, None], [None, "North", None, "South"], [None, *["Units", "Sales"] * 2]]
+    for row in [["Sales by depot"], *tiers, *([f"Depot {n}", 1, 2, 3, 4] for n in range(99))]:
+        book.active.append(row)
+    for cells in ("A1:E1", "A2:A4", "B2:E2", "B3:C3", "D3:E3"):
+        book.active.merge_cells(cells)
+    first, *_, last = extract(saved(book)).paragraphs
+    assert first.text.startswith("Sales by depot\n\n| Depot |")
+    assert last.text.startswith("| Depot | 2023 North Units | 2023 North Sales | 2023 South Units | 2023 South Sales |")
+
+
+def package(mime_type, parts):
+    with ZipFile(file := BytesIO(), "w") as archive:
+        for name, content in {"mimetype": mime_type, **parts}.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def open_document(kind, body):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "text", "style", "table")
+    )
+    style = '<style:style style:name="T1"><style:text-properties style:text-position="super 58%"/></style:style>'
+    content = (
+        f"<office:document-content {spaces}><office:automatic-styles>{style}</office:automatic-styles>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    )
+    return package(f"application/vnd.oasis.opendocument.{kind}", {"content.xml": content})
+
+
+EPUB = {
+    "META-INF/container.xml": '<container><rootfiles><rootfile full-path="a.opf"/></rootfiles></container>',
+    "a.opf": '<package xmlns="http://www.idpf.org/2007/opf"><metadata><title>Tanks</title></metadata><manifest>'
+    '<item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>'
+    '<spine><itemref idref="a"/></spine></package>',
+    "a.xhtml": '<html xmlns="http://www.w3.org/1999/xhtml"><body><p>It holds 10<sup>3</sup> litres.</p></body></html>',
+}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        rb"{\rtf1\ansi It holds 10{\super 3} litres.\par}",
+        open_document("text", '<text:p>It holds 10<text:span text:style-name="T1">3</text:span> litres.</text:p>'),
+        package("application/epub+zip", EPUB),
+    ],
+    ids=["rtf", "odt", "epub"],
+)
+def test_other_formats_keep_raised_text(data):
+    assert extract(data).paragraphs[-1].text == "It holds 10^3 litres."
+
+
+def test_an_open_document_sheet_is_a_table():
+    cell = "<table:table-cell><text:p>{}</text:p></table:table-cell>".format
+    rows = "".join(f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in [("Item", "Price"), ("Tea", 3)])
+    data = open_document("spreadsheet", f"<table:table>{rows}</table:table>")
+    assert extract(data).text == "| Item | Price |\n|---|---|\n| Tea | 3 |"

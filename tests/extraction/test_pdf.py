@@ -1,10 +1,14 @@
+import random
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 
+import pypdfium2
 import pytest
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import extract
+from asynccrawl.extraction.pdf.spelling import as_seen, spelled
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import Reason
 
@@ -19,23 +23,24 @@ def lines(texts, x=72, y=700, size=10, font="Body"):
     return "".join(f"BT /{font} {size} Tf {x} {y - 1.2 * size * n} Td ({text}) Tj ET " for n, text in enumerate(texts))
 
 
-def pdf(*pages, trailer=""):
+def pdf(*pages, trailer="", catalog="", on_page="", more=()):
+    """The first page is object 3, and `more` are the objects after the last page's content."""
     fonts = "".join(
         f"/{key} << /Type /Font /Subtype /Type1 /BaseFont /{name} >>"
-        for key, name in [("Body", "Helvetica"), ("Code", "Courier")]
+        for key, name in [("Body", "Helvetica"), ("Bold", "Helvetica-Bold"), ("Code", "Courier")]
     )
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
-        b"<< /Type /Catalog /Pages 2 0 R /Lang (en) >>",
+        f"<< /Type /Catalog /Pages 2 0 R /Lang (en) {catalog} >>".encode(),
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>".encode(),
     ]
     for n, page in enumerate(pages):
         stream = zlib.compress(page.encode())
         entries = f"/MediaBox [0 0 600 800] /Resources << /Font << {fonts} >> >> /Contents {4 + 2 * n} 0 R"
-        objects.append(f"<< /Type /Page /Parent 2 0 R {entries} >>".encode())
+        objects.append(f"<< /Type /Page /Parent 2 0 R {entries} {on_page} >>".encode())
         objects.append(b"<< /Length %d /Filter /FlateDecode >>\nstream\n%s\nendstream" % (len(stream), stream))
     data, table = b"%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
+    for number, content in enumerate(objects := objects + [each.encode() for each in more], 1):
         table += f"{len(data):010} 00000 n \n"
         data += b"%d 0 obj\n%s\nendobj\n" % (number, content)
     return (
@@ -124,3 +129,151 @@ def test_threads_may_share_the_reader():
     files = [pdf(lines([f"Document {n}", *BODY])) for n in range(60)]
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(extract, files)) == [extract(each) for each in files]
+
+
+LEFT = [
+    "The inspector walks through the boiler room",
+    "on the first working day of each month and",
+    "writes down the reading of every gauge.",
+]
+RIGHT = [
+    "Spare parts are kept in the locked cabinet",
+    "near the loading door, and only staff who",
+    "have the safety course may take them out.",
+]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_columns_come_in_order_however_they_are_drawn(seed):
+    drawn = [
+        lines([line], x, 700 - 12 * n) for x, column in [(50, LEFT), (310, RIGHT)] for n, line in enumerate(column)
+    ]
+    random.Random(seed).shuffle(drawn)
+    assert extract(pdf("".join(drawn))).text.split() == " ".join(LEFT + RIGHT).split()
+
+
+def cells(rows, top=600, step=40):
+    """Draws cell by cell. A cell is a list of lines."""
+    return "".join(
+        lines(cell, 72 + 120 * x, top - step * y) for y, row in enumerate(rows) for x, cell in enumerate(row)
+    )
+
+
+def grid(rows, columns, top=612, step=40):
+    boxes = (f"{68 + 120 * x} {top - step * (y + 1)} 120 {step} re S " for y in range(rows) for x in range(columns))
+    return "".join(boxes)
+
+
+FEES = [[["Code"], ["Work"], ["Fee"]], [["A1"], ["Removal of the", "Old boiler"], ["960"]], [["A2"], ["Test"], ["12"]]]
+FEES_TABLE = "| Code | Work | Fee |\n|---|---|---|\n| A1 | Removal of the Old boiler | 960 |\n| A2 | Test | 12 |"
+
+
+@pytest.mark.parametrize("rules", ["", grid(3, 3, step=30)], ids=["bare", "ruled"])
+def test_a_wrapped_cell_stays_in_its_row(rules):
+    assert extract(pdf(rules + cells(FEES, step=30))).text == FEES_TABLE
+
+
+def test_a_table_takes_its_header_to_the_next_page():
+    rest = [[["A3"], ["Paint"], ["40"]], [["A4"], ["Oil"], ["5"]]]
+    last = extract(pdf(grid(3, 3) + cells(FEES), grid(2, 3) + cells(rest))).paragraphs[-1]
+    assert (last.page, last.text) == (2, "| Code | Work | Fee |\n|---|---|---|\n| A3 | Paint | 40 |\n| A4 | Oil | 5 |")
+
+
+def test_authors_are_not_headings():
+    front = lines(["On Valves"], 250, 760, 20) + lines(["Ann Lee"], 260, 735, 13) + lines(["Leeds"], 270, 722, 9)
+    document = extract(pdf(front + lines(["1 Returns"], y=690, font="Bold") + lines(BODY, y=670)))
+    assert [each.headings for each in document.paragraphs] == [("On Valves",), ("On Valves", "1 Returns")]
+
+
+PLAIN_HEADINGS = [("1 Returns", 740), ("Small goods", 715)]
+
+
+def test_the_outline_names_headings_that_look_like_text():
+    outline = [
+        "<< /First 6 0 R /Last 6 0 R >>",
+        "<< /Title (Returns) /Parent 5 0 R /Dest [3 0 R /Fit] /First 7 0 R /Last 7 0 R >>",
+        "<< /Title (Small goods) /Parent 6 0 R /Dest [3 0 R /Fit] >>",
+    ]
+    page = "".join(lines([text], y=y) for text, y in PLAIN_HEADINGS) + lines(BODY)
+    (paragraph,) = extract(pdf(page, catalog="/Outlines 5 0 R", more=outline)).paragraphs
+    assert paragraph.headings == ("1 Returns", "Small goods")
+
+
+def test_tags_name_headings_and_cells():
+    texts = [("Returns", 72, 740), ("Plan", 72, 700), ("Price", 96, 700), ("Basic", 72, 688), ("ten", 100, 688)]
+    page = "".join(f"/P << /MCID {n} >> BDC {lines([text], x, y)} EMC " for n, (text, x, y) in enumerate(texts))
+    element = "<< /Type /StructElem /S /{} /P {} 0 R /Pg 3 0 R /K [{}] >>".format
+    tree = [
+        "<< /Type /StructTreeRoot /K [6 0 R 7 0 R] /ParentTree << /Nums [0 [6 0 R 10 0 R 11 0 R 12 0 R 13 0 R]] >> >>",
+        *(element("H1", 5, 0), element("Table", 5, "8 0 R 9 0 R")),
+        *(element("TR", 7, "10 0 R 11 0 R"), element("TR", 7, "12 0 R 13 0 R")),
+        *(element("TD", 8 + n // 2, n + 1) for n in range(4)),
+    ]
+    catalog = "/StructTreeRoot 5 0 R /MarkInfo << /Marked true >>"
+    (paragraph,) = extract(pdf(page, catalog=catalog, on_page="/StructParents 0", more=tree)).paragraphs
+    assert (paragraph.headings, paragraph.text) == (("Returns",), "| Plan | Price |\n|---|---|\n| Basic | ten |")
+
+
+def test_filled_fields_are_read_beside_their_labels_but_passwords_are_not():
+    field = "<< /Type /Annot /Subtype /Widget /F 4 /T ({0}) /Rect [110 {0} 300 {1}] /P 3 0 R {2} >>".format
+    fields = [
+        field(696, 712, "/FT /Tx /V (North station)"),
+        field(646, 662, "/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes 4 0 R >> >>"),
+        field(596, 612, "/FT /Tx /Ff 8192 /V (secret)"),
+    ]
+    page, listed = lines(["Site:"]) + lines(["Safe:"], y=650), "[5 0 R 6 0 R 7 0 R]"
+    data = pdf(page, catalog=f"/AcroForm << /Fields {listed} >>", on_page=f"/Annots {listed}", more=fields)
+    assert extract(data).text == "Site: North station\n\nSafe: [x]"
+
+
+def test_spaced_letters_are_words_and_exponents_are_marked():
+    spaced = "".join(lines([letter], 72 + 11 * n) for n, letter in enumerate("SAFE AREA"))
+    exponent = lines(["Up to 10"], y=650) + lines(["3"], 110, 654, size=7) + lines(["litres"], 117, 650)
+    assert extract(pdf(spaced + exponent)).text == "SAFE AREA\n\nUp to 10^3 litres"
+
+
+def test_right_to_left_text_is_in_logical_order():
+    sentence = "שלום (עולם) 3.5% של Linux היום."
+    seen = ".םויה Linux לש 3.5% (םלוע) םולש"
+    codes = "".join(f"\\{ord(each) - 0x5D0 + 0o200:o}" if each > "z" else f"\\{ord(each):03o}" for each in seen)
+    names = " ".join(f"/uni{code:04X}" for code in range(0x5D0, 0x5EB))
+    font = (
+        f"/Helvetica /FirstChar 32 /LastChar 160 /Widths [{'500 ' * 129}] /Encoding << /Differences [128 {names}] >> >>"
+    )
+    assert extract(pdf(lines([codes])).replace(b"/Helvetica >>", font.encode())).text == sentence
+    assert spelled(as_seen(sentence)) == sentence
+
+
+@pytest.mark.parametrize(
+    ("seen", "typed"),
+    [
+        ("oﬃce", "office"),
+        ("⽔⻔", "水门"),
+        ("ﻡﻼﺳ", "سلام"),
+        ("𝑥 = 𝜋", "x = π"),
+        ("Schr¨odinger", "Schrödinger"),
+        ("m²", "m²"),
+    ],
+)
+def test_look_alikes_are_spelled_as_they_are_typed(seen, typed):
+    assert spelled(seen) == typed
+
+
+def test_a_scan_is_read_with_ocr():
+    pytest.importorskip("rapidocr")
+    picture = pypdfium2.PdfDocument(pdf(lines(BODY)))[0].render(200 / 72, crop=(0, 650, 200, 50)).to_pil()
+    picture.rotate(1, fillcolor="white").save(scan := BytesIO(), "PDF", resolution=200)
+    with pytest.raises(NodeError, match="--ocr"):
+        extract(scan.getvalue())
+    document = extract(scan.getvalue(), settings=Extraction(ocr=True))
+    assert (document.text.split(), document.metadata["ocr_pages"]) == (" ".join(BODY).split(), [1])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_word_is_lost_wherever_words_and_rules_lie(seed):
+    chance = random.Random(seed)
+    words = [f"w{n}x" for n in range(chance.randrange(1, 120))]
+    places = chance.sample([(x, y) for x in range(72, 560, 40) for y in range(400, 700, 13)], len(words))
+    page = "".join(lines([word], x, y, chance.choice([8, 10, 10])) for word, (x, y) in zip(words, places, strict=True))
+    text = extract(pdf(page + grid(chance.randrange(5), chance.randrange(5)))).text
+    assert [word for word in words if word not in text] == []

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import extract
-from asynccrawl.extraction.records import from_records, to_records
+from asynccrawl.extraction.formats import assemble, extract
+from asynccrawl.extraction.records import read_records, to_records
 from asynccrawl.extraction.settings import Extraction
 
 RECORDS = [
@@ -13,6 +13,10 @@ RECORDS = [
     {"Title": "Prices", "Content": "Tea is 3 €.", "PageNumber": 2},
     {"Title": "Prices", "Content": "| a | b |", "SheetName": "Menu"},
 ]
+
+
+def from_records(records, url, settings):
+    return assemble(read_records(records), "application/json", url, settings)
 
 
 def test_records_round_trip():

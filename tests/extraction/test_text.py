@@ -1,6 +1,7 @@
 import pytest
+from markdown_it import MarkdownIt
 
-from asynccrawl.errors import NodeError
+from asynccrawl.errors import NodeError, UsageError
 from asynccrawl.extraction.formats import extract
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import Reason
@@ -13,7 +14,7 @@ SEMICOLONS = 'name;city;note\nJosé;Zürich;tea, not coffee\nRenée;Orléans;"sa
 @pytest.mark.parametrize(
     "saved",
     [
-        *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         *(CSV.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\r\r\n", "\n\n", ",,\n", "\n,,\n")),
         *(SEMICOLONS.replace(";", delimiter).encode() for delimiter in ";\t|"),
         f"sep=;\n{SEMICOLONS}".encode(),
@@ -59,9 +60,31 @@ def test_the_declared_encoding_is_used():
     assert "£2" in extract("item,price\nCafé,€3\nTea,£2".encode("cp1252"), "text/csv; charset=iso-8859-1").text
 
 
-def test_an_encoding_that_the_text_merely_mentions_is_not():
-    text = 'Write <meta charset="iso-8859-1"> for a café.'
-    assert extract(text.encode(), "text/plain").text == text
+@pytest.mark.parametrize(("city", "encoding"), [("Москва", "cp1251"), ("東京の名前です", "cp932"), ("3 €", "cp1252")])
+def test_a_guessed_encoding_is_named(city, encoding):
+    document = extract(f"name,city\n{city},{city}\n".encode(encoding), "text/csv")
+    assert (city in document.text, document.metadata) == (True, {"guessed_encoding": encoding})
+
+
+def test_the_setting_names_the_encoding_but_yields_to_a_byte_order_mark():
+    for encoding in ("cp1250", "utf-8-sig"):
+        document = extract("Łódź".encode(encoding), "text/plain", settings=Extraction(encoding="windows-1250"))
+        assert (document.text, document.metadata) == ("Łódź", {})
+    with pytest.raises(UsageError, match="not an encoding"):
+        Extraction(encoding="klingon")
+
+
+def test_utf_16_with_no_mark_asks_for_the_setting():
+    with pytest.raises(NodeError, match="--encoding"):
+        extract(CSV.encode("utf-16-be"), "text/csv")
+    assert extract(CSV.encode("utf-16-be"), "text/csv", settings=Extraction(encoding="utf-16be")).text == TABLE
+
+
+def test_a_header_of_two_rows_is_one():
+    saved = "Depot,North,,South,\n,Units,Sales,Units,Sales\nLeeds,1,2,3,4\n"
+    assert extract(saved, "text/csv").text.startswith(
+        "| Depot | North Units | North Sales | South Units | South Sales |"
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,3 +149,28 @@ def test_markdown():
         "Some soft text & code.\n\n3. one\n   - inner\n4. two\n\n```py\n# no heading\nif x:\n    y()\n```\n\n"
         "| a | b |\n|---|---|\n| 1 |  |\n\nQuoted"
     )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Some *soft*, **strong** and `code`, with [a link](https://example.com/a) and ~~100~~ 500.",
+        "- [x] done\n- [ ] due\n  1. first\n  2. [second](https://example.com/)",
+        "> Quoted\n>\n> twice",
+        "1. Run:\n\n   ```sh\n   make\n   ```\n\n2. Wait",
+        "| a | b |\n|---|---|\n| `x` | **y** |",
+        "See [![logo](https://example.com/a.png)](https://example.com/) here",
+    ],
+)
+def test_markdown_comes_back_as_it_was_written(source):
+    render = MarkdownIt().enable(["table", "strikethrough"]).render
+    assert render(extract(source, "text/markdown").paragraphs[0].markdown) == render(source)
+
+
+def test_markdown_keeps_what_changes_the_meaning():
+    source = (
+        "# GET /users/{id}\n\n10<sup>3</sup> m, <del>4</del> 5[^a], [up](../b)\n\n> [!WARNING]\n> Hot.\n\n[^a]: Or 6."
+    )
+    document = extract(source, url="https://example.com/docs/a.md")
+    assert document.text == "GET /users/{id}\n\n10^3 m, ~~4~~ 5[a], up\n\nWarning: Hot.\n\n[a] Or 6."
+    assert "[up](https://example.com/b)" in document.markdown

@@ -1,32 +1,19 @@
-"""The two containers of Office files: ZIP since 2007, and OLE before that and for anything encrypted."""
+"""Opens the ZIP archives that most Office files are, within a limit, and streams their XML."""
 
+import re
 import sys
-from collections.abc import Iterator
-from io import BytesIO, StringIO
+from collections.abc import Iterator, Mapping
+from io import BytesIO
 from typing import NamedTuple
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.grids import Budget
-from asynccrawl.extraction.sniffing import DOC, DOCX, OLE_MAGIC, PPSX, PPTX, XLS, XLSM, XLSX
 from asynccrawl.model import Reason
 
 _CHUNK = 1 << 18
-_MANIFEST = "[Content_Types].xml"
-_BY_MAIN_PART = {
-    b"wordprocessingml.document.main": DOCX,
-    b"wordprocessingml.template.main": DOCX,
-    b"ms-word.document.macroenabled.main": DOCX,
-    b"spreadsheetml.sheet.main": XLSX,
-    b"spreadsheetml.template.main": XLSX,
-    b"ms-excel.sheet.macroenabled.main": XLSM,
-    b"presentationml.presentation.main": PPTX,
-    b"ms-powerpoint.presentation.macroenabled.main": PPTX,
-    b"presentationml.slideshow.main": PPSX,
-}
-_BY_FOLDER = {b"word/": DOCX, b"xl/": XLSX, b"ppt/": PPTX}
-_BY_STREAM = {"worddocument": DOC, "workbook": XLS, "book": XLS}
+_MEDIA = re.compile(r"/media/|\.(png|jpe?g|gif|mp[34]|otf|ttf)$", re.I)
 
 
 class Element(NamedTuple):
@@ -36,32 +23,6 @@ class Element(NamedTuple):
     parent: str
     attributes: dict[str, str]
     text: str
-
-
-def container_type(data: bytes, claimed: str | None) -> str | None:
-    """Name the Office format in a container. A damaged or locked one gets the likeliest, for its reader to explain."""
-    try:
-        if data.startswith(OLE_MAGIC):
-            streams = ole_streams(data)
-            if "encryptedpackage" in streams:
-                return claimed or DOCX
-            return next((mime_type for name, mime_type in _BY_STREAM.items() if name in streams), None)
-        archive = ZipFile(BytesIO(data))
-        if _MANIFEST not in archive.namelist() or archive.getinfo(_MANIFEST).compress_type > ZIP_DEFLATED:
-            return claimed
-        manifest = archive.open(_MANIFEST).read(8 * _CHUNK).lower()
-        return next((mime_type for part, mime_type in _BY_MAIN_PART.items() if part in manifest), claimed)
-    except Exception:  # the libraries raise whatever the damage leads them to
-        folders = (mime_type for folder, mime_type in _BY_FOLDER.items() if folder + b"_rels/" in data)
-        return claimed or next(folders, None)
-
-
-def ole_streams(data: bytes) -> set[str]:
-    """Return the names at the top level only: a Word file may have a workbook embedded further down."""
-    from xlrd.compdoc import CompDoc
-
-    entries = CompDoc(data, logfile=StringIO(), ignore_workbook_corruption=True).dirlist
-    return {entries[index].name.lower() for index in entries[0].children}
 
 
 def open_archive(data: bytes, limit: int) -> ZipFile:
@@ -81,12 +42,12 @@ def open_archive(data: bytes, limit: int) -> ZipFile:
     return archive
 
 
-def without_media(archive: ZipFile) -> bytes:
-    """Copy a checked archive for another library to read, with its pictures and recordings left empty."""
+def without_media(archive: ZipFile, changed: Mapping[str, bytes]) -> bytes:
+    """Copy a checked archive for another library to read, with some parts changed, and its media left empty."""
     copy = BytesIO()
     with ZipFile(copy, "w") as target:
         for name in dict.fromkeys(archive.namelist()):
-            target.writestr(name, b"" if "/media/" in name else archive.read(name))
+            target.writestr(name, b"" if _MEDIA.search(name) else changed.get(name) or archive.read(name))
     return copy.getvalue()
 
 

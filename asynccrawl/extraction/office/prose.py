@@ -1,15 +1,22 @@
 """Reads Word documents and slides from the tree that office-oxide makes of them."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile, groupby
 from typing import Any, Literal
 
 import msgspec
 import office_oxide
 
 from asynccrawl.errors import NodeError
+from asynccrawl.extraction import styled
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget
+from asynccrawl.extraction.office.docx import MATH_FONT, NUMBER_FONT
+from asynccrawl.extraction.office.numbering import item_marker
+from asynccrawl.extraction.office.open_formats import paragraph_numbers
+from asynccrawl.extraction.office.runs import CODE_FONT, Run, join_runs
 from asynccrawl.extraction.tables import table_block
 from asynccrawl.model import Reason
 
@@ -25,6 +32,14 @@ class _Node(msgspec.Struct, gc=False):
     text: str = ""
     content: "list[_Node] | str" = ""
     level: int = 0
+    id: int = 0
+    note_id: int = 0
+    hyperlink: str | None = None
+    bold: bool = False
+    italic: bool = False
+    strikethrough: bool = False
+    vertical_align: str | None = None
+    font_name: str | None = None
     font_size_half_pt: int | None = None
     author: str | None = None
     marker: str | None = None
@@ -65,7 +80,13 @@ class _Tree(msgspec.Struct):
 def read_word(data: bytes, kind: Literal["doc", "docx"], limit: int) -> Reading:
     """Footnotes follow the body, and then each running header or footer, once."""
     tree, budget = _parse(data, kind), Budget(limit)
+    nodes = list(_descendants(node for section in tree.sections for node in section.elements))
+    _number_notes(nodes)
+    _mark_code(nodes)
+    if kind == "doc":
+        _number_paragraphs(nodes, paragraph_numbers(data))
     blocks = [block for section in tree.sections for block in _blocks(section.elements, budget)]
+    blocks = _with_code_joined(blocks)
     if blocks and blocks[0].kind == "text" and _opens_with_title(tree):
         # The library passes off the first heading as the title of a file that declares none.
         if tree.metadata.get("title") == next((block.text for block in blocks if block.kind == "heading"), None):
@@ -78,9 +99,9 @@ def read_word(data: bytes, kind: Literal["doc", "docx"], limit: int) -> Reading:
     return _reading(blocks, tree)
 
 
-def read_slides(data: bytes, limit: int) -> Reading:
+def read_slides(data: bytes, kind: Literal["ppt", "pptx"], limit: int) -> Reading:
     """Speaker notes follow their slide. Hidden slides stay out, but keep their numbers."""
-    tree, budget = _parse(data, "pptx"), Budget(limit)
+    tree, budget = _parse(data, kind), Budget(limit)
     slides = tree.sections
     # The library adds the template's own text as a last slide, which lacks the heading of a real one.
     if slides and slides[-1].title == "Slide Master" and slides[-1].elements[0].type != "heading":
@@ -94,12 +115,61 @@ def read_slides(data: bytes, limit: int) -> Reading:
     return _reading(blocks, tree)
 
 
-def _parse(data: bytes, kind: Literal["doc", "docx", "pptx"]) -> _Tree:
+def _parse(data: bytes, kind: Literal["doc", "docx", "ppt", "pptx"]) -> _Tree:
     with office_oxide.Document.from_bytes(data, kind) as document:
         tree = msgspec.json.decode(document.to_ir_json(), type=_Tree)
     if tree.metadata.get("text_truncated"):
         raise NodeError(Reason.UNREADABLE, f"the {kind.upper()} file is damaged: part of its text cannot be read")
     return tree
+
+
+def _descendants(nodes: Iterable[_Node]) -> Iterator[_Node]:
+    for node in nodes:
+        yield node
+        if node.type != "text":
+            yield from _descendants(
+                (*node.children, *node.items, *node.rows, *node.cells, *filter(None, [node.nested]))
+            )
+
+
+def _number_notes(nodes: list[_Node]) -> None:
+    """Give each note and each reference to it the same mark, counted through the document."""
+    marks: dict[tuple[str, int], str] = {}
+    for node in nodes:
+        if node.type in ("footnote_ref", "endnote_ref") and not _is_comment(node):
+            node.text = marks.setdefault((node.type.removesuffix("_ref"), node.note_id), f"[{len(marks) + 1}]")
+    for node in nodes:
+        if (mark := marks.get((node.type, node.id))) and node.children:
+            runs = dropwhile(lambda run: run.text.isspace(), node.children[0].children)
+            node.children[0].content = [_Node("text", mark + " "), *runs]
+
+
+def _mark_code(nodes: list[_Node]) -> None:
+    """A monospaced font marks code, unless the whole document is typed in one."""
+    fonts = {font for font in {node.font_name for node in nodes} if font and CODE_FONT.search(font)}
+    runs = [node for node in nodes if node.font_name in fonts]
+    if sum(len(run.text) for run in runs) < 0.9 * sum(len(node.text) for node in nodes):
+        for run in runs:
+            run.type = "code"
+
+
+def _number_paragraphs(nodes: list[_Node], numbers: dict[str, deque[str]]) -> None:
+    for node in nodes:
+        if node.type in ("heading", "paragraph") and (due := numbers.get(_key(node))):
+            node.children.insert(0, _Node("text", due.popleft() + " ", font_name=NUMBER_FONT))
+
+
+def _key(node: _Node) -> str:
+    return "".join("".join([run.text for run in node.children if run.type in ("text", "code")]).split())
+
+
+def _with_code_joined(blocks: list[Block]) -> list[Block]:
+    """Each line of code is a paragraph of its own."""
+    joined: list[Block] = []
+    for is_code, group in groupby(blocks, lambda block: block.kind == "code"):
+        run = list(group)
+        joined += [Block("code", "\n".join(block.text for block in run))] if is_code else run
+    return joined
 
 
 def _opens_with_title(tree: _Tree) -> bool:
@@ -119,12 +189,14 @@ def _reading(blocks: list[Block], tree: _Tree) -> Reading:
 def _blocks(nodes: Iterable[_Node], budget: Budget) -> Iterator[Block]:
     for node in nodes:
         match node.type:
-            case "heading" if text := " ".join(_inline(node).split()):
+            case "heading" if text := styled.collapse(_inline(node)):
                 yield Block("heading", text, level=node.level)
+            case "paragraph" if {run.type for run in node.children} - {"line_break"} == {"code"}:
+                yield Block("code", "".join([run.text or "\n" for run in node.children]).rstrip())
             case "paragraph" if text := _inline(node):
                 yield Block("text", text)
             case "list":
-                yield Block("list", "\n".join(_items(node, "", budget)))
+                yield Block("list", styled.join(_items(node, "", budget), "\n"))
             case "table":
                 yield Block("text", node.caption or "")
                 yield _table(node, budget)
@@ -142,7 +214,20 @@ def _is_comment(note: _Node) -> bool:
 
 
 def _inline(node: _Node) -> str:
-    return "".join(["\n" if run.type == "line_break" else run.text for run in node.children]).strip()
+    is_heading = node.type == "heading"  # whose style makes it bold
+    return join_runs(
+        Run(
+            "\n" if run.type == "line_break" else run.text.replace("\u2011", "-"),
+            link="" if (run.hyperlink or "#").startswith("#") else run.hyperlink or "",
+            strike=run.strikethrough,
+            strong=run.bold and not is_heading,
+            emphasis=run.italic and not is_heading,
+            code=run.type == "code",
+            math=run.font_name == MATH_FONT,
+            raised=run.vertical_align == "superscript",
+        )
+        for run in node.children
+    )
 
 
 def _flat(node: _Node, budget: Budget) -> str:
@@ -151,19 +236,22 @@ def _flat(node: _Node, budget: Budget) -> str:
     for child in node.children:
         if child.type == "table":
             cells = (_flat(cell, budget) for row in child.rows for cell in row.cells)
-            parts.append("; ".join(filter(None, cells)))
+            parts.append(styled.join(filter(None, cells), "; "))
         else:
-            parts += [block.text for block in _blocks([child], budget)]
-    return " ".join(" ".join(parts).split())
+            parts += [block.styled for block in _blocks([child], budget)]
+    return styled.collapse(styled.join(parts, " "))
 
 
 def _items(node: _Node, indent: str, budget: Budget) -> Iterator[str]:
     for number, item in enumerate(node.items, node.start_number or 1):
         marker = f"{number}. " if node.ordered else "- "
+        runs = item.children[0].children if item.children else []
+        if runs and runs[0].font_name == NUMBER_FONT:
+            marker = item_marker(runs.pop(0).text.strip())
         if text := _flat(item, budget):
-            yield indent + marker + text
+            yield styled.join([indent + marker, text])
         if item.nested:
-            yield from _items(item.nested, indent + " " * len(marker), budget)
+            yield from _items(item.nested, indent + " " * (marker.index(" ") + 1) if text else indent, budget)
 
 
 def _table(node: _Node, budget: Budget) -> Block:
@@ -186,5 +274,5 @@ def _table(node: _Node, budget: Budget) -> Block:
         rows.append([cells.get(column, "") for column in range(max(cells, default=-1) + 1)])
         budget.spend(sum(len(text) + 3 for text in rows[-1]))
     if all(len(row) <= 1 for row in rows):  # a frame around prose
-        return Block("text", "\n".join(text for row in rows for text in row if text))
+        return Block("text", styled.join([text for row in rows for text in row if text], "\n"))
     return table_block(rows, header_rows)

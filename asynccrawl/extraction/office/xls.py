@@ -22,7 +22,7 @@ def read_xls(data: bytes, limit: int) -> Reading:
         for index in range(book.nsheets):
             sheet = book.sheet_by_index(index)
             if not sheet.visibility:
-                merges = [(first, after - 1, column) for first, after, column, _ in sheet.merged_cells]
+                merges = [(top, below - 1, left, beyond - 1) for top, below, left, beyond in sheet.merged_cells]
                 blocks += sheet_blocks(sheet.name, _rows(sheet, codes, budget), merges, budget)
             book.unload_sheet(index)
     return Reading(blocks)

@@ -17,7 +17,7 @@ from asynccrawl.extraction.office.number_formats import BUILT_IN, display
 from asynccrawl.extraction.office.sheets import Merge, sheet_blocks
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-_RANGE = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
+_RANGE = re.compile(r"([A-Z]+)(\d+):([A-Z]+)(\d+)")
 
 
 def read_xlsx(archive: ZipFile, limit: int) -> Reading:
@@ -71,7 +71,7 @@ class _Workbook:
                     rows.setdefault(number, {}).update(row)
                 row, column = {}, 0
             elif name == "mergeCell" and (found := _RANGE.fullmatch(attributes.get("ref", ""))):
-                merges.append((int(found[2]), int(found[3]), _column(found[1])))
+                merges.append((int(found[2]), int(found[4]), _column(found[1]), _column(found[3])))
         blocks = sheet_blocks(title, rows, merges, self._budget)
         if boxes := [text for drawing in self._related(part, "drawing") for text in self._texts(drawing, "p") if text]:
             self._budget.spend(sum(map(len, boxes)))

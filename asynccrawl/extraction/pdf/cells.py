@@ -9,8 +9,8 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from asynccrawl.extraction.pdf.geometry import HYPHEN, Phrase, Rule, Rules, Table
-from asynccrawl.extraction.pdf.lines import FIGURE, Row, join_words, merged, text_of
+from asynccrawl.extraction.pdf.geometry import HYPHEN, Phrase, Rule, Rules, Table, Word
+from asynccrawl.extraction.pdf.lines import FIGURE, Row, in_rows, join_words, merged, text_of
 from asynccrawl.extraction.pdf.rules import between
 from asynccrawl.extraction.pdf.spelling import reads_leftward
 from asynccrawl.extraction.text.plain import joint
@@ -60,6 +60,10 @@ def read_table(rows: list[Row], rules: Rules) -> Table | None:
     return Table(table, len(head), left, right, top, min(phrase.order for row in rows for phrase in row))
 
 
+def cell_text(words: list[Word]) -> str:
+    return _text([piece for row in in_rows(join_words(words, [])) if (piece := _piece(merged(row))).text])
+
+
 def _piece(phrase: Phrase) -> _Piece:
     text = LEADER.sub(" ", text_of(phrase)).strip()
     return _Piece(phrase, text, bool(FIGURE.fullmatch(text)))
@@ -85,8 +89,8 @@ def _columns(lines: list[_Pieces], walls: list[Rule]) -> list[_Column]:
     for number, line in enumerate(lines if columns else ()):
         for piece in line:
             first, last = _span(piece.phrase, columns)
-            for column in range(first, last) if len(line) > 1 else ():
-                onward[column].add(number)
+            for spanned in range(first, last) if len(line) > 1 else ():
+                onward[spanned].add(number)
             if first == last:
                 own[first].add(number)
                 figures[first] += piece.is_figure

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import attrgetter
 
 from asynccrawl.extraction.pdf.geometry import Phrase, Rule, Table
@@ -56,19 +56,35 @@ def _bands(items: list[Item], rules: list[Rule], gutter: float) -> Iterator[tupl
         if at == bisect(crossings, item.baseline + 1):
             bands.setdefault(at, ([], []))[item.left >= gutter].append(item)
     for left, right in bands.values():
-        if left and right:
+        if left and right and len(left) + len(right) > _FEWEST_LINES:
             yield _without_strays(left, right)
 
 
 def _without_strays(left: list[Item], right: list[Item]) -> tuple[list[Item], list[Item]]:
-    """Leave out what stands on one side above both columns and was drawn before them, or below and after."""
-    start, top = min(item.order for item in left), min(item.baseline for item in left)
-    above = max((item.baseline for item in right if item.baseline < top - 2 and item.order < start), default=-1e9)
-    end, bottom = max(item.order for item in right), max(item.baseline for item in right)
-    below = min((item.baseline for item in left if item.baseline > bottom + 2 and item.order > end), default=1e9)
-    if sum(item.baseline >= below for item in left) > len(left) / 3 or not any(item.baseline > above for item in right):
+    """Where two long runs were drawn one beside the other, leave out what stands above and below them."""
+    pair = max(pairwise(_runs(left, right)), key=_side_by_side)
+    is_most = 3 * sum(map(len, pair)) >= 2 * (len(left) + len(right))
+    if _side_by_side(pair) < (_FEWEST_LINES if is_most else 8):
         return left, right
-    return [item for item in left if item.baseline < below], [item for item in right if item.baseline > above]
+    heights = [item.baseline for run in pair for item in run]
+    top, bottom = min(heights) - 2, max(heights) + 2
+    return [item for item in left if top < item.baseline < bottom], [
+        item for item in right if top < item.baseline < bottom
+    ]
+
+
+def _side_by_side(runs: tuple[list[Item], list[Item]]) -> int:
+    """Count the lines of two runs that are level with the other run, in the one that has fewer."""
+    top = max(min(item.baseline for item in run) for run in runs) - 2
+    bottom = min(max(item.baseline for item in run) for run in runs) + 2
+    return min(sum(top < item.baseline < bottom for item in run) for run in runs)
+
+
+def _runs(left: list[Item], right: list[Item]) -> list[list[Item]]:
+    """Return the items in the order of drawing, cut wherever that changes sides."""
+    edge = min(item.left for item in right)
+    drawn = sorted(left + right, key=attrgetter("order"))
+    return [list(run) for _, run in groupby(drawn, key=lambda item: item.left < edge)]
 
 
 def _are_columns(left: list[Item], right: list[Item]) -> bool:
@@ -76,8 +92,7 @@ def _are_columns(left: list[Item], right: list[Item]) -> bool:
     prose = _is_prose(left), _is_prose(right)
     if not any(prose):
         return False
-    sides = sorted([(item.order, 0) for item in left] + [(item.order, 1) for item in right])
-    switches = sum(one[1] != other[1] for one, other in pairwise(sides))
+    switches = len(_runs(left, right)) - 1
     if all(prose):
         # A table is drawn cell by cell: it changes sides after every few lines, where a gap runs across both.
         return switches <= 3 or switches > 0.7 * min(len(left), len(right)) * 2 or _shared_gaps(left + right) < 2

@@ -13,6 +13,15 @@ class Font(NamedTuple):
     monospace: bool = False
 
 
+class Tag(NamedTuple):
+    """What a tagged PDF says that some text is: a heading of a level, or a cell of one of the page's tables."""
+
+    level: int = 0
+    table: int = 0
+    row: int = 0
+    column: int = 0
+
+
 class Word(Struct, gc=False):
     text: str
     """From left to right as it is seen, whatever the script."""
@@ -23,8 +32,7 @@ class Word(Struct, gc=False):
     font: Font
     order: int
     """Its place in the order of drawing."""
-    level: int = 0
-    """Of the heading that it is tagged as."""
+    tag: Tag | None = None
 
 
 class Phrase(Struct, gc=False):

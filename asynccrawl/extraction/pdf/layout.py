@@ -11,7 +11,7 @@ from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.pdf.cells import LEADER
 from asynccrawl.extraction.pdf.geometry import HYPHEN, Font, Line, Table
 from asynccrawl.extraction.pdf.headings import LARGER, Passage, mark_headings, mark_outline
-from asynccrawl.extraction.pdf.lines import BULLET
+from asynccrawl.extraction.pdf.lines import BULLET, FIGURE
 from asynccrawl.extraction.pdf.margins import without_running_lines
 from asynccrawl.extraction.pdf.page import Page
 from asynccrawl.extraction.pdf.spelling import reads_leftward
@@ -34,6 +34,7 @@ def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
     words = Counter(" ".join([line.text for line in lines]).lower().split())
     pages = without_running_lines(pages, LARGER * body.size)
     mark_outline(pages, outline)
+    _carry_headers(pages)
     parts = [
         (number, Passage(part, _joined(part, words), number) if isinstance(part, list) else part)
         for number, page in enumerate(pages, 1)
@@ -49,6 +50,15 @@ def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
             block.page = number
             blocks.append(block)
     return blocks
+
+
+def _carry_headers(pages: list[Page]) -> None:
+    """Give a table that goes on from the page before, and does not repeat its header, the header from there."""
+    for before, page in pairwise(pages):
+        if before and page and isinstance(start := before[-1], Table) and isinstance(rest := page[0], Table):
+            last, first = ([bool(FIGURE.fullmatch(cell)) for cell in row] for row in (start.rows[-1], rest.rows[0]))
+            if last == first and rest.rows[0] != start.rows[0] and abs(rest.left - start.left) < 10:
+                rest.rows, rest.header_rows = start.rows[: start.header_rows] + rest.rows, start.header_rows
 
 
 def _body_type(lines: list[Line]) -> Line:
@@ -122,7 +132,9 @@ def _block(passage: Passage) -> Block:
     if all(line.font.monospace for line in lines):
         margin = min(line.left for line in lines)
         indents = (min(80, round((line.left - margin) / (0.57 * line.size))) for line in lines)
-        code = "\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))
+        steps = [line.baseline - above.baseline for above, line in pairwise(lines)]
+        ends = ["\n\n" if step > 1.7 * min(steps) else "\n" for step in steps] + [""]
+        code = "".join(" " * indent + line.text + end for indent, line, end in zip(indents, lines, ends, strict=True))
         return Block("code", code.replace(HYPHEN, "-"))
     text = LEADER.sub("… ", text)
     if bullet := BULLET.match(text):
@@ -147,6 +159,7 @@ def _joined(lines: list[Line], words: Counter[str]) -> str:
     """Keep a line break only where the next word would have fitted before it: there the author made it."""
     if len(lines) > 1 and reads_leftward(lines[0].text):
         lines = [replace(line, left=-line.right, right=-line.left) for line in lines]
+    itemized = all(line.text[0].isupper() and line.right - line.left < 20 * line.size for line in lines)
     parts = []
     # The lines of each column, where a paragraph goes on in the next, have their own margin.
     margins: list[float] = []
@@ -162,5 +175,5 @@ def _joined(lines: list[Line], words: Counter[str]) -> str:
             needed = (0.6 * len(word) + 2 if gap else 3) * line.size
             ended = not word[0].islower() and (margin - above.right > needed or (above.gapped and line.gapped))
             entry = _NUMBERED.match(line.text) or LEADER.search(above.text[-20:])
-            parts.append(above.text + ("\n" if ended or entry else gap))
+            parts.append(above.text + ("\n" if ended or entry or itemized else gap))
     return "".join([*parts, lines[-1].text]).replace(HYPHEN, "-")

@@ -112,7 +112,7 @@ def as_line(row: Row) -> Line:
         monospace = font.monospace and all(word.font.monospace for word in words if word.text.isascii())
         font = Font(all(word.font.bold for word in letters), monospace)
     size = sorted([letters[0].size, letters[len(letters) // 2].size, letters[-1].size])[1]
-    level = letters[0].level and letters[-1].level
+    level = letters[0].tag.level if letters[0].tag and letters[-1].tag else 0
     text = _typed(words) if font.monospace else text_of(phrase)
     return Line(text, phrase.left, phrase.right, phrase.baseline, size, font, level, len(row) > 1)
 

@@ -5,13 +5,15 @@ from operator import attrgetter
 from asynccrawl.extraction.pdf.columns import regions
 from asynccrawl.extraction.pdf.geometry import Line, Phrase, Rules, Table, Word
 from asynccrawl.extraction.pdf.lines import as_line, in_rows, join_words
-from asynccrawl.extraction.pdf.tables import lines_and_tables, ruled_tables
+from asynccrawl.extraction.pdf.tables import lines_and_tables, ruled_tables, tagged_tables
 
 Page = list[Line | Table]
 
 
 def lay_out(words: list[Word], rules: Rules) -> Page:
-    phrases, tables = ruled_tables(join_words(words, rules.vertical), rules)
+    words, tagged = tagged_tables(words)
+    phrases, ruled = ruled_tables(join_words(words, rules.vertical), rules)
+    tables = tagged + ruled
     rows = in_rows(phrases)
     # A running header or footer belongs to no column, and is no table's row.
     header, footer = [], []

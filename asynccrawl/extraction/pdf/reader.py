@@ -15,10 +15,12 @@ from asynccrawl.extraction.blocks import Reading
 from asynccrawl.extraction.grids import Budget
 from asynccrawl.extraction.pdf.geometry import Rules, Word
 from asynccrawl.extraction.pdf.layout import page_blocks
+from asynccrawl.extraction.pdf.ocr import recognise
 from asynccrawl.extraction.pdf.page import Page, lay_out
 from asynccrawl.extraction.pdf.pdfium import wide_string
 from asynccrawl.extraction.pdf.rules import read_rules
-from asynccrawl.extraction.pdf.structure import field_words, read_outline, tagged_headings
+from asynccrawl.extraction.pdf.structure import field_words, read_outline
+from asynccrawl.extraction.pdf.tags import read_tags
 from asynccrawl.extraction.pdf.words import read_words
 from asynccrawl.model import Reason
 
@@ -30,14 +32,14 @@ _STREAM = re.compile(rb">>\s*stream\r?\n")
 _LONGEST_STAMP = 40
 
 
-def read_pdf(data: bytes, limit: int) -> Reading:
+def read_pdf(data: bytes, limit: int, ocr: bool = False) -> Reading:
     if b"%PDF-" not in data[:1024]:
         raise NodeError(Reason.UNREADABLE, f"it is labelled PDF, but is {'text' if data else 'empty'}")
     _measure_streams(data, Budget(limit))
     with _PDFIUM:
         try:
             with closing(pdfium.PdfDocument(data)) as document:
-                pages, scanned = _pages(document, Budget(limit))
+                pages, scanned = _pages(document, Budget(limit), ocr)
                 title, author, subject = (
                     wide_string(api.FPDF_GetMetaText, document, key) for key in (b"Title", b"Author", b"Subject")
                 )
@@ -47,9 +49,10 @@ def read_pdf(data: bytes, limit: int) -> Reading:
             if error.err_code in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY):
                 raise NodeError(Reason.ENCRYPTED, "the PDF is protected by a password or a certificate") from None
             raise NodeError(Reason.UNREADABLE, f"the PDF is damaged or cut short: {error}") from None
-    if scanned and not any(lines for number, lines in enumerate(pages, 1) if number not in scanned):
-        raise NodeError(Reason.SCANNED, "the PDF's pages are pictures with no text layer; run it through OCR")
-    metadata = {"author": author, "description": subject, "scanned_pages": scanned}
+    if scanned and not any(page for number, page in enumerate(pages, 1) if ocr or number not in scanned):
+        advice = "in which OCR finds no text" if ocr else "with no text layer; --ocr reads them"
+        raise NodeError(Reason.SCANNED, f"the PDF's pages are pictures {advice}")
+    metadata = {"author": author, "description": subject, "ocr_pages" if ocr else "scanned_pages": scanned}
     return Reading(page_blocks(pages, outline), title, language, metadata)
 
 
@@ -69,18 +72,21 @@ def _measure_streams(data: bytes, budget: Budget) -> None:
             continue
 
 
-def _pages(document: Any, budget: Budget) -> tuple[list[Page], list[int]]:
-    """Return the pages, and the numbers of those that are pictures."""
+def _pages(document: Any, budget: Budget, ocr: bool) -> tuple[list[Page], list[int]]:
+    """Return the pages, and the numbers of the pictures among them, which only `ocr` reads."""
     if document.get_formtype() != api.FORMTYPE_NONE:
         document.init_forms()
     pages, scanned = [], []
     for index in range(len(document)):
         with closing(document[index]) as page, closing(page.get_textpage()) as text:
             budget.spend(text.count_chars())
-            words = read_words(page, text, tagged_headings(page))
+            words = read_words(page, text, read_tags(page))
             length = sum(len(word.text) for each in words.values() for word in each[: _LONGEST_STAMP + 1])
             if length <= _LONGEST_STAMP and _is_picture(page, share=0.5 if length else 0):
                 scanned.append(index + 1)
+                if ocr:
+                    pages.append(lay_out(recognise(page), Rules([], [])))
+                    continue
             pages.append(_laid_out(page, words, document.formenv))
     return pages, scanned
 

@@ -1,6 +1,5 @@
-"""Reads what a PDF declares beside its drawing: the outline, the tags of headings, and the values of form fields."""
+"""Reads what a PDF declares beside its drawing: its outline, and the values of form fields."""
 
-import re
 from collections.abc import Iterator
 from ctypes import byref
 from itertools import islice
@@ -12,11 +11,7 @@ from asynccrawl.extraction.pdf.geometry import Font, Word, turned
 from asynccrawl.extraction.pdf.pdfium import wide_string
 from asynccrawl.extraction.pdf.spelling import as_seen
 
-_HEADING_TAG = re.compile(r"H([1-6]?)|Title")
-# No heading lies inside these.
-_LEAF_TAGS = frozenset(("P", "Table", "Figure", "TOC", "Span", "Link", "Formula"))
 _MOST_BOOKMARKS = 20_000
-_DEEPEST = 40
 _HIDDEN = api.FPDF_ANNOT_FLAG_HIDDEN | api.FPDF_ANNOT_FLAG_NOVIEW
 
 
@@ -33,30 +28,6 @@ def read_outline(document: Any) -> list[Bookmark]:
         if (target := each.get_dest()) and (page := target.get_index()) is not None:
             bookmarks.append(Bookmark(wide_string(api.FPDFBookmark_GetTitle, each), each.level + 1, page))
     return bookmarks
-
-
-def tagged_headings(page: Any) -> dict[int, int]:
-    """Return the level of each marked content id that lies in a heading."""
-    if not (tree := api.FPDF_StructTree_GetForPage(page)):
-        return {}
-    try:
-        roots = (api.FPDF_StructTree_GetChildAtIndex(tree, at) for at in range(api.FPDF_StructTree_CountChildren(tree)))
-        return dict(pair for root in roots if root for pair in _levels(root, 0, 1))
-    finally:
-        api.FPDF_StructTree_Close(tree)
-
-
-def _levels(element: Any, level: int, depth: int) -> Iterator[tuple[int, int]]:
-    tag = wide_string(api.FPDF_StructElement_GetType, element)
-    if found := _HEADING_TAG.fullmatch(tag):
-        level = 1 if tag == "Title" else 1 + int(found[1] or depth)
-    if depth > _DEEPEST or (not level and tag in _LEAF_TAGS):
-        return
-    for index in range(api.FPDF_StructElement_CountChildren(element)):
-        if child := api.FPDF_StructElement_GetChildAtIndex(element, index):
-            yield from _levels(child, level, depth + 1)
-        elif level and (content := api.FPDF_StructElement_GetChildMarkedContentID(element, index)) >= 0:
-            yield content, level
 
 
 def field_words(page: Any, form: Any, turn: int) -> Iterator[Word]:

@@ -1,18 +1,37 @@
-"""Finds where a page's tables are: inside grids of rules, and where gaps line up from row to row."""
+"""Finds where a page's tables are: by its tags, inside grids of rules, and where gaps line up from row to row."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
 
-from asynccrawl.extraction.pdf.cells import LEADER, read_table
-from asynccrawl.extraction.pdf.geometry import Line, Phrase, Rules, Table
+from asynccrawl.extraction.pdf.cells import LEADER, cell_text, read_table
+from asynccrawl.extraction.pdf.geometry import Line, Phrase, Rules, Table, Tag, Word
 from asynccrawl.extraction.pdf.lines import BULLET, FIGURE, Row, as_line, in_rows, is_walled, merged
 from asynccrawl.extraction.pdf.rules import between, grids
 
 CAPTION = re.compile(r"(table|tab\.|figure|fig\.|exhibit|chart|listing) ?[\dA-Z]{1,4}\b|(sources?|notes?) ?:", re.I)
 _MARKER = re.compile(r"\(?(\d{1,2}|[a-z]|[ivx]+)[.)]|\[\w{1,4}\]|\d+(\.\d+)+\.?|[$€£¥]")
 _MOST_LONE_LINES = 6
+_MOST_WORDS_IN_CELL = 200
+
+
+def tagged_tables(words: list[Word]) -> tuple[list[Word], list[Table]]:
+    """Return the words that are in no tagged table, and those tables. One that only lays out the page is none."""
+    tagged: dict[int, dict[Tag, list[Word]]] = {}
+    for word in words:
+        if word.tag and word.tag.table:
+            tagged.setdefault(word.tag.table, {}).setdefault(word.tag, []).append(word)
+    tables = {}
+    for number, cells in tagged.items():
+        rows, columns = sorted({tag.row for tag in cells}), sorted({tag.column for tag in cells})
+        if min(len(rows), len(columns)) > 1 and max(map(len, cells.values())) <= _MOST_WORDS_IN_CELL:
+            texts = [[cell_text(cells.get(Tag(0, number, row, column), [])) for column in columns] for row in rows]
+            inside = [word for cell in cells.values() for word in cell]
+            left, right = min(word.left for word in inside), max(word.right for word in inside)
+            tables[number] = Table(texts, 1, left, right, min(word.baseline for word in inside), inside[0].order)
+    rest = [word for word in words if not (word.tag and word.tag.table in tables)] if tables else words
+    return rest, list(tables.values())
 
 
 def ruled_tables(phrases: list[Phrase], rules: Rules) -> tuple[list[Phrase], list[Table]]:
@@ -74,7 +93,9 @@ def _closed_up(row: Row, rules: Rules) -> Row:
 
 
 def _is_justified(before: Phrase, after: Phrase, gap: float) -> bool:
-    """Whether a gap is little wider than the spaces beside it."""
+    """Whether a gap is little wider than the spaces beside it, in a line that was drawn in one go."""
+    if not 0 < after.order - before.words[-1].order <= len(before.words[-1].text) + 2:
+        return False
     spaces = [
         other.left - one.right for words in (before.words[-2:], after.words[:2]) for one, other in pairwise(words)
     ]
@@ -160,11 +181,20 @@ def _filled_share(table: Table) -> float:
     return sum(bool(cell) for row in table.rows for cell in row) / (len(table.rows) * len(table.rows[0]))
 
 
+def _is_axis(column: tuple[str, ...]) -> bool:
+    """Whether a column counts down in even steps, as the scale beside a chart does, and as years do not."""
+    scale = [float(cell.replace(",", "")) for cell in column if re.fullmatch(r"-?\d[\d,]{0,11}(\.\d+)?", cell)]
+    steps = {round(above - below, 6) for above, below in pairwise(scale)}
+    return len(scale) > 4 and len(steps) == 1 and min(steps) > 0 and steps != {1}
+
+
 def _is_plausible(table: Table, rows: list[Row], rules: Rules) -> bool:
     """Tell a table from what else has gaps: contents, formulas, a chart's labels, a block of authors."""
     phrases = [phrase for row in rows for phrase in row]
     full = [row for row in table.rows if sum(map(bool, row)) > 1]
     if _filled_share(table) < 0.45 or len(full) < max(2, len(table.rows) / 2):
+        return False
+    if any(map(_is_axis, zip(*table.rows, strict=True))):
         return False
     dotted = sum(bool(LEADER.search(" ".join(word.text for word in merged(row).words[-8:]))) for row in rows)
     if dotted > len(full) / 3 and sum(bool(FIGURE.fullmatch(cell)) for cell in full[-1][1:]) <= 1:

@@ -15,7 +15,7 @@ from typing import Any
 import pypdfium2.raw as api
 
 from asynccrawl.extraction.pdf import pdfium
-from asynccrawl.extraction.pdf.geometry import HYPHEN, Font, Word, turned
+from asynccrawl.extraction.pdf.geometry import HYPHEN, Font, Tag, Word, turned
 from asynccrawl.extraction.pdf.shaping import SHAPED, Shaper
 
 _WORD = re.compile(f"[^\\s\0{HYPHEN}]+{HYPHEN}?|{HYPHEN}")
@@ -32,10 +32,10 @@ _Style = tuple[int, float, Font]
 """The quarter turns that text runs at, its size and its font."""
 
 
-def read_words(page: Any, text_page: Any, levels: Mapping[int, int]) -> dict[int, list[Word]]:
+def read_words(page: Any, text_page: Any, tags: Mapping[int, Tag]) -> dict[int, list[Word]]:
     """Return the words in the order of drawing, by the quarter turns that they run at.
 
-    `levels` gives the level of each marked content id that is tagged as a heading.
+    `tags` is by marked content id.
     """
     handle, text = pdfium.address(text_page.raw), _characters(text_page)
     shaped = {}
@@ -46,9 +46,9 @@ def read_words(page: Any, text_page: Any, levels: Mapping[int, int]) -> dict[int
     starts, lasts, objects = _spans(handle, text)
     styles = _styles(handle, dict(zip(objects, starts, strict=True)))
     (xs, ys), (lefts, tops, rights, bottoms) = pdfium.char_origins(handle, starts), pdfium.char_boxes(handle, lasts)
-    tagged = map(levels.get, map(pdfium.object_content_id, objects), repeat(0)) if levels else repeat(0)
+    tagged = map(tags.get, map(pdfium.object_content_id, objects)) if tags else repeat(None)
     words: dict[int, list[Word]] = defaultdict(list)
-    for index, (start, last, drawn_by, x, y, right, level) in enumerate(
+    for index, (start, last, drawn_by, x, y, right, tag) in enumerate(
         zip(starts, lasts, objects, xs, ys, rights, tagged, strict=False)
     ):
         turn, size, font = styles[drawn_by]
@@ -56,7 +56,7 @@ def read_words(page: Any, text_page: Any, levels: Mapping[int, int]) -> dict[int
             (x, y), right = turned(x, y, turn), (tops[index], -lefts[index], -bottoms[index])[turn - 1]
         else:
             y = -y
-        words[turn].append(Word(text[start : last + 1], x, right if right > x else x, y, size, font, start, level))
+        words[turn].append(Word(text[start : last + 1], x, right if right > x else x, y, size, font, start, tag))
     if shaped:
         shaper = Shaper(page, handle)
         for turn, drawn in words.items():

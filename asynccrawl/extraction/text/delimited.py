@@ -9,6 +9,7 @@ from io import StringIO
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget, filled, grid_block, split_preamble
+from asynccrawl.extraction.tiers import fold_header
 from asynccrawl.model import Reason
 
 # On a tie the earlier wins: commas turn up inside cells, as decimal marks, far more often than tabs do.
@@ -29,7 +30,7 @@ def read_csv(text: str, limit: int) -> Reading:
     rows = [row for cells in _rows(text, delimiter) if (row := filled(cells))]
     if not rows:
         return Reading([])
-    above, rows = split_preamble(rows)
+    above, rows = split_preamble(fold_header(rows))
     table = grid_block(rows, Budget(limit))
     if sum(map(len, above)) > _LONGEST_CAPTION:
         return Reading([Block("text", "\n".join(above)), table])

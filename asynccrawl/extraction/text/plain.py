@@ -3,26 +3,33 @@
 import re
 from itertools import pairwise
 
-from asynccrawl.extraction.blocks import Block, Reading
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+from asynccrawl.errors import NodeError
+from asynccrawl.extraction.blocks import Block, Reading
+from asynccrawl.model import Reason
+
+_UTF_8_LABEL = re.compile(r"""charset=["']?utf-?8["']?""", re.I)
 _UNDERLINED = re.compile(r"(?:[=*#-]{3,}\n)?(\S.{0,150})\n([=~^*#-])\2{2,}(?:\n|$)")
 _OWN_LINE = re.compile(r"\s|[-*•>|#] |\d+[.)] |\S+: |[\[\d][\d:/-]{7}")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 
 
-def as_text(data: bytes | str, content_type: str | None) -> str:
-    """Decode a file, and end its lines with a line feed alone."""
-    if isinstance(data, bytes):
-        import chardet
-        from w3lib.encoding import http_content_type_encoding
+def decode(data: bytes, content_type: str | None, url: str | None, encoding: str | None) -> tuple[str, str | None]:
+    """Return a file's text, and its encoding if that is a guess. `encoding` is the one that the user named."""
+    # Servers call every file UTF-8, so only another label says anything.
+    label = f"text/plain; charset={encoding}" if encoding else _UTF_8_LABEL.sub("", content_type or "")
+    used, text = html_to_unicode(label, data, url=url)
+    if text.count("\0", 0, 400) > len(text[:400]) / 4:
+        cause = "it is UTF-16 with no byte-order mark (set --encoding utf-16le or utf-16be), or UTF-32"
+        raise NodeError(Reason.UNREADABLE, cause)
+    return text, None if used.startswith("utf") or http_content_type_encoding(label) else used
 
-        # Servers call every file UTF-8, so only another label says anything.
-        label = http_content_type_encoding(content_type)
-        candidates = (*_UNICODE, label) if label and label != "utf-8" else None
-        found = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True, include_encodings=candidates)
-        data = data.decode(found["encoding"] or "utf-8", "replace")
-    return data.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+def as_text(data: bytes | str, content_type: str | None) -> str:
+    """Return a file's text, with its lines ended by a line feed alone."""
+    text = decode(data, content_type, None, None)[0] if isinstance(data, bytes) else data
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:

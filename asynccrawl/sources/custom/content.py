@@ -8,10 +8,10 @@ from urllib.parse import quote
 import msgspec
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import content_hash, extract
-from asynccrawl.extraction.records import from_records
+from asynccrawl.extraction.formats import assemble, content_hash, extract
+from asynccrawl.extraction.records import read_records
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.extraction.sniffing import file_name
+from asynccrawl.extraction.sniffing import JSON, file_name
 from asynccrawl.model import Document, Permissions, Reason
 from asynccrawl.store.records import Record, pack
 
@@ -54,7 +54,7 @@ def read_content(content: Extracted, label: Label, settings: Extraction) -> tupl
     # The name's ending tells CSV from Markdown where the URL has none.
     address = quote(label.name, safe="") if label.ending and content.mime_type != "text/html" else label.url
     if content.is_records:
-        document = from_records(msgspec.json.decode(content.data), address, settings)
+        document = assemble(read_records(msgspec.json.decode(content.data)), JSON, address, settings)
     else:
         document = _read(content, address, settings)
     return labelled(document.replace(title="") if document.title == file_name(address) else document, label)
