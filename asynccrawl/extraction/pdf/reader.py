@@ -13,15 +13,16 @@ import pypdfium2.raw as api
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.blocks import Reading
 from asynccrawl.extraction.grids import Budget
-from asynccrawl.extraction.pdf.geometry import Rules, Word
+from asynccrawl.extraction.pdf.geometry import Font, Line, Rules, Word
 from asynccrawl.extraction.pdf.layout import page_blocks
 from asynccrawl.extraction.pdf.ocr import recognise
 from asynccrawl.extraction.pdf.page import Page, lay_out
 from asynccrawl.extraction.pdf.pdfium import wide_string
 from asynccrawl.extraction.pdf.rules import read_rules
+from asynccrawl.extraction.pdf.spelling import spelled
 from asynccrawl.extraction.pdf.structure import field_words, read_outline
 from asynccrawl.extraction.pdf.tags import read_tags
-from asynccrawl.extraction.pdf.words import read_words
+from asynccrawl.extraction.pdf.words import SLANTED, read_words
 from asynccrawl.model import Reason
 
 # pdfium keeps global state, so not even two different documents may be used at once.
@@ -93,10 +94,14 @@ def _pages(document: Any, budget: Budget, ocr: bool) -> tuple[list[Page], list[i
 
 def _laid_out(page: Any, words: dict[int, list[Word]], form: Any) -> Page:
     """Text that runs another way than most, such as a stamp down the margin, follows the rest."""
+    slanted = dict.fromkeys(spelled(word.text) for word in words.pop(SLANTED, ()))
     main, *others = sorted(words, key=lambda turn: -len(words[turn])) or [0]
     upright = [*words.get(main, ()), *(field_words(page, form, main) if form else ())]
     laid_out = lay_out(upright, read_rules(page, main)) if upright else []
-    return laid_out + [each for turn in others for each in lay_out(words[turn], Rules([], []))]
+    laid_out += [each for turn in others for each in lay_out(words[turn], Rules([], []))]
+    if text := " ".join(slanted).strip():
+        laid_out.append(Line(text, 0, 0, 10_000, 1, Font()))  # far below, and too small to be a heading
+    return laid_out
 
 
 def _is_picture(page: Any, share: float) -> bool:

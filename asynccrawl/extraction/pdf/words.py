@@ -28,6 +28,9 @@ _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?:ital)?$|cm(?:ss)?bx?(?:ti)?\
 _USUAL_SIZE = 10.0
 _CLOSERS = ".,;:!?)]”’\"'"
 
+SLANTED = 4
+"""In place of a turn, for text that runs diagonally, as a watermark does."""
+
 _Style = tuple[int, float, Font]
 """The quarter turns that text runs at, its size and its font."""
 
@@ -52,7 +55,7 @@ def read_words(page: Any, text_page: Any, tags: Mapping[int, Tag]) -> dict[int, 
         zip(starts, lasts, objects, xs, ys, rights, tagged, strict=False)
     ):
         turn, size, font = styles[drawn_by]
-        if turn:
+        if 0 < turn < SLANTED:
             (x, y), right = turned(x, y, turn), (tops[index], -lefts[index], -bottoms[index])[turn - 1]
         else:
             y = -y
@@ -60,7 +63,10 @@ def read_words(page: Any, text_page: Any, tags: Mapping[int, Tag]) -> dict[int, 
     if shaped:
         shaper = Shaper(page, handle)
         for turn, drawn in words.items():
-            lines = (shaper.words(shaped[word.order], word, turn) if word.order in shaped else [word] for word in drawn)
+            lines = (
+                shaper.words(shaped[word.order], word, turn % SLANTED) if word.order in shaped else [word]
+                for word in drawn
+            )
             words[turn] = list(chain.from_iterable(lines))
     return words
 
@@ -113,6 +119,8 @@ def _styles(handle: int, characters: dict[int, int]) -> dict[int, _Style]:
 
 def _style(font: int | None, size: float, a: float, b: float, c: float, d: float) -> _Style:
     turn = (0 if a * size >= 0 else 2) if abs(a) >= abs(b) else (1 if b * size > 0 else 3)
+    if min(abs(a), abs(b)) > 0.3 * max(abs(a), abs(b)):
+        turn = SLANTED
     size = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
     name = create_string_buffer(256)
     api.FPDFFont_GetBaseFontName(cast(font or 0, api.FPDF_FONT), name, len(name))

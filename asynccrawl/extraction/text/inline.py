@@ -9,7 +9,7 @@ from asynccrawl.extraction.superscripts import raised
 from asynccrawl.extraction.text.plain import joint
 from asynccrawl.markdown.spans import Span, SpanKind
 
-_KINDS: dict[str, SpanKind] = {
+SPAN_KINDS: dict[str, SpanKind] = {
     "Emphasis": "emphasis",
     "Strong": "strong",
     "Strikethrough": "strike",
@@ -50,21 +50,17 @@ class Inline:
         elif self._due is None:
             self._due = self.indent
 
-    def open(self, tag: str, detail: Any) -> bool:
-        """Start a span, if the tag is that of one."""
-        if tag not in _KINDS and tag != "Raised":
-            return False
+    def open(self, tag: str, detail: Any) -> None:
         if self._wrapped or self._due is not None:
             self._settle("")
         target = "mailto:" * (detail.get("link_type") == "Email") + detail["dest_url"] if detail else ""
         self._open.append((tag, target, self._length, len(self._parts), len(self._spans)))
         if tag == "Strikethrough":
             self.write("~~")
-        return True
 
-    def close(self, tag: str) -> bool:
+    def close(self, tag: str) -> None:
         if not self._open or (self._open[-1][0] != tag and all(each[0] != tag for each in self._open[-10:])):
-            return tag in _KINDS
+            return
         while self._open[-1][0] != tag:  # an HTML tag that was never closed
             self._open.pop()
         _, target, start, parts, spans = self._open.pop()
@@ -77,18 +73,19 @@ class Inline:
             else:
                 link = next((each[1] for each in self._open if each[0] == "Link"), "")
                 self._spans.append(Span(start, start, "image", target, inner, link))
-            return True
+            return
         if tag == "Strikethrough":
             self.write("~~")
         if self._length > start:
-            self._spans.insert(spans, Span(start, self._length, _KINDS[tag], target))
-        return True
+            self._spans.insert(spans, Span(start, self._length, SPAN_KINDS[tag], target))
 
     def add(self, name: str, value: Any) -> None:
         """Take an event that has no end."""
         if name == "Code":
             self.write(value)
             self._spans.append(Span(self._length - len(value), self._length, "code"))
+        elif name == "Html":
+            self.write(value)
         elif name == "TaskListMarker":
             self.write("[x] " if value else "[ ] ")
         elif name == "FootnoteReference":
@@ -105,8 +102,13 @@ class Inline:
     def take(self) -> str:
         """Return the text so far, and start afresh."""
         text, spans = "".join(self._parts), self._spans
-        self._parts, self._length, self._spans, self._open, self._due, self._wrapped = [], 0, [], [], None, False
-        return Styled(text, spans) if spans else text
+        self._parts.clear()
+        self._open.clear()
+        self._length, self._due, self._wrapped = 0, None, False
+        if not spans:
+            return text
+        self._spans = []
+        return Styled(text, spans)
 
     def _settle(self, coming: str) -> None:
         """Write the break that is due before more text."""

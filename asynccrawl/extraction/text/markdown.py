@@ -11,7 +11,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.extraction import styled
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.tables import table_block
-from asynccrawl.extraction.text.inline import Inline
+from asynccrawl.extraction.text.inline import SPAN_KINDS, Inline
 from asynccrawl.markdown.spans import Span
 from asynccrawl.model import Reason
 
@@ -50,24 +50,24 @@ class _Builder:
         self._language = ""
 
     def read(self, events: Iterable[Any]) -> list[Block]:
+        """An event is a name, or a name with its value. So is the tag that starts or ends."""
         inline = self._inline
         for event in events:
-            if isinstance(event, str):
+            if type(event) is str:
                 inline.end_line(hard=event != "SoftBreak")
-                continue
-            [(name, value)] = event.items()
-            if name == "Text" or name == "Html":
-                inline.write(value)
-            elif name == "Start":
-                tag, detail = (value, None) if isinstance(value, str) else value.popitem()
-                if not inline.open(tag, detail):
-                    self._start(tag, detail)
-            elif name == "End":
-                tag, detail = (value, None) if isinstance(value, str) else value.popitem()
-                if not inline.close(tag):
-                    self._end(tag, detail)
+            elif "Text" in event:
+                inline.write(event["Text"])
+            elif "Start" in event:
+                if (tag := event["Start"]) not in ("TableCell", "Paragraph"):
+                    tag, detail = (tag, None) if type(tag) is str else tag.popitem()
+                    (inline.open if tag in SPAN_KINDS else self._start)(tag, detail)
+            elif "End" not in event:
+                inline.add(*event.popitem())
+            elif (tag := event["End"]) == "TableCell":
+                self._rows[-1].append(inline.take())
             else:
-                inline.add(name, value)
+                tag, detail = (tag, None) if type(tag) is str else tag.popitem()
+                inline.close(tag) if tag in SPAN_KINDS else self._end(tag, detail)
         return self._blocks
 
     def _start(self, tag: str, detail: Any) -> None:
@@ -92,13 +92,11 @@ class _Builder:
                 self._inline.write(f"{detail}: ")
         elif tag == "FootnoteDefinition":
             self._inline.write(f"[{detail}] ")
-        if len(self._quotes) + len(self._numbers) > _DEEPEST:
+        if tag in ("List", "BlockQuote") and len(self._quotes) + len(self._numbers) > _DEEPEST:
             raise NodeError(Reason.UNREADABLE, "the Markdown's lists or quotes are nested too deeply")
 
     def _end(self, tag: str, detail: Any) -> None:
-        if tag == "TableCell":
-            self._rows[-1].append(self._inline.take())
-        elif tag == "Item":
+        if tag == "Item":
             self._indents.pop()
             self._inline.indent = self._indents[-1]
         elif tag == "List":
@@ -127,13 +125,14 @@ class _Builder:
             self._add(Block("list" if self._numbers else "text", text))
 
     def _add(self, block: Block) -> None:
+        self._blocks.append(block)
+        if not (self._quotes or self._numbers):
+            return
         around = [Span(0, len(block.text), "quote", serial) for serial in self._quotes if serial]
         if self._indents[-1] and block.kind != "list":
             around.append(Span(0, len(block.text), "item", self._indents[-1]))
             self._inline.end_line()
-        if around:
-            block.spans = [*around, *block.spans]
-        self._blocks.append(block)
+        block.spans = [*around, *block.spans]
 
 
 def _html(markup: str) -> Block:
