@@ -57,8 +57,10 @@ def extract(
 def assemble(reading: Reading, mime_type: str, url: str | None, settings: Extraction) -> Document:
     """Make a finished document of what a reader found."""
     for block in reading.blocks:
-        text = styled.substitute(_UNPRINTABLE, "", styled.substitute(_PAGE_BREAK, "\n", block.styled))
-        block.text, block.spans = str(text), [_resolved(span, url) for span in styled.spans_of(text)]
+        if not block.text.replace("\n", "").isprintable():
+            text = styled.substitute(_UNPRINTABLE, "", styled.substitute(_PAGE_BREAK, "\n", block.styled))
+            block.text, block.spans = str(text), styled.spans_of(text)
+        block.spans = [_resolved(span, url) if span.kind in ("link", "image") else span for span in block.spans]
         block.sheet = block.sheet and _one_line(block.sheet)
     title = _one_line(reading.title or "")
     if not title or _STOCK_TITLE.fullmatch(title):
@@ -95,10 +97,8 @@ def content_hash(document: Document) -> str:
 
 
 def _resolved(span: Span, base: str | None) -> Span:
-    if span.kind not in ("link", "image"):
-        return span
-    target, link = safe_target(base, span.target), safe_target(base, span.link)
-    return Span(span.start, span.end, span.kind, target, _one_line(span.alt), link)
+    target, link = safe_target(base, span.target), span.link and safe_target(base, span.link)
+    return Span(span.start, span.end, span.kind, target, span.alt and _one_line(span.alt), link)
 
 
 def _same_language(one: str, other: str) -> bool:
