@@ -22,6 +22,7 @@ from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store import changes, documents, sources
+from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Store
 
 if TYPE_CHECKING:
@@ -179,11 +180,11 @@ class Crawler:
 
     async def prune(self, source: str) -> Report:
         """Delete a source's stale documents."""
-        return await self._curate(curation.prune, source)
+        return await self._curate(prune, source)
 
     async def remove(self, source: str) -> Report:
         """Retire a source. Its deletions reach every reader of the change log."""
-        return await self._curate(curation.remove, source)
+        return await self._curate(remove, source)
 
     def _entered(self) -> AsyncExitStack:
         if not self._resources:

@@ -11,6 +11,7 @@ CrawlError
     └── RetryLater
 """
 
+import traceback
 from typing import Any
 
 from asynccrawl.model import Reason
@@ -45,13 +46,20 @@ class SourceError(CrawlError):
 
 
 class NodeError(CrawlError):
-    def __init__(self, reason: Reason, detail: str) -> None:
+    def __init__(self, reason: Reason, detail: str, trace: str = "") -> None:
         super().__init__(detail)
         self.reason = reason
         self.detail = detail
+        self.trace = trace
+        """Of a fault in asynccrawl: its traceback, as text so that it can leave a worker."""
+
+    @staticmethod
+    def internal(error: Exception) -> "NodeError":
+        trace = "".join(traceback.format_exception(error))
+        return NodeError(Reason.INTERNAL_ERROR, f"{type(error).__name__}: {error}", trace)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NodeError, (self.reason, self.detail)
+        return NodeError, (self.reason, self.detail, self.trace)
 
 
 class HttpError(NodeError):

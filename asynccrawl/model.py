@@ -70,6 +70,11 @@ class Reason(StrEnum):
     ENCRYPTED = "encrypted"
     SCANNED = "scanned"
     SOURCE_ERROR = "source_error"
+    INTERNAL_ERROR = "internal_error"
+
+
+GUESSES = (Reason.TRAP, Reason.SOFT_404, Reason.DUPLICATE)
+"""The reasons that rest on our judgement, not on the user's settings or the site's word."""
 
 
 class Value(msgspec.Struct, frozen=True):
@@ -261,7 +266,7 @@ class Change(Value, frozen=True):
 
 
 class Failure(Value, frozen=True):
-    """The nodes of a run that failed for one cause."""
+    """The nodes of a run that failed, or were skipped, for one cause."""
 
     reason: Reason
     detail: str
@@ -291,6 +296,8 @@ class Report(Value, frozen=True, kw_only=True):
     error: str | None = None
     warnings: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
+    skips: tuple[Failure, ...] = ()
+    """Why other URLs gave no document, those that were never requested included."""
     deletions: tuple[Deletion, ...] = ()
     """Every document withdrawn, even one that this same run had added before meeting a better copy."""
     held: tuple[Deletion, ...] = ()
@@ -303,9 +310,12 @@ class Progress(Value, frozen=True):
 
     source: str
     done: int
+    """Every fetch, whatever came of it."""
     queued: int
     failed: int
     rate: float
     """Nodes a second, lately."""
     delay: float
     """Seconds now kept between requests."""
+    waiting: str | None = None
+    """What the run is waiting for, if it is."""

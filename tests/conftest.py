@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 from asynccrawl.net import secrets
@@ -9,6 +11,17 @@ from tests.support.sites import Site
 def _forget_secrets():
     """A process hides every secret it has read, so one test's password would blank out words in the next."""
     secrets._revealed.clear()
+
+
+@pytest.fixture(autouse=True)
+def faults():
+    """The faults of our own that a crawl logged. They fail the test, unless it clears them."""
+    logged, handler = [], logging.Handler(logging.ERROR)
+    handler.emit = lambda record: logged.append(record.getMessage())
+    logging.getLogger("asynccrawl").addHandler(handler)
+    yield logged
+    logging.getLogger("asynccrawl").removeHandler(handler)
+    assert not logged, logged[0]
 
 
 @pytest.fixture

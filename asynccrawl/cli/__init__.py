@@ -6,15 +6,17 @@ command's module is imported, since start-up is a large part of a small crawl.
 
 import asyncio
 import gc
+import logging
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from asynccrawl.cli.arguments import Handler, Parser, add_database, suggestion
 from asynccrawl.cli.interrupts import INTERRUPTED, on_interrupt
-from asynccrawl.cli.output import complain, prepare_streams, say, table
+from asynccrawl.cli.output import complain, note, prepare_streams, say, table
 from asynccrawl.errors import CrawlError, UsageError
 
 # Name: (module, summary).
@@ -83,7 +85,26 @@ def _dispatch(argv: Sequence[str]) -> int:
     parser = Parser(f"asynccrawl {name}", f"{summary}.")
     add_database(parser)
     handler: Handler = getattr(import_module(f"{__name__}.{module}"), f"{name}_command")(parser)
-    return asyncio.run(_handle(handler, parser.parse(words))) or 0
+    parser.add_argument("-v", "--verbose", action="store_true", help="log requests, decisions and tracebacks")
+    args = parser.parse(words)
+    with _logging(args.verbose):
+        return asyncio.run(_handle(handler, args)) or 0
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def _logging(verbose: bool) -> Iterator[None]:
+    log, handler = logging.getLogger("asynccrawl"), _Log() if verbose else logging.NullHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG if verbose else logging.NOTSET)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 async def _handle(handler: Handler, args: Namespace) -> int | None:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from asynccrawl.crawler import Crawler
     from asynccrawl.engine.run import Run
 
-_PAGE_MODULE = "asynccrawl.sources.website.page"
+_PAGE_MODULE = "asynccrawl.sources.website.parse"
 
 _EXAMPLES = {
     "docs.example.com": "crawl a site into crawl.db",

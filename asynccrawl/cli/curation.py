@@ -17,6 +17,7 @@ from asynccrawl.inspection.outcomes import outcomes
 from asynccrawl.model import Report
 from asynccrawl.sources.connectors.folder import typed_rule
 from asynccrawl.store import sources
+from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
 
@@ -67,7 +68,7 @@ async def _exclude(args: Namespace) -> None:
 async def _prune(args: Namespace) -> None:
     async with existing(args.db) as store:
         name = await store.read(_to_prune, args.source)
-        (report,) = await _change(store, lambda db, name, _: curation.prune(db, name), {name: []})
+        (report,) = await _change(store, lambda db, name, _: prune(db, name), {name: []})
     if args.json:
         show_json(report)
     else:
@@ -78,7 +79,7 @@ async def _remove(args: Namespace) -> None:
     configuration = config.load(args.config, secrets=False)
     async with existing(args.db) as store:
         source = await store.read(source_named, args.source)
-        (report,) = await _change(store, lambda db, name, _: curation.remove(db, name), {source.name: []})
+        (report,) = await _change(store, lambda db, name, _: remove(db, name), {source.name: []})
     if args.json:
         show_json(report)
     else:

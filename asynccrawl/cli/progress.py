@@ -33,12 +33,13 @@ async def showing_progress(run: "Run", quiet: bool) -> AsyncIterator[None]:
 
 
 def _figures(progress: Progress) -> list[str]:
+    delay = f"delay {progress.delay:.2g} s" if progress.delay < 10 else f"delay {span(progress.delay)}"
     return [
         f"{progress.done:,} done",
         f"{progress.queued:,} queued",
         f"{progress.failed:,} failed",
         f"{progress.rate:,.{0 if progress.rate >= 10 else 1}f} pages/s",
-        f"delay {progress.delay:.2g} s" if progress.delay < 10 else f"delay {span(progress.delay)}",
+        f"waiting: {progress.waiting}" if progress.waiting else delay,
     ]
 
 
@@ -65,7 +66,13 @@ async def _draw(run: "Run") -> None:
         name = Text(one_line(progress.source), "bold", no_wrap=True, overflow="ellipsis")
         bar = ProgressBar(max(progress.done + progress.queued, 1), progress.done, width=30)
         heading.add_row(name, bar, Text(span(monotonic() - started), "dim", no_wrap=True))
-        styles = "green", "", "red" if progress.failed else "dim", "", "" if progress.delay else "dim"
+        styles = (
+            "green",
+            "",
+            "red" if progress.failed else "dim",
+            "",
+            "" if progress.delay or progress.waiting else "dim",
+        )
         return Group(heading, Text("   ").join(map(Text, _figures(progress), styles)))
 
     started = monotonic() - _FRAME_SECONDS

@@ -1,5 +1,6 @@
 """`read`."""
 
+import logging
 import os
 import re
 from argparse import ArgumentParser, Namespace
@@ -41,6 +42,8 @@ async def _read(args: Namespace) -> None:
         async with Crawler(workers=1) as crawler:
             document = await crawler.read(location, source)
     except NodeError as error:
+        if error.trace:
+            logging.getLogger(__name__).error(error.trace)
         raise CrawlError(one_line(f"cannot read {location}: {error.detail} ({error.reason})")) from None
     if not args.source:
         document = document.replace(source="")

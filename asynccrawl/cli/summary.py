@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asynccrawl.cli.output import command, complain, counted, note, one_line, span, table, warn
-from asynccrawl.model import Failure, Report
+from asynccrawl.model import GUESSES, Failure, Report
 
 _COUNTS = ("added", "updated", "unchanged", "deleted", "discovered", "skipped", "failed")
 _MOST_CAUSES, _MOST_HELD = 8, 20
@@ -34,6 +34,8 @@ def summarise(report: Report, args: Namespace, interrupted: bool) -> None:
             note(f"{each.source}: {status} after {span(each.seconds)}: {changes_of(each)}")
             if each.failures:
                 note(causes(each.failures))
+            if guesses := [skip for skip in each.skips if skip.reason in GUESSES]:
+                note(f"Left out on our own judgement:\n{causes(guesses)}")
         if each.held:
             note("Held back from deletion:")
             note(table([(held.reason, held.url or held.id) for held in each.held[:_MOST_HELD]], indent="  "))

@@ -30,7 +30,7 @@ async def check(sources: Sequence[Source]) -> list[Check]:
 
 
 async def _check(crawler: "Crawler", source: Source) -> Check:
-    from asynccrawl.engine.journal import presentable
+    from asynccrawl.net.secrets import presentable
 
     try:
         if isinstance(source, Connector):

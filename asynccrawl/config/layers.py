@@ -141,7 +141,7 @@ def _keep_credentials_home(source: Source, home: str | None, inherited: Layer) -
     carried = [name for name, value in inherited.items() if name != "proxy" and _holds(Secret, value)]
     if carried and home and source.home:
         then, now = urls.origin(home), urls.origin(source.home)
-        if now not in (then, then.replace("http://", "https://")):
+        if not urls.shares_credentials(then, now):
             raise UsageError(
                 f"{source.name} has {', '.join(carried)} for {then}, and credentials go only to their own origin:"
                 f" give them again for {now}, or choose another name"

@@ -166,8 +166,8 @@ def _addresses(layers: Layers) -> list[str]:
     home = layers.declared.home if layers.declared else layers.stored and layers.stored.url
     if not isinstance(home, str) or not home.startswith(("http://", "https://")):
         return []
-    memory = layers.stored.memory if layers.stored else {}
-    return [home, memory["start"]] if "start" in memory and memory.get("given", home) == home else [home]
+    state = layers.stored and layers.stored.state
+    return [home, state.start] if state and state.start and state.given in (home, None) else [home]
 
 
 def _identity(url: str) -> str:

@@ -4,21 +4,19 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from asynccrawl.store import graph
-from asynccrawl.store.database import Connection
-from asynccrawl.store.visits import Known
+from asynccrawl.store.outcomes import NodeRow
 
 _WINDOW = 512
-_LANES_AT_FULL_WIDTH = 8
+_QUEUES_AT_ONCE = 8
 
-Wants = dict[str, tuple[list[int], int]]
-"""By lane: the nodes already taken, and how many more to claim."""
+Wants = dict[str, tuple[set[int], int]]
+"""By queue: the nodes already taken, and how many more to claim."""
 
 
 @dataclass
-class Lane:
-    width: int
-    waiting: deque[Known] = field(default_factory=deque)
+class Queue:
+    concurrency: int
+    waiting: deque[NodeRow] = field(default_factory=deque)
     taken: set[int] = field(default_factory=set)
     """Waiting, being visited, or not yet committed."""
     active: int = 0
@@ -26,83 +24,74 @@ class Lane:
 
 
 class Frontier:
-    """Serves lanes in turn, each up to its own width, so that a stalled host holds up no other."""
+    """Serves queues in turn, each up to its own concurrency, so that a stalled host holds up no other."""
 
-    def __init__(self, width: Callable[[str], int]) -> None:
+    def __init__(self, concurrency: Callable[[str], int]) -> None:
         self.size = 0
         """Pending nodes, in memory or not."""
-        self._width = width
-        self._lanes: dict[str, Lane] = {}
-        self._ready: deque[Lane] = deque()
+        self._concurrency = concurrency
+        self._queues: dict[str, Queue] = {}
+        self._ready: deque[Queue] = deque()
         self._active = 0
-        self._most_active = _LANES_AT_FULL_WIDTH * width("")
+        self._most_active = _QUEUES_AT_ONCE * concurrency("")
 
     def grew(self, queued: Counter[str]) -> None:
         self.size += queued.total()
         for name in queued:
-            if name not in self._lanes:
-                self._lanes[name] = Lane(self._width(name))
-            self._lanes[name].has_more = True
+            if name not in self._queues:
+                self._queues[name] = Queue(self._concurrency(name))
+            self._queues[name].has_more = True
 
     def reopen(self, pending: Counter[str]) -> None:
         self.size = 0
         self.grew(pending)
 
     def wants(self) -> Wants:
-        return {name: (list(lane.taken), self._window - len(lane.waiting)) for name, lane in self._low()}
+        return {name: (set(queue.taken), self._window - len(queue.waiting)) for name, queue in self._low()}
 
     def is_low(self) -> bool:
-        return any(lane.has_more for _, lane in self._low())
+        return any(queue.has_more for _, queue in self._low())
 
     def is_starved(self) -> bool:
         """Whether only a commit can bring more work."""
         return not self._ready
 
-    def filled(self, name: str, nodes: list[Known], has_more: bool) -> None:
-        lane = self._lanes.setdefault(name, Lane(self._width(name)))
-        lane.taken.update(node.id for node in nodes)
-        lane.has_more = has_more
+    def filled(self, name: str, nodes: list[NodeRow], has_more: bool) -> None:
+        queue = self._queues.setdefault(name, Queue(self._concurrency(name)))
+        queue.taken.update(node.id for node in nodes)
+        queue.has_more = has_more
 
-    def add(self, node: Known) -> None:
-        lane = self._lanes[node.lane]
-        if not lane.waiting:
-            self._ready.append(lane)
-        lane.waiting.append(node)
+    def add(self, node: NodeRow) -> None:
+        queue = self._queues[node.queue]
+        if not queue.waiting:
+            self._ready.append(queue)
+        queue.waiting.append(node)
 
-    def next(self) -> Known | None:
+    def next(self) -> NodeRow | None:
         if self._active < self._most_active:
             for _ in range(len(self._ready)):
-                lane = self._ready[0]
+                queue = self._ready[0]
                 self._ready.rotate(-1)
-                if lane.active < lane.width:
-                    lane.active += 1
+                if queue.active < queue.concurrency:
+                    queue.active += 1
                     self._active += 1
-                    if len(lane.waiting) == 1:
+                    if len(queue.waiting) == 1:
                         self._ready.pop()
-                    return lane.waiting.popleft()
+                    return queue.waiting.popleft()
         return None
 
-    def visited(self, node: Known) -> None:
-        self._lanes[node.lane].active -= 1
+    def visited(self, node: NodeRow) -> None:
+        self._queues[node.queue].active -= 1
         self._active -= 1
 
-    def committed(self, node: Known) -> None:
-        self._lanes[node.lane].taken.discard(node.id)
+    def committed(self, node: NodeRow) -> None:
+        self._queues[node.queue].taken.discard(node.id)
         self.size -= 1
 
     @property
     def _window(self) -> int:
-        return max(_WINDOW * _LANES_AT_FULL_WIDTH // max(len(self._lanes), _LANES_AT_FULL_WIDTH), 8)
+        return max(_WINDOW * _QUEUES_AT_ONCE // max(len(self._queues), _QUEUES_AT_ONCE), 8)
 
-    def _low(self) -> Iterator[tuple[str, Lane]]:
+    def _low(self) -> Iterator[tuple[str, Queue]]:
         low = self._window // 2
-        return ((name, lane) for name, lane in self._lanes.items() if len(lane.waiting) < low)
-
-
-def claim(db: Connection, source: int, deepest: int, wants: Wants) -> dict[str, tuple[list[Known], bool]]:
-    """Return each lane's new nodes, and whether the store may have more."""
-    claimed = {}
-    for lane, (taken, count) in wants.items():
-        nodes = graph.claim(db, source, lane, deepest, taken, count)
-        claimed[lane] = nodes, len(nodes) == count
-    return claimed
+        return ((name, queue) for name, queue in self._queues.items() if len(queue.waiting) < low)

@@ -1,17 +1,20 @@
-"""One run's account of itself: its counts, its row in the store, and the documents that it hands on."""
+"""One run's record: its counts and the source's state, which are saved with every commit."""
 
-import copy
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any
+from typing import TypeVar
+
+import msgspec
 
 from asynccrawl.model import Report, Status
-from asynccrawl.net.secrets import redact
+from asynccrawl.net.secrets import presentable
 from asynccrawl.store import runs
 from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.sources import StoredSource
 from asynccrawl.store.tally import Tally
 
+T = TypeVar("T")
 Publish = Callable[[list[tuple[bytes, int]]], Awaitable[None]]
 """Takes the bodies and depths of committed documents. The run waits for it, so a slow consumer slows the fetching."""
 
@@ -19,31 +22,31 @@ Publish = Callable[[list[tuple[bytes, int]]], Awaitable[None]]
 @dataclass
 class Journal:
     store: Store
-    source: str
+    source: StoredSource
     publish: Publish
     run: int = 0
-    memory: dict[str, Any] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
     started: float = field(default_factory=monotonic)
 
     def warn(self, warning: str) -> None:
         self.tally.warn(presentable(warning))
 
-    def report(self, status: Status = "incomplete", error: str | None = None) -> Report:
-        seconds = round(monotonic() - self.started, 3)
-        return self.tally.report(source=self.source, status=status, error=error and presentable(error), seconds=seconds)
+    def report(self, status: Status | None = None, error: str | None = None, tally: Tally | None = None) -> Report:
+        seconds, error = round(monotonic() - self.started, 3), error and presentable(error)
+        report = (tally or self.tally).report(source=self.source.name, error=error, seconds=seconds)
+        return report.replace(status=status) if status else report
 
-    def snapshot(self) -> "Journal":
-        """A copy for the store's thread, since the loop goes on changing this one."""
-        tally = Tally()
-        tally.add(self.tally)
-        return Journal(self.store, self.source, self.publish, self.run, copy.deepcopy(self.memory), tally, self.started)
+    async def write(
+        self, work: Callable[[Connection, Tally], T], status: Status | None = None, error: str | None = None
+    ) -> T:
+        """Do work that adds to the counts, and save the run in the same transaction. A status ends the run."""
+        state, before, added = msgspec.json.encode(self.source.state), Tally().add(self.tally), Tally()
 
-    def save(self, db: Connection, more: Tally, status: Status | None = None, error: str | None = None) -> None:
-        self.tally.add(more)
-        runs.save(db, self.run, self.memory, self.report(status or "incomplete", error), status)
+        def transaction(db: Connection) -> T:
+            result = work(db, added)
+            runs.save(db, self.run, state, self.report(status, error, before.add(added)), status)
+            return result
 
-
-def presentable(text: str) -> str:
-    """Make a message that may quote anything fit to be stored and shown."""
-    return " ".join(redact(text).split())[:2500].encode(errors="replace").decode()
+        result = await self.store.write(transaction)
+        self.tally.add(added)
+        return result

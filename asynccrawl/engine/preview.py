@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 
 import aiofiles
-import aiofiles.os
 
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.formats import extract
@@ -15,35 +14,31 @@ from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.visitor import Runner
+from asynccrawl.sources.website.pages import read_url
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.single import fetch_one
 
 
 async def preview(location: str | PathLike[str], source: Source | None, network: Network, runner: Runner) -> Document:
     """A path object is a file and a string is a URL, so that a stranger's text can never name a local file."""
     if isinstance(location, str):
         url = urls.parse_typed(location)
-        settings = source or Website(url)
-        website = settings if isinstance(settings, Website) else Website(url, public_only=settings.public_only)
+        website = settings = source or Website(url)
+        if not isinstance(website, Website):
+            website = Website(url, public_only=settings.public_only, extraction=settings.extraction)
         async with Client(website, home=website.home, network=network) as http:
             http.transport.guard.trust(urls.hostname(url))
-            response = await fetch_one(website, http, url)
-        data, content_type, url = response.body, response.headers.get("Content-Type"), response.url
+            document = await read_url(url, website, http, runner)
     else:
-        settings = source or Website("localhost")
+        settings, path = source or Website("localhost"), Path(location)
         if settings.public_only:
             raise UsageError("public_only refuses local files")
-        data, content_type, url = await _read_file(Path(location), settings.max_bytes), None, _uri(location)
-    read = partial(extract, settings=settings.extraction)
-    document = await runner.run(read, data, content_type, url, deadline=settings.extraction_timeout)
-    return document.replace(source=source.name if source else "", permissions=settings.permissions(None))
+        data, url = await _read_file(path, settings.max_bytes)
+        read = partial(extract, settings=settings.extraction)
+        document = await runner.run(read, data, None, url, deadline=settings.extraction_timeout)
+    return document.replace(id="", source=source.name if source else "", permissions=settings.permissions(None))
 
 
-def _uri(path: PathLike[str]) -> str:
-    return Path(path).absolute().as_uri()
-
-
-async def _read_file(path: Path, limit: int) -> bytes:
+async def _read_file(path: Path, limit: int) -> tuple[bytes, str]:
     try:
         async with aiofiles.open(path, "rb") as file:
             data = await file.read(limit + 1)
@@ -51,4 +46,4 @@ async def _read_file(path: Path, limit: int) -> bytes:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > limit:
         raise codings.too_large(limit)
-    return data
+    return data, Path.as_uri(Path.cwd() / path)

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from time import monotonic
 from typing import Self
 
+from asynccrawl.engine.curation import note_copies
+from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.source_run import SourceRun
 from asynccrawl.errors import UsageError
 from asynccrawl.model import Document, Progress, Report, Status
@@ -20,6 +22,7 @@ from asynccrawl.store.records import unpack
 
 _UNREAD_DOCUMENTS = 256
 _COUNTS = ("added", "updated", "unchanged", "deleted", "failed", "skipped", "discovered")
+_LISTS = ("warnings", "failures", "skips", "deletions", "held")
 
 
 class Run:
@@ -42,7 +45,7 @@ class Run:
         self._settings = settings
         self._controls = controls
         self._store = store
-        self._shared = store, network, runner
+        self._shared = network, runner
         self._runs: list[SourceRun] = []
         self._task: asyncio.Task[None] | None = None
         self._unread: deque[tuple[bytes, int]] = deque()
@@ -56,7 +59,7 @@ class Run:
                 locks.enter_context(sources.locked(self._store.path, each.name))
             stored = await self._store.write(self._register)
             self._runs = [
-                SourceRun(settings, source, self._controls, *self._shared, self._publish)
+                SourceRun(settings, self._controls, Journal(self._store, source, self._publish), *self._shared)
                 for settings, source in zip(self._settings, stored, strict=True)
             ]
             self._started = monotonic()
@@ -116,12 +119,11 @@ class Run:
             status=status,
             seconds=round((self._ended or monotonic()) - self._started, 3),
             error="; ".join(errors) or None,
-            warnings=tuple(warning for each in reports for warning in each.warnings),
-            failures=tuple(failure for each in reports for failure in each.failures),
-            deletions=tuple(deletion for each in reports for deletion in each.deletions),
-            held=tuple(deletion for each in reports for deletion in each.held),
             sources=reports if len(reports) > 1 else (),
-        ).replace(**{name: sum(getattr(each, name) for each in reports) for name in _COUNTS})
+        ).replace(
+            **{name: sum(getattr(each, name) for each in reports) for name in _COUNTS},
+            **{name: tuple(item for each in reports for item in getattr(each, name)) for name in _LISTS},
+        )
 
     def _entered(self) -> asyncio.Task[None]:
         if self._task is None:
@@ -129,7 +131,8 @@ class Run:
         return self._task
 
     def _register(self, db: Connection) -> list[sources.StoredSource]:
-        return [sources.register(db, each.name, each.type, each.home, each.remembered()) for each in self._settings]
+        stored = [sources.register(db, each.name, each.type, each.home, each.remembered()) for each in self._settings]
+        return [note_copies(db, each) for each in stored]
 
     async def _run_all(self, locks: ExitStack) -> None:
         try:

@@ -6,67 +6,36 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from time import monotonic
 
-from asynccrawl.engine.audience import Audience
+from asynccrawl.engine import curation, finalize
 from asynccrawl.engine.frontier import Frontier
-from asynccrawl.engine.journal import Journal, Publish
-from asynccrawl.engine.reckoning import Reckoning
-from asynccrawl.engine.visiting import Visiting
-from asynccrawl.engine.walk import Walk
+from asynccrawl.engine.journal import Journal
+from asynccrawl.engine.loop import Loop
 from asynccrawl.errors import CrawlError, StoreError
-from asynccrawl.model import Progress, Report, Status, digest
+from asynccrawl.model import RESTRICTED, Progress, Reason, Report, Status, digest
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
+from asynccrawl.sources.custom.settings import Connector
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
-from asynccrawl.store import runs
-from asynccrawl.store.database import Store
+from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.visitor import WebsiteVisitor
+from asynccrawl.store import doubts, runs
 from asynccrawl.store.deletion import Hold
-from asynccrawl.store.sources import StoredSource
-from asynccrawl.store.tally import Tally
-from asynccrawl.store.visits import Sweep
+from asynccrawl.store.outcomes import Generation
 
 _BOTTOMLESS = 2**62
 _RATE_SECONDS = 3.0
-_NO_ANSWER_IN_TIME = "the time was up before the source answered"
 
 
 class SourceRun:
-    def __init__(
-        self,
-        settings: Source,
-        stored: StoredSource,
-        controls: Controls,
-        store: Store,
-        network: Network,
-        runner: Runner,
-        publish: Publish,
-    ) -> None:
-        self._settings = settings
-        self._controls = controls
-        self._store = store
-        self._journal = Journal(store, settings.name, publish, memory=stored.memory)
-        self._audience = Audience(settings, self._journal)
+    def __init__(self, settings: Source, controls: Controls, journal: Journal, network: Network, runner: Runner):
+        self._settings, self._controls, self._journal = settings, controls, journal
         self._resources = AsyncExitStack()
         self._http = Client(settings, home=settings.home, network=network)
-        self._visitor: Visitor = settings.visitor(
-            Context(
-                http=self._http,
-                runner=runner,
-                controls=controls,
-                exclusions=stored.exclusions,
-                memory=stored.memory,
-                warn=self._journal.warn,
-                resources=self._resources,
-                store=store,
-                source_id=stored.id,
-            )
-        )
-        self._hold = (
-            None if controls.allow_mass_delete else Hold(settings.mass_delete_count, settings.mass_delete_share)
-        )
-        self._frontier = Frontier(self._visitor.width)
-        self._sweep: Sweep | None = None
-        self._walk: Walk | None = None
+        context = Context(self._http, runner, controls, journal.store, journal.source, journal.warn, self._resources)
+        self._visitor = _visitor_for(settings, context)
+        self._frontier = Frontier(self._visitor.concurrency)
+        self._loop: Loop | None = None
         self._interruption: asyncio.Timeout | None = None
         self._stopped = self._out_of_time = False
         self._samples = deque([(monotonic(), 0)])
@@ -77,25 +46,28 @@ class SourceRun:
         return self._report or self._journal.report()
 
     def progress(self) -> Progress:
-        counts, now = self._journal.tally.counts, monotonic()
-        done = self._journal.tally.pages
-        self._samples.append((now, done))
+        tally, now, http = self._journal.tally, monotonic(), self._http
+        self._samples.append((now, tally.fetched))
         while len(self._samples) > 2 and now - self._samples[1][0] > _RATE_SECONDS:
             self._samples.popleft()
-        then, done_then = self._samples[0]
-        rate = (done - done_then) / (now - then) if now > then else 0.0
-        return Progress(self._settings.name, done, self._frontier.size, counts["failed"], rate, self._http.delay)
+        then, fetched_then = self._samples[0]
+        rate = (tally.fetched - fetched_then) / (now - then) if now > then else 0.0
+        counts = tally.fetched, self._frontier.size, tally.counts["failed"]
+        return Progress(self._settings.name, *counts, rate, http.delay, http.waiting)
 
     def stop(self) -> None:
         """End soon, keeping all that has been done. Running the source again resumes."""
         self._stopped = True
-        if self._walk:
-            self._walk.stop()
+        if self._loop:
+            self._loop.stop()
         if self._interruption and not self._interruption.expired():
             self._interruption.reschedule(0)
 
     async def run(self) -> None:
         """Never raises for a fault of the source or the store: the report tells of those."""
+        journal, audience = self._journal, self._settings.permissions(RESTRICTED)
+        if audience not in journal.source.state.grants:
+            journal.source.state.grants.append(audience)
         try:
             async with self._resources:
                 self._resources.push_async_exit(self._http)
@@ -103,74 +75,101 @@ class SourceRun:
                     timer = asyncio.get_running_loop().call_later(self._controls.max_time, self._run_out_of_time)
                     self._resources.callback(timer.cancel)
                 status, error = await self._crawl()
-        except StoreError as fault:
-            status, error = "failed", str(fault)
         except CrawlError as fault:
             status, error = "failed", str(fault)
-            if self._sweep:
+            if self._loop and not isinstance(fault, StoreError):
                 with suppress(StoreError):
-                    await self._store.write(runs.close_sweep, self._sweep, finished=False)
-        try:
-            await self._audience.enforce(self._visitor.context.source_id)
+                    await journal.store.write(runs.close, self._loop.generation, finished=False)
+        try:  # however the run has gone; if the process is killed first, the next run does it
+            await finalize.enforce_audience(journal, audience)
         except StoreError as fault:
             status, error = "failed", error or str(fault)
-        self._report = self._journal.report(status, error)
+        if bugs := [each for each in journal.tally.failures.values() if each.reason is Reason.INTERNAL_ERROR]:
+            status, error = "failed", error or f"a fault in asynccrawl ({bugs[0].detail}); -v shows its traceback"
+        self._report = journal.report(status, error)
         with suppress(StoreError):  # the report already says what is wrong with the store
-            await self._store.write(self._journal.snapshot().save, Tally(), status, error)
+            await journal.write(lambda db, tally: None, status, error)
 
     def _run_out_of_time(self) -> None:
         self._out_of_time = True
         self.stop()
 
     async def _crawl(self) -> tuple[Status, str | None]:
-        visitor, store = self._visitor, self._store
-        if not (sweep := await self._begin()):
-            return ("failed", _NO_ANSWER_IN_TIME) if self._out_of_time else ("incomplete", None)
-        visiting = Visiting(self._settings, visitor, sweep)
-        reckoning = Reckoning(visiting, self._journal, self._hold)
-        covered = await self._cover(visiting)
+        settings, visitor, journal = self._settings, self._visitor, self._journal
+        if not (generation := await self._begin()):
+            return (
+                ("failed", "the time was up before the source answered") if self._out_of_time else ("incomplete", None)
+            )
+        loop = self._loop = Loop(settings, visitor, generation, journal, self._frontier)
+        hold = (
+            None if self._controls.allow_mass_delete else Hold(settings.mass_delete_count, settings.mass_delete_share)
+        )
+        covered = await self._cover(loop)
         if problem := visitor.problem:
-            await reckoning.conclude(None)
-            await reckoning.amend()
-            await store.write(runs.close_sweep, sweep, finished=False)
+            await finalize.conclude(loop, hold)
+            await finalize.amend(loop, hold)
+            await journal.store.write(runs.close, generation, finished=False)
             return "failed", problem
 
         orphans = None
         if covered:
             async with self._interruptible():
-                orphans = await reckoning.find_orphans()
-        complaint = visitor.finished() if orphans and not sweep.targeted else None
-        await reckoning.conclude(orphans)
+                orphans = await finalize.find_orphans(loop, hold)
+        complaint = None
+        if orphans and not generation.targeted:
+            complaint = visitor.finished()
+            await self._explain_what_is_missing()
+        await finalize.conclude(loop, hold, orphans)
         if orphans:
-            await reckoning.amend()
-        if held := self._journal.tally.held:
+            await finalize.amend(loop, hold)
+        if held := journal.tally.held:
             return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)
 
-    async def _begin(self) -> Sweep | None:
-        """Open the source, and begin or resume its sweep. None if the run was stopped first."""
-        settings, visitor, controls = self._settings, self._visitor, self._controls
-        source = visitor.context.source_id
-        run = await self._store.write(runs.start, source, visitor.mode, settings.recipe(), controls.rebuild)
-        self._journal.run = run
+    async def _begin(self) -> Generation | None:
+        """Open the source, and begin or resume a generation. None if the run was stopped first."""
+        settings, visitor, controls, journal = self._settings, self._visitor, self._controls, self._journal
+        source, extraction = journal.source, settings.extraction_fingerprint
+        run = journal.run = await journal.store.write(runs.start, source.id, visitor.mode, extraction, controls.rebuild)
         only = None
         async with self._interruptible():
             await visitor.open()
             only = dict([await visitor.locate(address) for address in controls.only])
-        if only is not None:
-            sweep = Sweep(run, run, source, settings.name, visitor.mode, run, visitor.follow_links, visitor.lane)
-            plan = digest(visitor.mode, repr(visitor.plan()))
-            self._sweep = await self._store.write(runs.begin_sweep, sweep, plan, settings.home, only)
-        return self._sweep
+        if only is None:
+            return None
+        generation = Generation(
+            run, run, source.id, source.name, visitor.mode, run, visitor.follow_links, visitor.queue
+        )
+        scope = digest(
+            visitor.mode, settings.scope_fingerprint, repr((settings.home, source.state.start, source.exclusions))
+        )
+        return await journal.store.write(runs.begin, generation, scope, settings.home, only)
 
-    async def _cover(self, visiting: Visiting) -> bool:
-        """Walk in stages. The last only gives a reason to what is too deep, once no shorter route can turn up."""
-        self._walk = Walk(visiting, self._journal, self._frontier, self._controls.max_pages)
+    async def _cover(self, loop: Loop) -> bool:
+        """Visit every node, and then again those whose doubtful answers are now believed."""
         limit = _BOTTOMLESS if self._settings.depth is None else self._settings.depth
-        for deepest in sorted({0 if self._visitor.lists_first else limit, limit, _BOTTOMLESS}):
-            if self._stopped or not await self._walk.run(deepest):
-                return False
-        return True
+        # The last stage only gives a reason to what is too deep, once no shorter route can turn up.
+        stages = sorted({0 if self._visitor.lists_first else limit, limit, _BOTTOMLESS})
+        reviewed: set[int] = set()
+        while True:
+            covered = True
+            for deepest in stages:
+                covered = covered and not self._stopped and await loop.run(deepest)
+            believed = await self._journal.write(lambda db, tally: doubts.review(db, loop.generation, reviewed, tally))
+            if not (covered and believed):
+                return covered
+
+    async def _explain_what_is_missing(self) -> None:
+        journal = self._journal
+        for warning in await journal.store.read(curation.unmatched_rules, journal.source):
+            journal.warn(warning)
+        if not journal.tally.pages and self._visitor.mode != "incremental":
+            report = journal.report()
+            causes = [
+                f"{each.count:,} {each.reason}, such as {each.example}" for each in (*report.skips, *report.failures)
+            ]
+            remedy = "; if the site is yours, see --ignore-noindex" * any(" noindex" in each for each in causes)
+            journal.warn(f"no document was found: {'; '.join(causes[:3]) or 'the source lists nothing'}{remedy}")
 
     @asynccontextmanager
     async def _interruptible(self) -> AsyncIterator[None]:
@@ -183,3 +182,12 @@ class SourceRun:
                 raise
         finally:
             self._interruption = None
+
+
+def _visitor_for(settings: Source, context: Context) -> Visitor:
+    if isinstance(settings, Website):
+        return WebsiteVisitor(settings, context)
+    from asynccrawl.sources.custom.visitor import CustomVisitor
+
+    assert isinstance(settings, Connector)
+    return CustomVisitor(settings, context)

@@ -1,49 +1,41 @@
-"""Running a source's transforms on a document, unless they have already seen its like."""
+"""Running a source's transforms on a document, unless they have already seen one like it."""
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import content_hash
-from asynccrawl.model import Document, Reason, State
+from asynccrawl.model import Document, Reason
 from asynccrawl.sources.calls import call, wrong_type
 from asynccrawl.sources.settings import Source
 from asynccrawl.store import documents
-from asynccrawl.store.database import Connection, Store
-from asynccrawl.store.records import Record, pack, unpack
-from asynccrawl.store.visits import Known, Original, Visit
-
-_SET_READERS = " and permissions"
-"""After the transforms' names: they gave the document permissions of their own."""
+from asynccrawl.store.database import Store
+from asynccrawl.store.outcomes import NodeRow, Outcome, Transformed, Verdict
+from asynccrawl.store.records import Record, digests, pack, unpack
 
 
-async def transform(settings: Source, store: Store, node: Known, visit: Visit) -> Visit:
-    assert visit.record
-    given, names = unpack(visit.record.body), settings.transform_names
-    original, stored = await store.read(_earlier, node.id)
-    before = unpack(original.body) if original and original.transforms.removesuffix(_SET_READERS) == names else None
-    kept_readers = original is not None and original.transforms == names and not original.dropped
+async def transform(settings: Source, store: Store, node: NodeRow, outcome: Outcome) -> Outcome:
+    assert outcome.record
+    given, names = unpack(outcome.record.body, node.depth), settings.transform_names
+    content, readers = digests(given)
+    before, stored = await store.read(lambda db: (documents.transformed(db, node.id), documents.load(db, node.id)))
+    if before and (before.transforms, before.content) != (names, content):
+        before = None
     try:
-        if original and before == given and (original.dropped or stored):
-            result, names = None if original.dropped else stored, original.transforms
-        elif stored and kept_readers and _only_readers_differ(before, given):
-            result = stored.replace(permissions=given.permissions)
+        if before and before.readers == readers and (before.dropped or stored):
+            result, set_readers = None if before.dropped else stored, before.set_readers
+        elif before and stored and not (before.dropped or before.set_readers):
+            result, set_readers = stored.replace(permissions=given.permissions), False
         else:
-            result = await _apply(settings, given.replace(depth=node.depth))
+            result = await _apply(settings, given)
             # By identity, since a transform that caps the readers may have found nobody to take away this time.
-            if result and result.permissions is not given.permissions:
-                names += _SET_READERS
-        record = result and _packed(result, given, visit.record.canonical)
-    except NodeError as error:
-        return _failed(visit, error, given, stored)
-
-    visit = visit.replace(record=record, original=Original(names, not record, visit.record.body))
-    return visit if record else visit.replace(state=State.SKIPPED, reason=Reason.DROPPED, gone=True)
-
-
-def _earlier(db: Connection, node: int) -> tuple[Original | None, Document | None]:
-    return documents.original(db, node), documents.load(db, node)
-
-
-def _only_readers_differ(before: Document | None, given: Document) -> bool:
-    return before is not None and before.replace(permissions=given.permissions) == given
+            set_readers = result is not None and result.permissions is not given.permissions
+        record = result and _packed(result, given, outcome.record.canonical)
+    except NodeError as error:  # the old text stays, but only for those who may read both it and the new
+        common = stored.permissions.shared_with(given.permissions) if stored else None
+        narrower = common if stored and common != stored.permissions else None
+        return Outcome(
+            Verdict.UNAVAILABLE, error.reason, error.detail, outcome.links, url=outcome.url, readers=narrower
+        )
+    outcome = outcome.replace(record=record, transformed=Transformed(names, content, readers, not record, set_readers))
+    return outcome if record else outcome.replace(verdict=Verdict.GONE, reason=Reason.DROPPED)
 
 
 async def _apply(settings: Source, document: Document) -> Document | None:
@@ -64,14 +56,3 @@ def _packed(result: Document, given: Document, canonical: str | None) -> Record:
         detail = f"a transform returned a document that cannot be stored: {error}"
         raise NodeError(Reason.SOURCE_ERROR, detail) from None
     return record
-
-
-def _failed(visit: Visit, error: NodeError, given: Document, stored: Document | None) -> Visit:
-    """The old text stays, but only for those who may read both it and the new."""
-    assert visit.record
-    failure = visit.replace(state=State.FAILED, reason=error.reason, detail=error.detail, read=False, version=None)
-    if stored is None or (readers := stored.permissions.shared_with(given.permissions)) == stored.permissions:
-        return failure.replace(record=None)
-    # What is stored is no longer what the transforms made, so it cannot spare them.
-    untransformed = Original("", False, visit.record.body)
-    return failure.replace(record=pack(stored.replace(permissions=readers)), original=untransformed)

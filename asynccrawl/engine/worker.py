@@ -7,6 +7,7 @@ import pickle
 import signal
 import struct
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from asynccrawl.model import Reason
 
 LENGTH = struct.Struct("<Q")
 _PIPE_BYTES = 1 << 20
+_SLIPS = (ArithmeticError, AssertionError, AttributeError, ImportError, LookupError, NameError, TypeError)
 
 
 # A source gives the same function for every page, so it is converted once. What is bound to it must not change.
@@ -26,12 +28,15 @@ load_function = lru_cache(maxsize=64)(pickle.loads)
 
 
 def perform(function: Callable[..., Any], *args: Any) -> Any:
-    """Run a job. Whatever a parser raises is a fault of this one input."""
+    """Run a job. What a parsing library raises is a fault of this one input; a slip of our own code is not."""
     try:
         return function(*args)
     except CrawlError:
         raise
     except Exception as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith("asynccrawl."):
+            raise NodeError.internal(error) from None
         raise NodeError(Reason.UNREADABLE, f"{type(error).__name__}: {error}") from None
 
 

@@ -58,9 +58,9 @@ def _hosts(db: Connection, source: StoredSource) -> list[tuple[str, int, str]]:
         db,
         "host, urls, example",
         """FROM (SELECT substr(key, 3, instr(substr(key, 3), '/') - 1) AS host, count(*) AS urls, min(url) AS example
-                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND lane = 'elsewhere'
+                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND queue = 'elsewhere'
                    AND reason IS NOT 'redirect' AND reason IS NOT 'unlinked'
-                   AND (NOT reached OR reached >= (SELECT swept FROM sources WHERE id = ?1))
+                   AND (NOT reached OR reached >= (SELECT completed FROM sources WHERE id = ?1))
                  GROUP BY host)""",
         source.id,
     )

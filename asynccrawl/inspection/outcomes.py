@@ -8,7 +8,7 @@ from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import STALE
 
 
-class Outcome(Value, frozen=True):
+class NodeStatus(Value, frozen=True):
     key: str
     """What the source calls it: a website's path, or a custom node's id."""
     url: str | None
@@ -25,7 +25,7 @@ class Outcome(Value, frozen=True):
     checked: float | None = None
 
 
-def outcomes(db: Connection, nodes: Iterable[int]) -> dict[int, Outcome]:
+def outcomes(db: Connection, nodes: Iterable[int]) -> dict[int, NodeStatus]:
     rows = bulk.select(
         db,
         f"""nodes.id, key, nodes.url, kind, depth, state, reason, detail, title, documents.id, {STALE}, checked,
@@ -35,13 +35,13 @@ def outcomes(db: Connection, nodes: Iterable[int]) -> dict[int, Outcome]:
         bulk.listed(nodes),
     )
     found = {}
-    for node, key, url, kind, depth, state, reason, detail, title, document, stale, checked, keeper in rows:
-        if keeper is not None:
+    for node, key, url, kind, depth, state, reason, detail, title, document, stale, checked, representative in rows:
+        if representative is not None:
             document = None
             if state == State.CRAWLED:
-                state, reason, detail = State.SKIPPED, Reason.DUPLICATE, f"a copy of {keeper}"
+                state, reason, detail = State.SKIPPED, Reason.DUPLICATE, f"a copy of {representative}"
         stale = bool(document and stale)
-        found[node] = Outcome(
+        found[node] = NodeStatus(
             key, url, kind, depth, State(state), reason and Reason(reason), detail, title, document, stale, checked
         )
     return found

@@ -89,7 +89,7 @@ def status(db: Connection, sinks: Sequence[str] = (), runs: int = 5) -> Overview
                 discovered=discovered.get(source.id, 0),
                 failed=sum(each.count for each in failures[source.id]),
                 failures=tuple(failures[source.id][:_MOST_CAUSES]),
-                exclusions=(*source.settings.get("exclude", ()), *source.exclusions),
+                exclusions=tuple(source.all_exclusions),
                 running=bool(recent) and recent[0].status == "running",
                 refreshed=_refreshed(db, source),
                 runs=recent[:runs],
@@ -152,7 +152,7 @@ def _failures(db: Connection) -> defaultdict[int, list[Failure]]:
     """A broken link stops counting once nothing leads to it."""
     rows = db.execute(
         f"""SELECT source, reason, coalesce(detail, ''), count(*), min(coalesce(nodes.url, key)) FROM {_NODES}
-            WHERE state = 'failed' AND reached >= swept GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3"""
+            WHERE state = 'failed' AND reached >= completed GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3"""
     )
     failures = defaultdict(list)
     for source, reason, *rest in rows:

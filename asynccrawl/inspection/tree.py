@@ -13,13 +13,13 @@ import msgspec
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import covers
-from asynccrawl.inspection.outcomes import Outcome, outcomes
+from asynccrawl.inspection.outcomes import NodeStatus, outcomes
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.sources.website.site import host_of
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import ROOT
 from asynccrawl.store.sources import STALE, StoredSource
-from asynccrawl.store.visits import ROOT
 
 _COPY = """(state = 'crawled' AND EXISTS (
     SELECT 1 FROM documents INDEXED BY copies WHERE node = nodes.id AND duplicate_of IS NOT NULL))"""
@@ -47,7 +47,7 @@ class Entry(Value, frozen=True):
     """What `level` takes to open it; None for a leaf."""
     count: int
     """The URLs in a website's branch that pass the filter, or the children of any other source's node."""
-    node: Outcome | None
+    node: NodeStatus | None
     """None for a folder of a website that is not itself a page."""
 
 
@@ -96,12 +96,12 @@ def _by_path(
     prefix = branch or "/"
     where, wanted = _filter(db, source, prefix, text, condition)
     start = max(after or "", _just_after(branch) if branch else prefix)
-    first = f"SELECT id, key, lane FROM nodes WHERE {where} ORDER BY key LIMIT 1"
+    first = f"SELECT id, key, queue FROM nodes WHERE {where} ORDER BY key LIMIT 1"
     while row := db.execute(first, wanted | {"start": start, "end": _beyond(prefix)}).fetchone():
-        node, key, lane = row
+        node, key, queue = row
         inner = _branch_of(key, prefix)
         start = _beyond(inner) if inner else _just_after(key)
-        if lane == "elsewhere" and not covers(source, host_of(key)):
+        if queue == "elsewhere" and not covers(source, host_of(key)):
             continue
         count = 1
         if inner:

@@ -10,13 +10,13 @@ from msgspec.structs import asdict
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import key_in, node_in, source_named, websites_of
-from asynccrawl.inspection.outcomes import Outcome, outcomes
+from asynccrawl.inspection.outcomes import NodeStatus, outcomes
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.store import graph, sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import ROOT
 from asynccrawl.store.sources import StoredSource
-from asynccrawl.store.visits import ROOT
 
 
 class Link(Value, frozen=True):
@@ -28,7 +28,7 @@ class Link(Value, frozen=True):
 
 
 class Explanation(Value, frozen=True, kw_only=True):
-    """The fields of an `Outcome`, and the node's place in the graph."""
+    """The fields of an `NodeStatus`, and the node's place in the graph."""
 
     url: str
     state: State | Literal["unseen"]
@@ -75,11 +75,11 @@ def why(db: Connection, address: str, source: str | None = None, limit: int | No
     )
 
 
-def _name(outcome: Outcome) -> str:
+def _name(outcome: NodeStatus) -> str:
     return outcome.url or outcome.key
 
 
-def _remoteness(outcome: Outcome) -> tuple[bool, ...]:
+def _remoteness(outcome: NodeStatus) -> tuple[bool, ...]:
     """Of several sources, the one that came nearest to reading a URL has most to say."""
     return not outcome.document, outcome.reason is Reason.EXTERNAL, outcome.reason is Reason.OUT_OF_SCOPE
 
@@ -105,7 +105,7 @@ def _unseen(db: Connection, address: str, candidates: Sequence[StoredSource]) ->
     source = websites[0]
     key = key_in(source, address) or ""
     unseen = Explanation(url=address, state="unseen", source=source.name, similar=_similar(db, source, key))
-    if Patterns([*source.settings.get("exclude", ()), *source.exclusions], site_of(source)).match(key, address):
+    if Patterns(source.all_exclusions, site_of(source)).match(key, address):
         return unseen.replace(reason=Reason.EXCLUDED, detail="nothing links to it, and an exclusion matches it")
     return unseen.replace(detail="; ".join(["no page or sitemap that was read links to it", *_gaps(db, source)]))
 

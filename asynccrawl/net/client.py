@@ -1,9 +1,10 @@
 """The one HTTP client. Every request is throttled, bounded, guarded and retried."""
 
 import asyncio
+import logging
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from itertools import count
 from time import monotonic
 from typing import Any, Self
@@ -14,12 +15,15 @@ import msgspec
 from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
-from asynccrawl.net.health import Health
+from asynccrawl.net.breaker import CircuitBreaker
 from asynccrawl.net.network import Network
 from asynccrawl.net.response import Response
+from asynccrawl.net.secrets import redact
 from asynccrawl.net.settings import HttpSettings
-from asynccrawl.net.throttle import Host, Pace
+from asynccrawl.net.throttle import Host, RateLimiter
 from asynccrawl.net.transport import Request, TlsError, Transport
+
+log = logging.getLogger(__name__)
 
 _TOO_FAST = (429, 503)
 _PROBE_SECONDS = 10.0
@@ -27,9 +31,46 @@ _PROBE_SECONDS = 10.0
 
 @dataclass(frozen=True, slots=True)
 class _Route:
-    pace: Pace
+    limiter: RateLimiter
     host: Host
-    health: Health
+    breaker: CircuitBreaker
+
+
+@dataclass
+class Hops:
+    """The answers to a request and to its redirects, one by one. Leaving the loop stops before the next hop."""
+
+    request: Request
+    send: Callable[[Request], Awaitable[Response]]
+    limit: int
+    _last: Response | None = None
+    _followed: int = 0
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Response:
+        if last := self._last:
+            if not (target := last.location):
+                raise StopAsyncIteration
+            if self._followed == self.limit:
+                raise too_many_redirects(self.limit)
+            self._followed += 1
+            self.request = self._redirected(self.request, last.status, target)
+        self._last = await self.send(self.request)
+        return self._last
+
+    @staticmethod
+    def _redirected(request: Request, status: int, target: str) -> Request:
+        if status == 303 or (status < 303 and request.method == "POST"):
+            request = request.replace(method="GET", body=None)
+        return request.replace(
+            url=target, headers=request.headers if urls.shares_credentials(request.url, target) else {}
+        )
+
+
+def too_many_redirects(limit: int) -> NodeError:
+    return NodeError(Reason.REDIRECT_LOOP, f"a loop, or more than {limit} redirects")
 
 
 class Client:
@@ -55,7 +96,7 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         for route in self._routes.values():
-            route.pace.demands.pop(self, None)
+            route.limiter.demands.pop(self, None)
             route.host.ceilings.pop(self, None)
         await self.transport.close()
 
@@ -90,61 +131,57 @@ class Client:
             self.transport.guard.trust(urls.hostname(target))
         return await self.follow(Request(target, method, headers, body, max_bytes))
 
-    async def follow(self, request: Request, *, vouches: bool = True) -> Response:
-        for _ in range(self.settings.max_redirects + 1):
-            response = await self.send(request, vouches=vouches)
-            if not (target := response.location):
-                return response
-            if response.status == 303 or (response.status < 303 and request.method == "POST"):
-                request = replace(request, method="GET", body=None)
-            if urls.origin(target) not in (here := urls.origin(request.url), here.replace("http://", "https://")):
-                if request.body or (self.settings.has_credentials and not self._home):
-                    return response  # it could not be sent on without giving something away
-                request = replace(request, headers={})
-            request = replace(request, url=target)
-        raise NodeError(Reason.REDIRECT_LOOP, f"more than {self.settings.max_redirects} redirects")
+    async def follow(self, request: Request, *, probes: bool = True) -> Response:
+        """Follow redirects, unless that would take a body, or credentials that have no home, to another origin."""
+        hops = Hops(request, lambda hop: self.send(hop, probes=probes), self.settings.max_redirects)
+        async for response in hops:
+            resends = hops.request.body and (response.status > 303 or hops.request.method != "POST")
+            is_private = (resends and response.status != 303) or (self.settings.has_credentials and not self._home)
+            if is_private and not urls.shares_credentials(response.url, response.location or response.url):
+                break
+        return response
 
-    async def send(self, request: Request, *, vouches: bool = True, retries: int | None = None) -> Response:
+    async def send(self, request: Request, *, probes: bool = True, retries: int | None = None) -> Response:
         """Make one hop, with retries.
 
-        `vouches` is false for files such as robots.txt, whose fate says little about the rest of the host.
+        `probes` is false for files such as robots.txt, whose failure says nothing about the host's health.
         """
         route = self._route(request.url)
         retries = self.settings.retries if retries is None else retries
         was_refused = False
         for attempt in count():
-            await route.health.wait()
+            await route.breaker.wait()
             response = None
             try:
                 response = await self._attempt(route, request)
             except NodeError as error:
                 if error.reason not in (Reason.TIMEOUT, Reason.NETWORK_ERROR) or isinstance(error, TlsError):
                     raise
-                route.health.check()
+                route.breaker.check()
                 trouble = error
                 # Each timeout is already a long wait, and half a streamed body cannot be taken back.
                 allowed = 0 if request.into else min(retries, 1) if error.reason is Reason.TIMEOUT else retries
             else:
-                if not _is_passing_fault(response):
+                if not _is_transient(response):
                     if was_refused:
                         route.host.relented()
-                    if vouches and request.method == "GET" and not request.into:
-                        route.health.answered(request.url)
+                    if probes and request.method == "GET" and not request.into:
+                        route.breaker.answered(request.url)
                     return response
                 trouble = HttpError(response.status)
                 was_refused = response.status in _TOO_FAST
                 allowed = 2 * retries if was_refused else retries
             # A 500 is one page's bug, and a 429 comes from a host that is very much alive.
-            if vouches and request.method == "GET" and not (response and response.status in (429, 500)):
-                await route.health.failed(request.url, trouble, self._answers)
+            if probes and request.method == "GET" and not (response and response.status in (429, 500)):
+                await route.breaker.failed(request.url, trouble, self._answers)
             if attempt >= allowed:
                 break
             if response is None or not response.retry_after:
                 await asyncio.sleep(min(0.25 * 2**attempt, 30.0) * random.uniform(1, 1.25))
         if response is None:
             raise trouble
-        if vouches and response.status == 429 and request.method == "GET":
-            await route.health.failed(request.url, trouble, self._answers)
+        if probes and response.status == 429 and request.method == "GET":
+            await route.breaker.failed(request.url, trouble, self._answers)
         return response
 
     async def turn(self, url: str) -> Host:
@@ -152,8 +189,8 @@ class Client:
         route = self._route(url)
         await route.host.acquire()
         try:
-            route.health.check()
-            await route.pace.wait(route.host)  # last, or waiting for a slot would shrink the gap
+            route.breaker.check()
+            await route.limiter.wait(route.host)  # last, or waiting for a slot would shrink the gap
         except BaseException:
             route.host.release()
             raise
@@ -161,41 +198,55 @@ class Client:
 
     def slow_down(self, url: str, gap: float) -> None:
         """Keep at least this gap to the URL's site from now on."""
-        demands = self._route(url).pace.demands
+        demands = self._route(url).limiter.demands
         demands[self] = max(demands[self], gap)
 
     @property
     def delay(self) -> float:
-        return max((route.pace.gap(route.host) for route in self._routes.values()), default=0.0)
+        return max((route.limiter.gap(route.host) for route in self._routes.values()), default=0.0)
+
+    @property
+    def waiting(self) -> str | None:
+        """What requests are being held back for, if anything."""
+        for origin, route in self._routes.items():
+            if route.host.paused_until > monotonic():
+                return route.host.paused_for
+            if route.breaker.is_probing:
+                return f"{urls.host(origin)} has stopped answering, and is being tried again"
+        return None
 
     def outage(self, url: str) -> str | None:
         """Why the URL's host was given up on, if it was."""
-        down = self._route(url).health.down
+        down = self._route(url).breaker.down
         return down.detail if down else None
 
     def _route(self, url: str) -> _Route:
         if not (route := self._routes.get(origin := urls.origin(url))):
-            route = self._routes[origin] = _Route(*self._network.throttles(url), Health(self.settings.patience))
-            route.pace.demands.setdefault(self, self.settings.throttle)
+            route = self._routes[origin] = _Route(*self._network.throttles(url), CircuitBreaker(self.settings.patience))
+            route.limiter.demands.setdefault(self, self.settings.throttle)
             route.host.ceilings[self] = self.settings.concurrency
         return route
 
     async def _attempt(self, route: _Route, request: Request) -> Response:
         host = await self.turn(request.url)
-        started, sent = monotonic(), route.pace.sending()
+        started, sent = monotonic(), route.limiter.sending()
         try:
-            response = await self.transport.send(request, sent if route.pace.gap(host) else None)
+            response = await self.transport.send(request, sent if route.limiter.gap(host) else None)
         except NodeError as error:
+            log.info("%s %s: %s", request.method, redact(request.url), error.detail)
             if error.reason in (Reason.TIMEOUT, Reason.NETWORK_ERROR):
                 host.failed(started)
             raise
         else:
-            if not _is_passing_fault(response):
+            if log.isEnabledFor(logging.INFO):
+                log.info("%s %s: %d", request.method, redact(request.url), response.status)
+            if not _is_transient(response):
                 host.answered(monotonic() - started)
             elif (pause := response.retry_after or 0.0) > self.settings.max_retry_after:
-                route.health.down = NodeError(Reason.HTTP_ERROR, f"the host asked for a pause of {pause:,.0f} s")
+                route.breaker.down = NodeError(Reason.HTTP_ERROR, f"the host asked for a pause of {pause:,.0f} s")
             else:
-                host.pause(pause)
+                asked = f"{pause / 60:.0f} minutes" if pause >= 90 else f"{pause:.0f} seconds"
+                host.pause(pause, f"the site answered {response.status} and asked for {asked}")
                 (host.refused if response.status in _TOO_FAST else host.failed)(started)
             return response
         finally:
@@ -205,11 +256,11 @@ class Client:
     async def _answers(self, url: str) -> bool:
         probe = Request(url, max_bytes=64 * 1024, truncate=True, timeout=min(self.settings.timeout, _PROBE_SECONDS))
         try:
-            return not _is_passing_fault(await self._attempt(self._route(url), probe))
+            return not _is_transient(await self._attempt(self._route(url), probe))
         except NodeError:
             return False
 
 
-def _is_passing_fault(response: Response) -> bool:
+def _is_transient(response: Response) -> bool:
     status = response.status
     return (status in (408, 429) or (status >= 500 and status != 501)) and "cf-mitigated" not in response.headers

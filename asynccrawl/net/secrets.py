@@ -58,6 +58,11 @@ def telltales() -> list[str]:
     return [secret for secret in _revealed if len(secret) >= 16 and "://" not in secret]
 
 
+def presentable(text: str) -> str:
+    """Make a message that may quote anything fit to be stored and shown."""
+    return " ".join(redact(text).split())[:2500].encode(errors="replace").decode()
+
+
 def redact(text: str) -> str:
     for secret in sorted(_revealed, key=len, reverse=True):
         text = text.replace(secret, "[secret]")

@@ -15,7 +15,7 @@ _LONGEST_BACKOFF_GAP = 30.0
 _LONGEST_HOLD = 2.0
 
 
-class Pace:
+class RateLimiter:
     """The gap between the starts of requests to one site, which all its subdomains and all sources share."""
 
     def __init__(self) -> None:
@@ -76,6 +76,7 @@ class Host:
         self.ceilings: dict[object, int] = {}
         """The concurrency that each running source allows. The lowest holds."""
         self.paused_until = 0.0
+        self.paused_for = ""
         self.backoff_gap = 0.0
         self._window = 2.0
         self._active = 0
@@ -114,8 +115,9 @@ class Host:
             self._window = max(1.0, self._window / 2)
             self._last_cut = monotonic()
 
-    def pause(self, seconds: float) -> None:
-        self.paused_until = max(self.paused_until, monotonic() + seconds)
+    def pause(self, seconds: float, why: str) -> None:
+        if (until := monotonic() + seconds) > self.paused_until:
+            self.paused_until, self.paused_for = until, why
 
     def refused(self, started: float) -> None:
         """Take a 429 or 503 to mean too fast."""

@@ -3,17 +3,17 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
+from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from asynccrawl.errors import NodeError
-from asynccrawl.model import Reason
+from asynccrawl.model import Reason, Value
 from asynccrawl.net import codings, urls
 from asynccrawl.net.access import credential_headers, header_value, proxy_url, tls_context
 from asynccrawl.net.cookies import Jar
@@ -27,11 +27,10 @@ _ERROR_BODY_BYTES = 256 * 1024
 _DECODE_ON_LOOP_BYTES = 64 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(Value, frozen=True):
     url: str
     method: str = "GET"
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = {}
     body: bytes | None = None
     max_bytes: int | None = None
     timeout: float | None = None
@@ -43,6 +42,14 @@ class Request:
 
 class TlsError(NodeError):
     """A certificate that no retry will mend."""
+
+
+class _Protocol(ResponseHandler):
+    def connection_lost(self, exc: BaseException | None) -> None:
+        """aiohttp would end a body that has no length at a reset, just as at a clean close."""
+        if exc and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(aiohttp.ClientPayloadError("the connection was reset"))
+        super().connection_lost(exc)
 
 
 class Transport:
@@ -61,7 +68,9 @@ class Transport:
 
     @cached_property
     def _connector(self) -> aiohttp.TCPConnector:
-        return aiohttp.TCPConnector(limit=0, resolver=self.guard, ssl=self._tls, ttl_dns_cache=300)
+        connector = aiohttp.TCPConnector(limit=0, resolver=self.guard, ssl=self._tls, ttl_dns_cache=300)
+        connector._factory = partial(_Protocol, loop=asyncio.get_running_loop())  # type: ignore[assignment]
+        return connector
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -93,10 +102,8 @@ class Transport:
             await self._connector.close()  # which is all that a session holds
 
     def credentials_for(self, url: str) -> Mapping[str, str]:
-        """The source's own headers go to its origin, or the same host over TLS, and nowhere else."""
-        if self._home is None or urls.origin(url) in (self._home, self._home.replace("http://", "https://")):
-            return self._credentials
-        return {} if self._settings.has_credentials else self._credentials
+        is_home = self._home is None or urls.shares_credentials(self._home, url)
+        return self._credentials if is_home or not self._settings.has_credentials else {}
 
     def proxy_for(self, url: str) -> URL | None:
         if (origin := urls.origin(url)) not in self._proxies:

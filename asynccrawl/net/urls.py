@@ -49,6 +49,11 @@ def origin(url: str) -> str:
     return url if end < 0 else url[:end]
 
 
+def shares_credentials(home: str, url: str) -> bool:
+    """Credentials go to the origin that they were given for, or to the same host over TLS, and nowhere else."""
+    return origin(url) in (origin(home), origin(home).replace("http://", "https://"))
+
+
 def host(url: str) -> str:
     """`example.com:8443`, with the port only if it is not the scheme's own."""
     return origin(url).partition("://")[2]

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
@@ -10,21 +10,39 @@ from asynccrawl.net import urls
 from asynccrawl.sources.website.site import Site, host_of
 
 _ORIGIN = re.compile(r"^\w+://[^/]*")
+_INDEX = re.compile(r"/(index\.(html?|php)|default\.aspx?)$", re.IGNORECASE)  # another name for its folder
 _NAMES_A_HOST = re.compile(r"[^/]*(://|\w\.\w|:\d)")
 
 
 class Patterns:
-    def __init__(self, patterns: Iterable[str], site: Site | None = None) -> None:
-        """With a site, patterns are read as its URLs: whole, without the scheme, or as paths."""
+    def __init__(self, patterns: Iterable[str], site: Site | None = None, copies: Mapping[str, str] | None = None):
+        """With a site, patterns are read as its URLs: whole, without the scheme, or as paths.
+
+        `copies` has further keys to match, each with the pattern that it goes with.
+        """
         typed = [pattern.strip() for pattern in patterns]
         spelt = {unquote(_as_key(pattern, site)) for pattern in typed} if site else set(typed)
         self._site = site
         self._spelt = spelt
         self._exact = {pattern for pattern in spelt if "*" not in pattern}
+        self._copies = {key for key, rule in (copies or {}).items() if rule in typed}
+        self._pages = {_INDEX.sub("/", each) for each in self._exact} if site else set()
         self._glob = _compiled(spelt - self._exact)
         # Every URL of a source begins alike, so `*docs*` must not see the `docs.example.com` or `~/docs` above it.
         self._whole = _compiled(filter(_NAMES_A_HOST.match, spelt - self._exact))
         self._whole_file = _compiled(each for each in spelt - self._exact if each.startswith("file:"))
+
+    @staticmethod
+    def url_of(pattern: str, site: Site) -> str | None:
+        """None if it is no URL, as with a star for the port."""
+        first = pattern.partition("/")[0].lower()
+        names_host = first and urls.site(first.removeprefix("www.")) == urls.site(site.host)
+        try:
+            return (
+                urls.parse_typed(pattern) if "://" in pattern or names_host else urls.join(site.origin + "/", pattern)
+            )
+        except UsageError:
+            return None
 
     def __bool__(self) -> bool:
         return bool(self._spelt)
@@ -36,10 +54,12 @@ class Patterns:
     def match(self, key: str, url: str | None) -> bool:
         if not self:
             return False
+        if key in self._copies:
+            return True
         url = url or ""
         if self._site:
             key, url = unquote(key), unquote(url)
-        if key in self._exact or url in self._exact:
+        if key in self._exact or url in self._exact or _INDEX.sub("/", key) in self._pages:
             return True
         if url.startswith("file:"):
             return bool(self._glob.match(key) or self._glob.match(f"/{key}") or self._whole_file.match(url))
@@ -57,14 +77,7 @@ def _compiled(globs: Iterable[str]) -> re.Pattern[str]:
 
 
 def _as_key(pattern: str, site: Site) -> str:
-    if pattern.startswith("*"):
-        return pattern
-    first = pattern.partition("/")[0].lower()
-    names_host = first and urls.site(first.removeprefix("www.")) == urls.site(site.host)
-    try:
-        url = urls.parse_typed(pattern) if "://" in pattern or names_host else urls.join(site.origin + "/", pattern)
-    except UsageError:
-        return pattern  # such as a star for the port, which can still match a whole URL
+    url = None if pattern.startswith("*") else Patterns.url_of(pattern, site)
     if url is None or ("*" in urls.host(url) and "://" in pattern):
         return pattern
     return site.path_key(url) if "*" in pattern else site.locate(url)[0]

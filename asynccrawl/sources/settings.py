@@ -3,12 +3,12 @@
 import math
 import mimetypes
 import re
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, get_args
+from typing import Any, ClassVar, get_args
 
 from asynccrawl.declaration import EXTRACTION, SCOPE, Settings, declared, default_of, not_blank, setting
 from asynccrawl.errors import UsageError
@@ -16,9 +16,6 @@ from asynccrawl.extraction.settings import EXTRACTOR_VERSION, Extraction
 from asynccrawl.model import PUBLIC, RESTRICTED, Document, Kind, Permissions, digest
 from asynccrawl.net.secrets import Secret
 from asynccrawl.net.settings import HttpSettings
-
-if TYPE_CHECKING:
-    from asynccrawl.sources.visitor import Context, Visitor
 
 Transform = Callable[[Document], Awaitable[Document | None]]
 """Returns the document to store, or None to drop it."""
@@ -95,9 +92,6 @@ class Source(HttpSettings, ABC):
         if not self.name or not self.name.isprintable():
             raise UsageError("a source needs a name, of printable characters")
 
-    @abstractmethod
-    def visitor(self, context: "Context") -> "Visitor": ...
-
     def default_name(self) -> str:
         return ""
 
@@ -115,9 +109,6 @@ class Source(HttpSettings, ABC):
     def scope_fingerprint(self) -> str:
         """A digest of the settings that decide which nodes are covered. Only a crawl with the same one is resumed."""
         return digest(repr(_affecting(self, SCOPE)))
-
-    def recipe(self) -> str:
-        return self.extraction_fingerprint
 
     @property
     def transform_names(self) -> str:

@@ -1,7 +1,7 @@
 """The seam between the engine and a source: a visitor knows how to visit one node, and the engine does the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -11,8 +11,8 @@ from asynccrawl.net.client import Client
 from asynccrawl.sources.settings import Controls
 from asynccrawl.store import documents, graph
 from asynccrawl.store.database import Store
-from asynccrawl.store.records import unpack
-from asynccrawl.store.visits import Known, Mode, Visit
+from asynccrawl.store.outcomes import Mode, NodeRow, Outcome
+from asynccrawl.store.sources import StoredSource
 
 T = TypeVar("T")
 
@@ -27,38 +27,25 @@ class Runner(Protocol):
     async def run(self, function: Callable[..., T], *args: Any, deadline: float) -> T: ...
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Context:
     """What the engine hands a visitor for one run."""
 
     http: Client
     runner: Runner
     controls: Controls
-    exclusions: Sequence[str]
-    """Added by the exclude command, besides the source's own."""
-    memory: dict[str, Any]
-    """The visitor's notes, as JSON, stored with every commit."""
+    store: Store
+    source: StoredSource
+    """Changes to its `state` are saved with the next commit."""
     warn: Callable[[str], None]
     resources: AsyncExitStack
     """Closed when the run ends."""
-    store: Store
-    source_id: int
 
-    @property
-    def backlog(self) -> int:
-        return getattr(self.runner, "backlog", 8)
+    async def recall(self, keys: Iterable[str]) -> dict[str, NodeRow]:
+        return await self.store.read(graph.recall, self.source.id, list(keys))
 
-    async def recall(self, keys: Iterable[str]) -> dict[str, Known]:
-        return await self.store.read(graph.recall, self.source_id, list(keys))
-
-    async def children(self, node: Known) -> list[Known]:
-        return await self.store.read(graph.children, node.id)
-
-    async def document(self, node: Known) -> Document | None:
-        """The node's stored document, as it was before any transform."""
-        if original := await self.store.read(documents.original, node.id):
-            return unpack(original.body)
-        return await self.store.read(documents.load, node.id)
+    async def document(self, node: NodeRow) -> Document | None:
+        return await self.store.read(documents.load, node.id) if node.mime_type else None
 
 
 class Visitor(ABC):
@@ -66,7 +53,7 @@ class Visitor(ABC):
     rechecks_orphans = False
     """Whether to visit a node that nothing leads to any more, and keep its document if that fails."""
     replays = False
-    """Whether what an abandoned sweep has just read may be taken from the store instead of visited again."""
+    """Whether what an abandoned generation has just read may be taken from the store instead of visited again."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -93,32 +80,28 @@ class Visitor(ABC):
         """Get ready, or raise SourceError."""
 
     @abstractmethod
-    def plan(self) -> object:
-        """All that decides which nodes a sweep covers. An unfinished sweep is resumed only with the same plan."""
-
-    @abstractmethod
-    def screen(self, node: Known) -> Visit | None:
+    def screen(self, node: NodeRow) -> Outcome | None:
         """Refuse a node that can be refused without any request."""
 
     @abstractmethod
-    async def visit(self, node: Known) -> Visit:
+    async def visit(self, node: NodeRow) -> Outcome:
         """May raise NodeError to fail the node, or SourceError to end the run."""
 
     @abstractmethod
     async def locate(self, address: str) -> tuple[str, str | None]:
         """Return the key and URL of the node that a person means, or raise UsageError."""
 
-    def lane(self, key: str) -> str:
-        """Name the queue that a node waits in, so that a slow one holds up no other. Called off the loop."""
+    def queue(self, key: str) -> str:
+        """Name the queue that a node waits in, so that a slow host holds up no other. Called off the loop."""
         return ""
 
-    def width(self, lane: str) -> int:
-        """How many nodes of a lane to visit at once."""
+    def concurrency(self, queue: str) -> int:
+        """How many nodes of a queue to visit at once."""
         return self.context.http.settings.concurrency
 
-    async def amendments(self) -> AsyncIterator[list[tuple[Known, Visit]]]:
-        """After a walk, yield corrections to documents that it passed by, or read before it knew better."""
+    async def amendments(self) -> AsyncIterator[list[tuple[NodeRow, Outcome]]]:
+        """After the loop, yield corrections to documents that it passed by, or read before it knew better."""
         yield []
 
     def finished(self) -> str | None:  # noqa: B027 - most visitors have nothing to do
-        """Called when a sweep has covered everything. May return why the run should still count as failed."""
+        """Called when a generation has covered everything. May return why the run should still count as failed."""

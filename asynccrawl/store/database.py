@@ -5,18 +5,19 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from asynccrawl.errors import StoreError, UsageError
+from asynccrawl.store import migrations
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Connection = sqlite3.Connection
 
 APPLICATION_ID = int.from_bytes(b"acrl")
-SCHEMA_VERSION = 1
 _BUSY_SECONDS = 120
 
 
@@ -52,34 +53,41 @@ class Store:
             raise UsageError(f"there is no database at {self.path}: run 'asynccrawl crawl URL' first, or pass --db")
         try:
             db = self._writer.connection()
-            if self._is_empty(db):
-                db.execute("PRAGMA page_size = 8192")
-                db.execute("PRAGMA journal_mode = WAL")
-                self._writer.transact(self._lay_out)
+            while (version := self._version(db)) < migrations.VERSION:
+                if not version:
+                    db.execute("PRAGMA page_size = 8192")
+                    db.execute("PRAGMA journal_mode = WAL")
+                elif migrations.STEPS[version - 1] is migrations.erase_free_pages:
+                    migrations.erase_free_pages(db)
+                self._writer.transact(partial(self._upgrade, version=version))
         except (sqlite3.Error, StoreError) as error:
             cause = error.__cause__ or error
             if getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
                 raise UsageError(f"{self.path} is not an asynccrawl database") from None
             raise UsageError(f"cannot use {self.path} as the database: {cause}") from None
 
-    def _is_empty(self, db: Connection) -> bool:
+    def _version(self, db: Connection) -> int:
+        """The file's format, or 0 if it is new."""
         application, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if not (application or version or tables):
-            return True
+            return 0
         if application != APPLICATION_ID:
             raise UsageError(f"{self.path} is not an asynccrawl database")
-        if version > SCHEMA_VERSION:
+        if version > migrations.VERSION:
             raise UsageError(f"{self.path} was written by a newer asynccrawl (format {version}): upgrade to open it")
-        return False
+        return int(version)
 
-    def _lay_out(self, db: Connection) -> None:
-        if self._is_empty(db):  # unless another process got there first
-            for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
-                db.execute(statement)
+    def _upgrade(self, db: Connection, version: int) -> None:
+        if self._version(db) != version:  # another process got there first
+            return
+        if not version:
+            migrations.run_script(db, Path(__file__).with_name("schema.sql").read_text())
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        elif (step := migrations.STEPS[version - 1]) is not migrations.erase_free_pages:
+            step(db)
+        db.execute(f"PRAGMA user_version = {version + 1 if version else migrations.VERSION}")
 
 
 class _Thread:

@@ -1,4 +1,4 @@
-"""Deleting on evidence, and holding back when the evidence is too good to be true."""
+"""Deleting on evidence, and holding deletions back when they are suspiciously many."""
 
 import time
 from collections.abc import Collection
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from asynccrawl.model import Reason
 from asynccrawl.store import bulk, documents, duplicates, graph
 from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
 from asynccrawl.store.tally import Tally
-from asynccrawl.store.visits import ROOT, Edge, Known, Sweep
 
 BEHIND_EXCLUSION = "only excluded pages lead to it"
-_DOUBT_SECONDS = 7 * 24 * 3600
+_GRACE_SECONDS = 7 * 24 * 3600
 _BY_THE_USER = (Reason.EXCLUDED, Reason.DROPPED)
 # The start is a route even when it is excluded, or excluding one page would empty the source.
 _IS_CLOSED = "gone AND reason IS 'excluded' AND depth > 0"
@@ -32,17 +32,19 @@ class Orphans:
     behind_exclusions: frozenset[int] = frozenset()
 
 
-def find_orphans(db: Connection, source: int, sweep: int | None = None) -> Orphans:
-    """Walk the stored edges. If a finished sweep is named, what it reached is known to have a route."""
-    unproven = "reached < ?2" if sweep else "key != ?2"
-    rows = db.execute(f"SELECT id FROM nodes NOT INDEXED WHERE source = ?1 AND {unproven}", (source, sweep or ROOT))
+def find_orphans(db: Connection, source: int, generation: int | None = None) -> Orphans:
+    """Walk the stored edges. If a finished generation is named, what it reached is known to have a route."""
+    unproven = "reached < ?2" if generation else "key != ?2"
+    rows = db.execute(
+        f"SELECT id FROM nodes NOT INDEXED WHERE source = ?1 AND {unproven}", (source, generation or ROOT)
+    )
     if not (lost := {node for (node,) in rows}):
         return Orphans()
     closed = {node for (node,) in db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_CLOSED}", (source,))}
     proven = db.execute(
         f"""SELECT node, targets FROM nodes NOT INDEXED CROSS JOIN edges ON node = id
             WHERE source = ?1 AND NOT {unproven} AND edge != {Edge.MENTION:d}""",
-        (source, sweep or ROOT),
+        (source, generation or ROOT),
     )
     found: set[int] = set()
     for node, targets in proven:
@@ -62,10 +64,10 @@ def _spread(db: Connection, found: set[int], lost: set[int], closed: Collection[
         found = set().union(*(lost.intersection(targets) for _, _, targets in edges))
 
 
-def perhaps_moved(db: Connection, sweep: Sweep, orphans: Orphans) -> tuple[set[int], str]:
+def perhaps_moved(db: Connection, generation: Generation, orphans: Orphans) -> tuple[set[int], str]:
     """Return the orphans that lost their routes as a new node turned up that cannot be read, and that node.
 
-    It may well be their new route. They get the benefit of the doubt for a week.
+    It may be their new route, so they are kept for a week.
     """
     newcomer = db.execute(
         """SELECT born, coalesce(url, key) FROM nodes
@@ -73,7 +75,7 @@ def perhaps_moved(db: Connection, sweep: Sweep, orphans: Orphans) -> tuple[set[i
              AND (born = reached OR born IN (SELECT id FROM runs WHERE started > ?))
              AND (kind IN ('sitemap', 'folder') OR reason NOT IN ('too_large', 'unreadable', 'encrypted', 'scanned'))
            ORDER BY born DESC""",
-        (sweep.source, sweep.id, time.time() - _DOUBT_SECONDS),
+        (generation.source, generation.id, time.time() - _GRACE_SECONDS),
     ).fetchone()
     born, address = newcomer or (0, "")
     rows = db.execute(
@@ -83,21 +85,23 @@ def perhaps_moved(db: Connection, sweep: Sweep, orphans: Orphans) -> tuple[set[i
     return {node for (node,) in rows}, address
 
 
-def doubtful(db: Connection, sweep: Sweep, orphans: Orphans, hold: Hold | None) -> list[Known]:
+def to_recheck(db: Connection, generation: Generation, unlinked: Collection[int], hold: Hold | None) -> list[NodeRow]:
     """Return the orphans whose documents are about to be deleted for no other reason."""
-    doomed = documents.published_among(db, dict.fromkeys(orphans.unlinked, Reason.UNLINKED))
-    if _is_mass(db, sweep, hold, len(doomed)):
-        return []
-    return graph.known(db, f"id {bulk.AMONG} AND NOT gone", bulk.listed(doomed))
+    doomed = documents.published_among(db, dict.fromkeys(unlinked, Reason.UNLINKED))
+    return (
+        []
+        if _is_mass(db, generation, hold, len(doomed))
+        else [each for each in graph.by_id(db, doomed) if not each.gone]
+    )
 
 
-def apply(db: Connection, sweep: Sweep, orphans: Orphans, hold: Hold | None, tally: Tally) -> list[int]:
-    """Delete what the evidence condemns, or hold it all. Return the duplicates that took over."""
+def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold | None, tally: Tally) -> list[int]:
+    """Delete the documents with evidence against them, or hold them all. Return the duplicates that took over."""
     mark(db, orphans.behind_exclusions, Reason.EXCLUDED, BEHIND_EXCLUSION)
     evidence = db.execute(
         """SELECT node, reason FROM nodes CROSS JOIN documents ON node = nodes.id
            WHERE nodes.source = ? AND gone AND reached >= ?""",
-        (sweep.source, sweep.id if sweep.targeted else 0),
+        (generation.source, generation.id if generation.targeted else 0),
     )
     reasons = dict.fromkeys(orphans.unlinked, Reason.UNLINKED) | {node: Reason(reason) for node, reason in evidence}
     suspect = {
@@ -105,17 +109,17 @@ def apply(db: Connection, sweep: Sweep, orphans: Orphans, hold: Hold | None, tal
         for node, deletion in documents.published_among(db, reasons).items()
         if deletion.reason not in _BY_THE_USER
     }
-    if _is_mass(db, sweep, hold, len(suspect)):
+    if _is_mass(db, generation, hold, len(suspect)):
         tally.held += suspect.values()
         reasons = {node: reason for node, reason in reasons.items() if reason in _BY_THE_USER}
     else:
         _forget(db, orphans.unlinked)
-    documents.delete(db, sweep.name, reasons, tally)
-    return settle_duplicates(db, sweep, hold, tally)
+    documents.delete(db, generation.name, reasons, tally)
+    return settle_duplicates(db, generation, hold, tally)
 
 
-def settle_duplicates(db: Connection, sweep: Sweep, hold: Hold | None, tally: Tally) -> list[int]:
-    return duplicates.settle(db, sweep, tally, lambda count: _is_mass(db, sweep, hold, count))
+def settle_duplicates(db: Connection, generation: Generation, hold: Hold | None, tally: Tally) -> list[int]:
+    return duplicates.settle(db, generation, tally, lambda count: _is_mass(db, generation, hold, count))
 
 
 def mark(db: Connection, nodes: Collection[int], reason: Reason, detail: str) -> None:
@@ -136,12 +140,12 @@ def _forget(db: Connection, unlinked: Collection[int]) -> None:
     db.execute(f"UPDATE nodes SET version = NULL, visited = 0 WHERE id {bulk.AMONG} AND visited", (nodes,))
 
 
-def _is_mass(db: Connection, sweep: Sweep, hold: Hold | None, count: int) -> bool:
+def _is_mass(db: Connection, generation: Generation, hold: Hold | None, count: int) -> bool:
     if hold is None or count <= hold.count:
         return False
     # Of the source as it was, so that a flood of new pages cannot dilute the share.
     (before,) = db.execute(
         "SELECT count(*) FROM documents WHERE source = ? AND duplicate_of IS NULL AND since < ?",
-        (sweep.source, sweep.id),
+        (generation.source, generation.id),
     ).fetchone()
     return bool(count > hold.share * before)

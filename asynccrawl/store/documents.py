@@ -1,16 +1,16 @@
 """Storing, publishing and withdrawing documents. Whatever readers would see change goes in the change log."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from asynccrawl.model import Deletion, Document, Permissions, Reason
+from asynccrawl.model import Deletion, Document, Failure, Permissions, Reason
 from asynccrawl.store import bulk, changes
 from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import Generation, Transformed
 from asynccrawl.store.records import Record, much_the_same, pack, unpack
 from asynccrawl.store.tally import Tally
-from asynccrawl.store.visits import Original, Sweep
 
 
-def save(db: Connection, sweep: Sweep, records: Mapping[int, Record], tally: Tally) -> list[int]:
+def save(db: Connection, generation: Generation, records: Mapping[int, Record], tally: Tally) -> list[int]:
     """Store these nodes' documents. Return the nodes whose documents readers now see added or updated."""
     stored = {
         node: (bytes.fromhex(digest), canonical, duplicate_of, since)
@@ -21,17 +21,20 @@ def save(db: Connection, sweep: Sweep, records: Mapping[int, Record], tally: Tal
             bulk.listed(records),
         )
     }
-    keepers = _keepers(db, sweep, [record.fingerprint for node, record in records.items() if node not in stored])
+    representatives = _representatives(
+        db, generation, [record.fingerprint for node, record in records.items() if node not in stored]
+    )
     rows, published = [], []
     for node, record in records.items():
         # A stored document keeps its standing until the run ends, when all the copies are known.
-        digest, canonical, duplicate_of, since = stored.get(node, (None, None, None, sweep.run))
+        digest, canonical, duplicate_of, since = stored.get(node, (None, None, None, generation.run))
         if digest is None and record.fingerprint:
-            duplicate_of = keepers.get(record.fingerprint) or _canonical_copy(db, sweep, record)
-            keepers.setdefault(record.fingerprint, duplicate_of or node)
+            duplicate_of = representatives.get(record.fingerprint) or _canonical_copy(db, generation, record)
+            representatives.setdefault(record.fingerprint, duplicate_of or node)
         changed = digest != record.digest
         if duplicate_of:
             tally.counts["skipped"] += 1
+            tally.explain(Failure(Reason.DUPLICATE, "", 1, record.url or record.id))
         elif changed:
             tally.counts["updated" if digest else "added"] += 1
             published.append(node)
@@ -39,35 +42,32 @@ def save(db: Connection, sweep: Sweep, records: Mapping[int, Record], tally: Tal
             tally.counts["unchanged"] += 1
         if changed or canonical != record.canonical:
             facts = record.id, record.url, record.title, record.mime_type, record.digest, record.fingerprint
-            rows.append((node, sweep.source, *facts, record.size, record.canonical, duplicate_of, since, record.body))
+            rows.append(
+                (node, generation.source, *facts, record.size, record.canonical, duplicate_of, since, record.body)
+            )
     bulk.execute(db, "REPLACE INTO documents {rows}", rows)
-    changes.log(db, sweep.name, [(records[node].id, records[node].url, node) for node in published])
+    changes.log(db, generation.name, [(records[node].id, records[node].url, node) for node in published])
     return published
 
 
-def narrow(
-    db: Connection, sweep: Sweep, after: int, narrowed: Callable[[Permissions], Permissions], tally: Tally
-) -> tuple[int, list[tuple[bytes, int]]]:
-    """Change the readers of the next few documents that have not been read since the recipe changed.
+def narrowed(db: Connection, readers: Mapping[int, Permissions]) -> dict[int, Record]:
+    """Return these nodes' stored documents with other permissions, for `save`."""
+    if not readers:
+        return {}
+    nodes = (bulk.listed(readers),)
+    db.execute(f"UPDATE transformed SET readers = NULL WHERE node {bulk.AMONG}", nodes)
+    rows = db.execute(f"SELECT node, canonical, body FROM documents WHERE node {bulk.AMONG}", nodes)
+    return {node: pack(unpack(body).replace(permissions=readers[node]), canonical) for node, canonical, body in rows}
 
-    Return the last node looked at, or 0 at the end, and the body and depth of each document that readers see updated.
-    """
+
+def unconfirmed(db: Connection, source: int, after: int) -> dict[int, Permissions]:
+    """Return the permissions of the next few documents that have not been read with the source's present settings."""
     rows = db.execute(
-        """SELECT node, canonical, body FROM documents NOT INDEXED CROSS JOIN nodes ON nodes.id = node
+        """SELECT node, body FROM documents NOT INDEXED CROSS JOIN nodes ON nodes.id = node
            WHERE node > ? AND documents.source = ? AND NOT (visited AND state = 'crawled') ORDER BY node LIMIT 200""",
-        (after, sweep.source),
+        (after, source),
     )
-
-    def repacked(body: bytes, canonical: str | None = None) -> Record:
-        document = unpack(body)
-        return pack(document.replace(permissions=narrowed(document.permissions)), canonical)
-
-    if not (records := {node: repacked(body, canonical) for node, canonical, body in rows}):
-        return 0, []
-    for node in records:
-        if before := original(db, node):  # or the transforms' result would seem to need no new readers later
-            db.execute("UPDATE originals SET body = ? WHERE node = ?", (repacked(before.body).body, node))
-    return max(records), bodies(db, save(db, sweep, records, tally))
+    return {node: unpack(body).permissions for node, body in rows}
 
 
 def count_unchanged(db: Connection, nodes: Sequence[int], tally: Tally) -> None:
@@ -91,9 +91,9 @@ def delete(db: Connection, source: str, reasons: Mapping[int, Reason], tally: Ta
     deletions = list(published_among(db, reasons).values())
     changes.log(db, source, [(each.id, each.url, None) for each in deletions])
     db.execute(f"DELETE FROM documents WHERE node {bulk.AMONG}", (bulk.listed(reasons),))
-    # A dropped document's original is what spares the transform that dropped it.
+    # A dropped document's digests spare the transform that dropped it.
     forgotten = bulk.listed(node for node, reason in reasons.items() if reason is not Reason.DROPPED)
-    db.execute(f"DELETE FROM originals WHERE node {bulk.AMONG}", (forgotten,))
+    db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (forgotten,))
     tally.counts["deleted"] += len(deletions)
     tally.deletions += deletions
 
@@ -111,9 +111,9 @@ def bodies(db: Connection, nodes: Sequence[int]) -> list[tuple[bytes, int]]:
     return db.execute(query, (bulk.listed(nodes),)).fetchall()
 
 
-def original(db: Connection, node: int) -> Original | None:
-    row = db.execute("SELECT transforms, dropped, body FROM originals WHERE node = ?", (node,)).fetchone()
-    return Original(*row) if row else None
+def transformed(db: Connection, node: int) -> Transformed | None:
+    row = db.execute("SELECT * FROM transformed WHERE node = ?", (node,)).fetchone()
+    return Transformed(*row[1:]) if row else None
 
 
 def after(db: Connection, node: int, source: str | None = None) -> list[tuple[int, Document]]:
@@ -128,25 +128,25 @@ def after(db: Connection, node: int, source: str | None = None) -> list[tuple[in
     return [(node, unpack(body, depth)) for node, body, depth in rows]
 
 
-def _keepers(db: Connection, sweep: Sweep, fingerprints: list[bytes | None]) -> dict[bytes, int]:
-    keepers = {}
+def _representatives(db: Connection, generation: Generation, fingerprints: list[bytes | None]) -> dict[bytes, int]:
+    representatives = {}
     for start in range(0, len(fingerprints), 128):
         some = fingerprints[start : start + 128]
         rows = db.execute(
             f"""SELECT fingerprint, node FROM documents
                 WHERE source = ? AND fingerprint IN ({",".join("?" * 128)}) AND duplicate_of IS NULL""",
-            (sweep.source, *some, *[None] * (128 - len(some))),
+            (generation.source, *some, *[None] * (128 - len(some))),
         )
-        keepers.update(dict(rows))
-    return keepers
+        representatives.update(dict(rows))
+    return representatives
 
 
-def _canonical_copy(db: Connection, sweep: Sweep, record: Record) -> int | None:
+def _canonical_copy(db: Connection, generation: Generation, record: Record) -> int | None:
     if record.canonical is None:
         return None
     row = db.execute(
         """SELECT node, body FROM nodes JOIN documents ON node = nodes.id
            WHERE nodes.source = ? AND key = ? AND duplicate_of IS NULL AND size BETWEEN ? AND ?""",
-        (sweep.source, record.canonical, record.size * 0.7, record.size / 0.7),
+        (generation.source, record.canonical, record.size * 0.7, record.size / 0.7),
     ).fetchone()
     return int(row[0]) if row and much_the_same(unpack(record.body), unpack(row[1])) else None

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from asynccrawl.model import Deletion, Reason
 from asynccrawl.store import bulk, changes, documents
 from asynccrawl.store.database import Connection
-from asynccrawl.store.records import much_the_same
+from asynccrawl.store.outcomes import Generation
+from asynccrawl.store.records import is_named_after, much_the_same
 from asynccrawl.store.tally import Tally
-from asynccrawl.store.visits import Sweep
 
 
 class Copy(NamedTuple):
@@ -24,31 +24,32 @@ class Copy(NamedTuple):
     duplicate_of: int | None
     since: int
     canonical: int | None
+    title: str
 
 
-def settle(db: Connection, sweep: Sweep, tally: Tally, too_many: Callable[[int], bool]) -> list[int]:
-    """Publish each keeper and withdraw its copies. Return the nodes newly published."""
-    copies = _contenders(db, sweep.source)
-    keepers = _elect(db, sweep, copies)
-    moved = [copy for copy in copies.values() if keepers.get(copy.node) != copy.duplicate_of and not copy.gone]
+def settle(db: Connection, generation: Generation, tally: Tally, too_many: Callable[[int], bool]) -> list[int]:
+    """Publish each representative and withdraw its copies. Return the nodes newly published."""
+    copies = _contenders(db, generation.source)
+    representatives = _elect(db, generation, copies)
+    moved = [copy for copy in copies.values() if representatives.get(copy.node) != copy.duplicate_of and not copy.gone]
 
     # A site that answers every URL with one page would otherwise be merged away without any evidence.
-    lost = {copy.node: copy for copy in moved if copy.duplicate_of is None and copy.since < sweep.id}
+    lost = {copy.node: copy for copy in moved if copy.duplicate_of is None and copy.since < generation.id}
     if too_many(len(lost)):
         tally.held += (Deletion(copy.id, copy.url, Reason.DUPLICATE) for copy in lost.values())
         moved = [copy for copy in moved if copy.node not in lost]
 
-    promoted = [copy for copy in moved if copy.node not in keepers]
+    promoted = [copy for copy in moved if copy.node not in representatives]
     withdrawn = [copy for copy in moved if copy.duplicate_of is None]
     bulk.execute(
         db,
         "UPDATE documents SET duplicate_of = column2, since = column3 FROM ({rows}) WHERE node = column1",
-        [(copy.node, keepers.get(copy.node), sweep.run) for copy in moved],
+        [(copy.node, representatives.get(copy.node), generation.run) for copy in moved],
     )
-    changes.log(db, sweep.name, [(copy.id, copy.url, copy.node) for copy in promoted])
-    changes.log(db, sweep.name, [(copy.id, copy.url, None) for copy in withdrawn])
+    changes.log(db, generation.name, [(copy.id, copy.url, copy.node) for copy in promoted])
+    changes.log(db, generation.name, [(copy.id, copy.url, None) for copy in withdrawn])
     tally.deletions += (Deletion(copy.id, copy.url, Reason.DUPLICATE) for copy in withdrawn)
-    taken_back = sum(copy.since == sweep.run for copy in withdrawn)
+    taken_back = sum(copy.since == generation.run for copy in withdrawn)
     tally.counts.update(
         added=len(promoted) - taken_back, skipped=taken_back - len(promoted), deleted=len(withdrawn) - taken_back
     )
@@ -70,39 +71,40 @@ def _contenders(db: Connection, source: int) -> dict[int, Copy]:
                ON source = ?1 AND documents.fingerprint IS shared.fingerprint
                UNION SELECT node FROM claims UNION SELECT target FROM claims)
            SELECT node, documents.id, documents.url, key, depth, gone, hex(fingerprint), size, duplicate_of, since,
-                  (SELECT id FROM nodes WHERE source = ?1 AND key = canonical)
+                  (SELECT id FROM nodes WHERE source = ?1 AND key = canonical), title
            FROM contenders CROSS JOIN documents USING (node) CROSS JOIN nodes ON nodes.id = node""",
         (source,),
     )
     return {row[0]: Copy(*row) for row in rows}
 
 
-def _elect(db: Connection, sweep: Sweep, copies: dict[int, Copy]) -> dict[int, int]:
-    """Return the keeper of each document that is not one itself."""
+def _elect(db: Connection, generation: Generation, copies: dict[int, Copy]) -> dict[int, int]:
+    """Return the representative of each document that is not one itself."""
     declared = {(copy.canonical, copy.fingerprint) for copy in copies.values()}
 
-    def rank(copy: Copy) -> tuple[bool, bool, bool, int, int, str]:
+    def rank(copy: Copy) -> tuple[object, ...]:
         published = copy.duplicate_of is None
-        present = published and copy.since < sweep.id
+        present = published and copy.since < generation.id
         is_canonical = (copy.node, copy.fingerprint) in declared
         address = copy.url or copy.key
-        return copy.gone and not published, not present, not is_canonical, copy.depth, len(address), address
+        standing = copy.gone and not published, not present, not is_canonical
+        return *standing, copy.depth, not is_named_after(copy.key, copy.title), len(address), address
 
     groups = defaultdict(list)
     for copy in sorted(copies.values(), key=rank):
         groups[copy.fingerprint or copy.node].append(copy)
-    keepers = {copy.node: first.node for first, *others in groups.values() for copy in others}
+    representatives = {copy.node: first.node for first, *others in groups.values() for copy in others}
 
-    def keeper_of(node: int) -> int:
-        while node in keepers:
-            node = keepers[node]
+    def representative_of(node: int) -> int:
+        while node in representatives:
+            node = representatives[node]
         return node
 
     for first, *_ in reversed(groups.values()):
         target = copies.get(first.canonical or 0)
-        if target and not target.gone and keeper_of(target.node) != first.node and _similar(db, first, target):
-            keepers[first.node] = target.node
-    return {node: keeper_of(node) for node in keepers}
+        if target and not target.gone and representative_of(target.node) != first.node and _similar(db, first, target):
+            representatives[first.node] = target.node
+    return {node: representative_of(node) for node in representatives}
 
 
 def _similar(db: Connection, one: Copy, other: Copy) -> bool:

@@ -10,13 +10,13 @@ import msgspec
 from asynccrawl.model import Reason
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
-from asynccrawl.store.visits import Children, Edge, Known, Sweep
+from asynccrawl.store.outcomes import Children, Edge, Generation, NodeRow
 
 Offers = defaultdict[int, set[int]]
 """Nodes that a route has been found to, by the route's depth."""
 
-_KNOWN = """nodes.id, key, nodes.url, kind, lane, depth, state, reason, listed, visited, checked, version, cursor,
-            payload, (SELECT mime_type FROM documents WHERE node = nodes.id)"""
+_COLUMNS = """nodes.id, key, nodes.url, kind, queue, depth, state, reason, gone, listed, visited, checked, version,
+              cursor, payload, doubt, strikes, (SELECT mime_type FROM documents WHERE node = nodes.id)"""
 
 
 def pack_ids(ids: Collection[int]) -> bytes:
@@ -27,24 +27,44 @@ def unpack_ids(targets: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(targets) // 4}I", targets)
 
 
-def known(db: Connection, where: str, *parameters: object) -> list[Known]:
-    rows = bulk.select(db, _KNOWN, f"FROM (SELECT * FROM nodes WHERE {where}) AS nodes", *parameters)
-    return [Known(*row) for row in rows]
+def _rows(db: Connection, where: str, *parameters: object) -> list[NodeRow]:
+    rows = bulk.select(db, _COLUMNS, f"FROM (SELECT * FROM nodes WHERE {where}) AS nodes", *parameters)
+    return [NodeRow(*row) for row in rows]
 
 
-def recall(db: Connection, source: int, keys: Iterable[str]) -> dict[str, Known]:
-    return {node.key: node for node in known(db, f"source = ? AND key {bulk.AMONG}", source, bulk.listed(keys))}
+def recall(db: Connection, source: int, keys: Iterable[str]) -> dict[str, NodeRow]:
+    return {node.key: node for node in _rows(db, f"source = ? AND key {bulk.AMONG}", source, bulk.listed(keys))}
 
 
-def claim(db: Connection, source: int, lane: str, deepest: int, taken: Iterable[int], limit: int) -> list[Known]:
-    """Return a lane's next pending nodes, shallowest first. They stay pending until their visits commit."""
-    where = f"source = ? AND lane = ? AND pending AND depth <= ? AND id NOT {bulk.AMONG} ORDER BY depth, id LIMIT ?"
-    return known(db, where, source, lane, deepest, bulk.listed(taken), limit)
+def by_id(db: Connection, nodes: Iterable[int]) -> list[NodeRow]:
+    return _rows(db, f"id {bulk.AMONG}", bulk.listed(nodes))
+
+
+def by_key_or_url(db: Connection, source: int, address: str) -> NodeRow | None:
+    return next(iter(_rows(db, "source = ?1 AND key != '' AND ?2 IN (key, url) LIMIT 1", source, address)), None)
+
+
+def is_nested(db: Connection, source: int) -> bool:
+    return bool(_rows(db, "source = ? AND key != '' AND (kind = 'folder' OR depth > 1) LIMIT 1", source))
+
+
+def with_documents(db: Connection, source: int, after: int, *, missed_only: bool) -> list[NodeRow]:
+    """Return the next few nodes that have documents: all, or those that the last generation skipped or missed."""
+    missed = "state = 'skipped' OR reached < (SELECT generation FROM sources WHERE id = ?1)"
+    where = f"""+source = ?1 AND id > ?2 AND (NOT ?3 OR {missed})
+                AND EXISTS (SELECT 1 FROM documents WHERE node = nodes.id) ORDER BY id LIMIT 500"""
+    return _rows(db, where, source, after, missed_only)
+
+
+def claim(db: Connection, source: int, queue: str, deepest: int, taken: Iterable[int], limit: int) -> list[NodeRow]:
+    """Return a queue's next pending nodes, shallowest first. They stay pending until their visits commit."""
+    where = f"source = ? AND queue = ? AND pending AND depth <= ? AND id NOT {bulk.AMONG} ORDER BY depth, id LIMIT ?"
+    return _rows(db, where, source, queue, deepest, bulk.listed(taken), limit)
 
 
 def pending(db: Connection, source: int) -> Counter[str]:
-    """Count the pending nodes in each lane."""
-    query = "SELECT lane, count(*) FROM nodes INDEXED BY frontier WHERE source = ? AND pending GROUP BY lane"
+    """Count the pending nodes in each queue."""
+    query = "SELECT queue, count(*) FROM nodes INDEXED BY frontier WHERE source = ? AND pending GROUP BY queue"
     return Counter(dict(db.execute(query, (source,))))
 
 
@@ -53,7 +73,7 @@ def depths(db: Connection, nodes: Iterable[int]) -> dict[int, int]:
 
 
 def identify(
-    db: Connection, sweep: Sweep, families: Sequence[tuple[int, Children]], depth_of: Mapping[int, int]
+    db: Connection, generation: Generation, families: Sequence[tuple[int, Children]], depth_of: Mapping[int, int]
 ) -> dict[str, int]:
     """Return the id of every child's key, adding the nodes that are new."""
     keys = sorted(set().union(*(children.urls for _, children in families)))  # in order, the index is read once
@@ -62,7 +82,7 @@ def identify(
         (found,) = db.execute(
             "SELECT json_group_array((SELECT id FROM nodes WHERE source = ? AND key = wanted.value))"
             " FROM json_each(?) AS wanted",
-            (sweep.source, bulk.listed(some)),
+            (generation.source, bulk.listed(some)),
         ).fetchone()
         ids.update(zip(some, msgspec.json.decode(found), strict=True))
     if None in ids.values():
@@ -73,10 +93,10 @@ def identify(
                 depth = depth_of[parent] + (children.edge != Edge.ALIAS)
                 for key in filterfalse(ids.__getitem__, children.urls):
                     ids[key] = last = last + 1
-                    yield last, key, children.url(key), children.kind, sweep.lane(key), parent, depth
+                    yield last, key, children.url(key), children.kind, generation.queue(key), parent, depth
 
-        columns = "source, born, id, key, url, kind, lane, parent, depth"
-        insert = f"INSERT INTO nodes ({columns}) SELECT {sweep.source}, {sweep.id}, * FROM ({{rows}})"
+        columns = "source, born, id, key, url, kind, queue, parent, depth"
+        insert = f"INSERT INTO nodes ({columns}) SELECT {generation.source}, {generation.id}, * FROM ({{rows}})"
         for rows in bulk.portions(new_rows(last)):
             bulk.execute(db, insert, rows)
     return ids
@@ -89,45 +109,68 @@ def edges_of(db: Connection, nodes: Iterable[int], condition: str = "1") -> Iter
         yield node, edge, unpack_ids(bytes.fromhex(targets))
 
 
-def children(db: Connection, node: int) -> list[Known]:
-    targets = [target for _, _, targets in edges_of(db, [node], f"edge != {Edge.MENTION:d}") for target in targets]
-    return known(db, f"id {bulk.AMONG}", bulk.listed(targets))
+def link_keys(db: Connection, node: int) -> set[str]:
+    targets = bulk.listed(target for _, _, targets in edges_of(db, [node]) for target in targets)
+    return {key for (key,) in bulk.select(db, "key", f"FROM nodes WHERE id {bulk.AMONG}", targets)}
 
 
-def offer(sweep: Sweep, offers: Offers, depth: int, edge: int, targets: Iterable[int]) -> None:
-    if sweep.follows(edge):
+def requeue(db: Connection, generation: Generation, keys: list[str]) -> list[str]:
+    """Make nodes pending again. Return the queue of each."""
+    update = f"UPDATE nodes SET pending = 1 WHERE source = ? AND key {bulk.AMONG} AND NOT pending RETURNING queue"
+    return [queue for (queue,) in db.execute(update, (generation.source, bulk.listed(keys)))] if keys else []
+
+
+def detach(db: Connection, generation: Generation, keys: list[str]) -> None:
+    """Cut every route to these nodes, so that the next parent to list one has it."""
+    if not keys:
+        return
+    nodes = {node.id for node in recall(db, generation.source, keys).values()}
+    query = "SELECT edges.rowid, targets FROM edges JOIN nodes ON id = node WHERE source = ?"
+    edges = ((row, set(unpack_ids(targets))) for row, targets in db.execute(query, (generation.source,)))
+    cut = [(pack_ids(targets - nodes), row) for row, targets in edges if targets & nodes]
+    db.executemany("UPDATE edges SET targets = ? WHERE rowid = ?", cut)
+    db.execute(
+        f"UPDATE nodes SET pending = 0, reached = 0, listed = min(listed, ?) WHERE id {bulk.AMONG}",
+        (generation.id - 1, bulk.listed(nodes)),
+    )
+
+
+def offer(generation: Generation, offers: Offers, depth: int, edge: int, targets: Iterable[int]) -> None:
+    if generation.follows(edge):
         offers[depth + (edge != Edge.ALIAS)].update(targets)
 
 
-def reach(db: Connection, sweep: Sweep, offers: Offers) -> Counter[str]:
-    """Queue the nodes that this sweep had not reached, and pass shorter routes on. Count what each lane gains."""
+def reach(db: Connection, generation: Generation, offers: Offers) -> Counter[str]:
+    """Queue the nodes that this generation had not reached, and pass shorter routes on. Count what each queue gains."""
     queued: Counter[str] = Counter()
     while offers:
         depth = min(offers)
         for nodes in bulk.portions(sorted(offers.pop(depth))):
-            _reach_at(db, sweep, depth, nodes, offers, queued)
+            _reach_at(db, generation, depth, nodes, offers, queued)
     return queued
 
 
-def _reach_at(db: Connection, sweep: Sweep, depth: int, nodes: list[int], offers: Offers, queued: Counter[str]) -> None:
+def _reach_at(
+    db: Connection, generation: Generation, depth: int, nodes: list[int], offers: Offers, queued: Counter[str]
+) -> None:
     rows = bulk.select(
         db,
-        f"id, lane, reached < {sweep.id} OR (reason IS '{Reason.DEPTH}' AND NOT pending)",
-        f"FROM nodes WHERE id {bulk.AMONG} AND (reached < {sweep.id} OR depth > ?)",
+        f"id, queue, reached < {generation.id} OR (reason IS '{Reason.DEPTH}' AND NOT pending)",
+        f"FROM nodes WHERE id {bulk.AMONG} AND (reached < {generation.id} OR depth > ?)",
         bulk.listed(nodes),
         depth,
     )
     fresh = [node for node, _, is_fresh in rows if is_fresh]
     nearer = [node for node, _, is_fresh in rows if not is_fresh]
-    queued.update(lane for _, lane, is_fresh in rows if is_fresh)
+    queued.update(queue for _, queue, is_fresh in rows if is_fresh)
     if fresh:
-        # A targeted sweep does not come from the root, so it may not know the shortest route.
-        new_depth = "min(depth, ?)" if sweep.targeted else "?"
+        # A targeted generation does not come from the root, so it may not know the shortest route.
+        new_depth = "min(depth, ?)" if generation.targeted else "?"
         update = f"UPDATE nodes SET pending = 1, reached = ?, depth = {new_depth} WHERE id {bulk.AMONG}"
-        db.execute(update, (sweep.id, depth, bulk.listed(fresh)))
+        db.execute(update, (generation.id, depth, bulk.listed(fresh)))
     if nearer:
         db.execute(f"UPDATE nodes SET depth = ? WHERE id {bulk.AMONG}", (depth, bulk.listed(nearer)))
-        for _, edge, targets in edges_of(db, nearer, f"followed = {sweep.id}"):
-            offer(sweep, offers, depth, edge, targets)
-        for _, lane, _ in rows:
-            queued[lane] += 0  # a pending node may have come within the depth limit
+        for _, edge, targets in edges_of(db, nearer, f"followed = {generation.id}"):
+            offer(generation, offers, depth, edge, targets)
+        for _, queue, _ in rows:
+            queued[queue] += 0  # a pending node may have come within the depth limit

@@ -5,7 +5,8 @@ from hashlib import sha256
 
 import msgspec
 
-from asynccrawl.model import Document
+from asynccrawl.extraction.sniffing import file_name
+from asynccrawl.model import PUBLIC, Document
 
 try:
     from compression import zstd  # type: ignore[import-not-found, unused-ignore]
@@ -42,11 +43,23 @@ def pack(document: Document, canonical: str | None = None, text: str | None = No
         document.title,
         document.mime_type,
         sha256(data).digest()[:16],
-        fingerprint,
+        fingerprint and with_title(fingerprint, document.title, document.url),
         len(text),
         _compressor.compress(data, _compressor.FLUSH_FRAME),
         canonical,
     )
+
+
+def with_title(fingerprint: bytes, title: str, url: str | None) -> bytes:
+    """Pages with different titles are not duplicates. A title that is only the file's name does not count."""
+    is_own = url is None or "." not in title or title != file_name(url)
+    return sha256(fingerprint + title.encode()).digest()[:16] if is_own else fingerprint
+
+
+def digests(document: Document) -> tuple[bytes, bytes]:
+    """Of a document without its permissions, and of those."""
+    content = _encode(document.replace(depth=0, permissions=PUBLIC))
+    return sha256(content).digest()[:16], sha256(_encode(document.permissions)).digest()[:16]
 
 
 def unpack(body: bytes, depth: int = 0) -> Document:
@@ -67,6 +80,11 @@ def much_the_same(one: Document, other: Document) -> bool:
     return one.permissions == other.permissions and len(ours & theirs) >= 0.8 * len(ours | theirs) > 0
 
 
+def is_named_after(key: str, title: str) -> bool:
+    """Whether a path has a word of its page's title. Of several URLs that give a page, that is likely its own."""
+    return not {word for word in _WORD.findall(title.lower()) if len(word) > 2}.isdisjoint(_WORD.findall(key.lower()))
+
+
 def _phrases(document: Document) -> set[tuple[str, ...]]:
     words = _WORD.findall(document.text.lower())
-    return set(zip(words, words[1:], words[2:], strict=False))
+    return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)} - {()}

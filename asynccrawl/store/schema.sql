@@ -5,14 +5,14 @@ CREATE TABLE sources (
     url        TEXT,
     settings   TEXT NOT NULL,               -- JSON: what differs from the defaults; secrets only as references
     exclusions TEXT NOT NULL DEFAULT '[]',  -- JSON: added by the exclude command
-    memory     TEXT NOT NULL DEFAULT '{}',  -- JSON: the source's own notes, such as its origin or checkpoint
-    recipe     TEXT,                        -- digest of all that decides what a node's document is
-    -- A sweep is one walk over the source. It takes the id of its first run, and later runs may resume it.
-    sweep      INTEGER NOT NULL DEFAULT 0,
-    plan       TEXT,                        -- digest of what the sweep covers; NULL unless it can be resumed
+    saved_state TEXT NOT NULL DEFAULT '{}', -- JSON: a SourceState
+    extraction_fingerprint TEXT,            -- of the settings that decide what a node's document is
+    -- A generation is one pass over the source. It takes the id of its first run, and later runs may resume it.
+    generation INTEGER NOT NULL DEFAULT 0,
+    scope_fingerprint TEXT,                 -- of the settings that decide what it covers; NULL unless it can be resumed
     rebuilding INTEGER NOT NULL DEFAULT 0,
-    fresh_from INTEGER,                     -- nodes read in this sweep or later need not be read again yet
-    swept      INTEGER NOT NULL DEFAULT 0   -- the last finished sweep that tried to reach every node
+    fresh_from INTEGER,                     -- nodes read in this generation or later need not be read again yet
+    completed  INTEGER NOT NULL DEFAULT 0   -- the last finished generation that tried to reach every node
 ) STRICT;
 
 CREATE TABLE runs (
@@ -32,13 +32,13 @@ CREATE TABLE nodes (
     key     TEXT NOT NULL,                  -- '' is the root
     url     TEXT,
     kind    TEXT NOT NULL,
-    lane    TEXT NOT NULL,                  -- lanes are served side by side: a website has one a host
+    queue   TEXT NOT NULL,                  -- queues are served side by side: a website has one a host
     parent  INTEGER,
     depth   INTEGER NOT NULL,
-    born    INTEGER NOT NULL,               -- the sweep that first saw it
-    reached INTEGER NOT NULL DEFAULT 0,     -- the last sweep that found a route to it
-    listed  INTEGER NOT NULL DEFAULT 0,     -- the last sweep that gave it a payload
-    visited INTEGER NOT NULL DEFAULT 0,     -- the last sweep that read it
+    born    INTEGER NOT NULL,               -- the generation that first saw it
+    reached INTEGER NOT NULL DEFAULT 0,     -- the last generation that found a route to it
+    listed  INTEGER NOT NULL DEFAULT 0,     -- the last generation that gave it a payload
+    visited INTEGER NOT NULL DEFAULT 0,     -- the last generation that read it
     pending INTEGER NOT NULL DEFAULT 0,
     gone    INTEGER NOT NULL DEFAULT 0,     -- there is evidence that its document should be deleted
     checked REAL,                           -- when it was last read
@@ -47,16 +47,19 @@ CREATE TABLE nodes (
     detail  TEXT,
     version TEXT,                           -- lets the source tell that it is unchanged
     cursor  TEXT,                           -- where its listing goes on
-    payload TEXT                            -- what its parent said about it
+    payload TEXT,                           -- what its parent said about it
+    doubt   TEXT,                           -- names its last answer, if that was not believed
+    strikes INTEGER NOT NULL DEFAULT 0      -- the runs in a row that gave that answer
 ) STRICT;
 CREATE UNIQUE INDEX nodes_by_key ON nodes (source, key);
-CREATE INDEX frontier ON nodes (source, lane, depth) WHERE pending;
+CREATE INDEX frontier ON nodes (source, queue, depth) WHERE pending;
 CREATE INDEX listed_by_parent ON nodes (parent) WHERE listed;
+CREATE INDEX doubted ON nodes (source) WHERE doubt IS NOT NULL;
 
 CREATE TABLE edges (
     node     INTEGER NOT NULL,
     edge     INTEGER NOT NULL,
-    followed INTEGER NOT NULL,              -- the last sweep that went along them
+    followed INTEGER NOT NULL,              -- the last generation that went along them
     targets  BLOB NOT NULL                  -- node ids, 32 bits each, little-endian
 ) STRICT;
 CREATE INDEX edges_by_node ON edges (node);
@@ -69,7 +72,7 @@ CREATE TABLE documents (
     title        TEXT NOT NULL,
     mime_type    TEXT NOT NULL,
     digest       BLOB NOT NULL,             -- of every exported field but depth
-    fingerprint  BLOB,                      -- of text and permissions; NULL for no text
+    fingerprint  BLOB,                      -- of title, text and permissions; NULL for no text
     size         INTEGER NOT NULL,          -- characters of text
     canonical    TEXT,                      -- the key of the node that it says it is a copy of
     duplicate_of INTEGER,                   -- a duplicate is kept, unpublished, so that it can take over
@@ -80,12 +83,14 @@ CREATE INDEX documents_by_text ON documents (source, fingerprint, duplicate_of, 
 CREATE INDEX copies ON documents (node) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX documents_with_canonical ON documents (source) WHERE canonical IS NOT NULL;
 
--- Documents as they were before a source's transforms, which are spared when nothing has changed.
-CREATE TABLE originals (
-    node       INTEGER PRIMARY KEY,
-    transforms TEXT NOT NULL,               -- their names
-    dropped    INTEGER NOT NULL,
-    body       BLOB NOT NULL
+-- Digests of what a source's transforms were given. The text itself is never kept, since they may have redacted it.
+CREATE TABLE transformed (
+    node        INTEGER PRIMARY KEY,
+    transforms  TEXT NOT NULL,              -- their names
+    content     BLOB NOT NULL,
+    readers     BLOB,                       -- NULL if the stored document's have been narrowed since
+    dropped     INTEGER NOT NULL,
+    set_readers INTEGER NOT NULL            -- they gave the document permissions of their own
 ) STRICT;
 
 -- Each document's latest change.

@@ -9,12 +9,45 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec import UNSET, UnsetType
+
 from asynccrawl.errors import SourceBusy, UsageError
-from asynccrawl.model import digest
+from asynccrawl.model import Permissions, digest
 from asynccrawl.store.database import Connection
 
-STALE = "(state IN ('failed', 'skipped') OR reached < swept)"
-"""True, over nodes joined to sources, where the last sweep could not confirm the node's document."""
+STALE = "(state IN ('failed', 'skipped') OR reached < completed)"
+"""True, over nodes joined to sources, where the last generation could not confirm the node's document."""
+
+
+class SourceState(msgspec.Struct, omit_defaults=True):
+    """What a source remembers between runs. It is saved with every commit."""
+
+    grants: list[Permissions] = []
+    """Each audience that the settings have given to documents that may still have it."""
+    checked_rules: list[str] = []
+    """The rules and selectors that are known to match something, or have been reported for not doing so."""
+    copies: dict[str, str] = {}
+    """The keys of copies of excluded pages, each with the rule that excludes its original."""
+
+    # Of a website.
+    given: str | None = None
+    start: str | None = None
+    """Where the given URL led."""
+    passed: list[str] = []
+    """The hosts that it led through."""
+    sitemaps: dict[str, list[str]] = {}
+    """By host, those that robots.txt last named."""
+    rendered: bool = False
+
+    # Of a custom source.
+    checkpoint: str | None = None
+    next_checkpoint: str | UnsetType | None = UNSET
+    coverage: str | None = None
+    issues_checkpoints: bool = False
+    checkpoint_held: bool = False
+    in_doubt: bool = False
+    """Some document may have been left with what its ancestors used to give it."""
 
 
 @dataclass(frozen=True)
@@ -25,20 +58,39 @@ class StoredSource:
     url: str | None
     settings: dict[str, Any]
     exclusions: list[str]
-    memory: dict[str, Any]
+    state: SourceState
+
+    @property
+    def all_exclusions(self) -> list[str]:
+        """Those of its settings, and those that the exclude command added."""
+        return [*self.settings.get("exclude", ()), *self.exclusions]
+
+
+_decode_state = msgspec.json.Decoder(SourceState).decode
 
 
 def all_sources(db: Connection) -> list[StoredSource]:
-    rows = db.execute("SELECT id, name, type, url, settings, exclusions, memory FROM sources ORDER BY id")
-    return [StoredSource(row[0], row[1], row[2], row[3], *map(json.loads, row[4:])) for row in rows]
+    return _select(db, "ORDER BY id")
+
+
+def _select(db: Connection, rest: str, *parameters: object) -> list[StoredSource]:
+    rows = db.execute(f"SELECT id, name, type, url, settings, exclusions, saved_state FROM sources {rest}", parameters)
+    return [
+        StoredSource(number, name, kind, url, json.loads(settings), json.loads(exclusions), _decode_state(state))
+        for number, name, kind, url, settings, exclusions, state in rows
+    ]
 
 
 def named(db: Connection, name: str) -> StoredSource:
-    sources = {source.name: source for source in all_sources(db)}
-    if name not in sources:
-        near = get_close_matches(name, sources, 1)
-        raise UsageError(f"there is no source named {name!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
-    return sources[name]
+    if found := _select(db, "WHERE name = ?", name):
+        return found[0]
+    near = get_close_matches(name, [source.name for source in all_sources(db)], 1)
+    raise UsageError(f"there is no source named {name!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
+
+
+def save(db: Connection, source: StoredSource) -> None:
+    fields = json.dumps(source.settings), json.dumps(source.exclusions), msgspec.json.encode(source.state).decode()
+    db.execute("UPDATE sources SET settings = ?, exclusions = ?, saved_state = ? WHERE id = ?", (*fields, source.id))
 
 
 def register(db: Connection, name: str, kind: str, url: str | None, settings: dict[str, Any]) -> StoredSource:

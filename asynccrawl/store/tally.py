@@ -3,40 +3,47 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from asynccrawl.model import Deletion, Failure, Reason, Report
+from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report
 
 _MOST_CAUSES = 50
+
+Causes = dict[tuple[Reason, str], Failure]
 
 
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     """By the names of a report's counts."""
-    failures: dict[tuple[Reason, str], Failure] = field(default_factory=dict)
+    fetched: int = 0
+    failures: Causes = field(default_factory=dict)
+    skips: Causes = field(default_factory=dict)
     deletions: list[Deletion] = field(default_factory=list)
     held: list[Deletion] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def fail(self, failure: Failure) -> None:
         self.counts["failed"] += failure.count
-        if (failure.reason, failure.detail) not in self.failures and len(self.failures) >= _MOST_CAUSES:
-            failure = failure.replace(detail="other causes")
-        cause = failure.reason, failure.detail
-        earlier = self.failures.get(cause)
-        self.failures[cause] = earlier.replace(count=earlier.count + failure.count) if earlier else failure
+        _group(self.failures, failure)
+
+    def explain(self, skip: Failure) -> None:
+        """Note why URLs gave no document. Only a guess's detail is shared by many."""
+        _group(self.skips, skip if skip.reason in GUESSES else skip.replace(detail=""))
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings and len(self.warnings) < _MOST_CAUSES:
             self.warnings.append(warning)
 
-    def add(self, other: "Tally") -> None:
-        self.counts.update({name: count for name, count in other.counts.items() if name != "failed"})
-        for failure in other.failures.values():
-            self.fail(failure)
+    def add(self, other: "Tally") -> "Tally":
+        self.counts.update(other.counts)
+        self.fetched += other.fetched
+        for ours, theirs in ((self.failures, other.failures), (self.skips, other.skips)):
+            for cause in theirs.values():
+                _group(ours, cause)
         for warning in other.warnings:
             self.warn(warning)
         self.deletions += other.deletions
         self.held += other.held
+        return self
 
     @property
     def pages(self) -> int:
@@ -45,8 +52,16 @@ class Tally:
 
     def report(self, **fields: object) -> Report:
         return Report(
-            failures=tuple(sorted(self.failures.values(), key=lambda failure: -failure.count)),
+            failures=tuple(sorted(self.failures.values(), key=lambda cause: -cause.count)),
+            skips=tuple(sorted(self.skips.values(), key=lambda cause: -cause.count)),
             deletions=tuple(self.deletions),
             held=tuple(self.held),
             warnings=tuple(self.warnings),
         ).replace(**{name: max(count, 0) for name, count in self.counts.items()}, **fields)
+
+
+def _group(causes: Causes, cause: Failure) -> None:
+    if (cause.reason, cause.detail) not in causes and len(causes) >= _MOST_CAUSES:
+        cause = cause.replace(detail="other causes")
+    earlier = causes.get((cause.reason, cause.detail))
+    causes[cause.reason, cause.detail] = earlier.replace(count=earlier.count + cause.count) if earlier else cause

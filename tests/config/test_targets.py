@@ -5,17 +5,17 @@ import pytest
 
 from asynccrawl import Extraction, Secret, UsageError, Website
 from asynccrawl.config import Config, resolve
-from asynccrawl.store.sources import StoredSource
+from asynccrawl.store.sources import SourceState, StoredSource
 
 SITE = '[sources.docs]\nurl = "https://example.com/docs/"\n'
 TOKEN = Secret(env="WIKI_TOKEN")
 NO_FILE = Config()
 
 
-def row(source, **memory):
+def row(source, **state):
     """What the database holds once the source has run."""
     return StoredSource(
-        1, source.name, source.type, source.home, json.loads(json.dumps(source.remembered())), [], memory
+        1, source.name, source.type, source.home, json.loads(json.dumps(source.remembered())), [], SourceState(**state)
     )
 
 
@@ -91,7 +91,7 @@ def test_with_no_target_those_that_cannot_run_are_left_out(load):
 @pytest.mark.parametrize(("kind", "settings"), [("hooks:Shelf", {}), ("website", {"transforms": ["hooks:redact"]})])
 def test_a_database_names_no_code(load, kind, settings):
     load(SITE + 'transforms = ["hooks:redact"]')
-    stored = StoredSource(1, "a", kind, None, {"url": "example.com"} | settings, [], {})
+    stored = StoredSource(1, "a", kind, None, {"url": "example.com"} | settings, [], SourceState())
     with pytest.raises(UsageError, match="code"):
         resolve(NO_FILE, [stored], ["a"], {})
 

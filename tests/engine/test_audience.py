@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from asynccrawl import PUBLIC, RESTRICTED, Folder, Permissions, Website
-from asynccrawl.engine.audience import Audience
+from asynccrawl.engine import finalize
 from asynccrawl.errors import StoreError
 from tests.support.hierarchies import Tree
 from tests.support.sites import Reply, hub
@@ -59,7 +59,7 @@ async def test_a_source_that_cannot_be_opened_is_narrowed_by_the_first_run_that_
     await trial.crawl(Folder(notes))
     shutil.rmtree(notes)
     with monkeypatch.context() as patch:
-        patch.setattr(Audience, "enforce", cut_short)
+        patch.setattr(finalize, "enforce_audience", cut_short)
         await trial.crawl(Folder(notes, allow=["staff"]))
     assert (await trial.crawl(Folder(notes, allow=["staff"]))).updated == 201
     assert await readers(trial) == {STAFF}

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from asynccrawl import PUBLIC, Permissions
+from tests.support.crawls import contents
 from tests.support.hierarchies import Tree, stored
 from tests.support.sites import page
 
@@ -57,7 +58,17 @@ async def test_dropping_deletes_and_can_be_undone(trial):
     tree.edit("a", name="draft")
     assert (await trial.crawl(source)).deleted == 1
     tree.edit("a", name="final")
-    assert ((await trial.crawl(source)).added, tree.count("extract")) == (1, 1)
+    assert (await trial.crawl(source)).added == 1
+
+
+async def test_what_they_redact_or_drop_is_nowhere_in_the_database(trial):
+    async def redact(document):
+        hidden = [each.replace(text="[redacted]") for each in document.paragraphs]
+        return None if document.title == "draft" else document.replace(paragraphs=hidden)
+
+    await trial.crawl(Tree().put("a", text="Pin 4711.").put("draft", text="Pin 4712.").source(transforms=[redact]))
+    assert b"[redacted]" in (everything := contents(trial.db))
+    assert b"Pin 471" not in everything
 
 
 async def test_taken_off_and_put_back(trial):

@@ -1,13 +1,24 @@
 """Crawling into a test's own database through the library, and looking at the result."""
 
+import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import asynccrawl
 from asynccrawl.engine.worker import perform
+from asynccrawl.store.records import zstd
 from tests.support.sites import Site
 
 CONTROLS = {"max_pages", "max_time", "rebuild", "extract", "discovered", "quick", "full", "only", "allow_mass_delete"}
+
+
+def contents(db):
+    """Every byte of a database's files, free pages included, and all that can be decompressed from them."""
+    found = [data := b"".join(file.read_bytes() for file in db.parent.glob(f"{db.name}*") if file.is_file())]
+    for frame in re.finditer(rb"\x28\xb5\x2f\xfd", data):
+        with suppress(zstd.ZstdError):
+            found.append(zstd.ZstdDecompressor().decompress(data[frame.start() :]))
+    return b"".join(found)
 
 
 class OnTheLoop:

@@ -6,7 +6,7 @@ from asynccrawl.sources.custom.listings import as_children, decode_node, has_chi
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.visitor import Context
 from asynccrawl.store import graph
-from asynccrawl.store.visits import ROOT, Known, Visit
+from asynccrawl.store.outcomes import ROOT, NodeRow, Outlinks
 
 
 class Changes:
@@ -15,7 +15,7 @@ class Changes:
         self._excluded = excluded
         self._depth = depth
 
-    async def placed(self, listing: Listing) -> Visit:
+    async def placed(self, listing: Listing) -> Outlinks:
         """Put each node under its parent, and take it from any that it has left."""
         stored = await self._context.recall(each.id for each in listing.nodes)
         before = {key: decode_node(each.payload).parent for key, each in stored.items() if each.payload}
@@ -34,16 +34,15 @@ class Changes:
             if (parent := node.parent or ROOT) in ids
             and (self._has_room(parents[parent]) or (key in before and key not in moved))
         ]
-        return Visit(children=as_children(placed, ids), moved=sorted(moved), follow=False)
+        return Outlinks(as_children(placed, ids), moved=sorted(moved), follow_stored=False)
 
     async def _only_parent(self, node: Node) -> str:
         """Only in a flat source is the root a safe guess. Anywhere else, the node would miss what it inherits."""
-        nested = "source = ? AND key != '' AND kind = 'folder' OR source = ?1 AND depth > 1 LIMIT 1"
-        if await self._context.store.read(graph.known, nested, self._context.source_id):
+        if await self._context.store.read(graph.is_nested, self._context.source.id):
             raise NodeError(Reason.SOURCE_ERROR, f'changes must name the parent of {node.id!r}; the root is ""')
         return ROOT
 
-    def _is_open(self, parent: Known) -> bool:
+    def _is_open(self, parent: NodeRow) -> bool:
         if parent.key == ROOT:
             return True
         # A page that gave no document still has its children. One that was never read has none worth keeping.
@@ -54,5 +53,5 @@ class Changes:
             and has_children(decode_node(parent.payload))
         )
 
-    def _has_room(self, parent: Known) -> bool:
+    def _has_room(self, parent: NodeRow) -> bool:
         return self._depth is None or parent.depth < self._depth

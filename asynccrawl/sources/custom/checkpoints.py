@@ -1,34 +1,36 @@
 """The point from which a source may list only its changes."""
 
 from datetime import UTC, datetime
-from typing import Any
+
+from msgspec import UNSET
 
 from asynccrawl.net.secrets import redact
+from asynccrawl.store.sources import SourceState
 
 
 class Checkpoints:
-    """A sweep's checkpoint is noted as it begins, and counts only once it has finished."""
+    """A generation's checkpoint is noted as it begins, and counts only once it has finished."""
 
-    def __init__(self, memory: dict[str, Any], coverage: str, *, anew: bool) -> None:
+    def __init__(self, state: SourceState, coverage: str, *, anew: bool) -> None:
         """Changes say nothing of what other settings would have covered, so each `coverage` begins anew."""
-        self._memory = memory
-        if anew or memory.get("coverage") != coverage:
-            memory.pop("checkpoint", None)
-        memory["coverage"] = coverage
-        self.last: str | None = memory.get("checkpoint")
-        # A source that issues its own would not understand a time.
-        started = datetime.now(UTC).isoformat(timespec="seconds")
-        memory.setdefault("next_checkpoint", self.last if memory.get("issues_checkpoints") else started)
+        self._state = state
+        if anew or state.coverage != coverage:
+            state.checkpoint = None
+        state.coverage, self.last = coverage, state.checkpoint
+        if state.next_checkpoint is UNSET:  # a source that issues its own would not understand a time
+            started = datetime.now(UTC).isoformat(timespec="seconds")
+            state.next_checkpoint = self.last if state.issues_checkpoints else started
 
     def issued(self, checkpoint: str) -> None:
-        is_safe = redact(checkpoint) == checkpoint
-        self._memory.update(issues_checkpoints=True, next_checkpoint=checkpoint if is_safe else None)
+        self._state.issues_checkpoints = True
+        self._state.next_checkpoint = checkpoint if redact(checkpoint) == checkpoint else None
 
     def hold(self) -> None:
-        """This sweep has missed something that no failed node stands for: the next must cover the same ground."""
-        self._memory["checkpoint_held"] = True
+        """This generation has missed something that no failed node stands for: the next must cover the same ground."""
+        self._state.checkpoint_held = True
 
     def advance(self) -> None:
-        checkpoint = self._memory.pop("next_checkpoint")
-        if not self._memory.pop("checkpoint_held", False):
-            self._memory["checkpoint"] = checkpoint
+        state = self._state
+        if not state.checkpoint_held:
+            state.checkpoint = state.next_checkpoint or None
+        state.next_checkpoint, state.checkpoint_held = UNSET, False

@@ -15,7 +15,7 @@ from asynccrawl.sources.calls import call, call_once, wrong_type
 from asynccrawl.sources.custom.content import Extracted
 from asynccrawl.sources.custom.listings import checked
 from asynccrawl.sources.custom.settings import Connector, Hierarchy
-from asynccrawl.store.visits import ROOT
+from asynccrawl.store.outcomes import ROOT
 
 
 class Connection:

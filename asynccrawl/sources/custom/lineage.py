@@ -6,7 +6,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.model import Node, Reason
 from asynccrawl.sources.custom.listings import decode_node
 from asynccrawl.sources.visitor import Context
-from asynccrawl.store.visits import ROOT, Known
+from asynccrawl.store.outcomes import ROOT, NodeRow
 
 _PARENTS_KEPT = 5_000
 
@@ -20,7 +20,7 @@ class Heir(NamedTuple):
     confirmed: bool = True
     """False if some parent on the way has been listed since its child was, so what is known of that may be old."""
 
-    def child(self, known: Known, node: Node) -> "Heir":
+    def child(self, known: NodeRow, node: Node) -> "Heir":
         own, above = node.permissions, self.node.permissions
         if above or self.node.metadata:
             permissions = own.within(above) if own and above else own or above
@@ -36,7 +36,7 @@ class Lineage:
         self._context = context
         self._parents: dict[str, Heir] = {}
 
-    async def of(self, known: Known) -> Heir:
+    async def of(self, known: NodeRow) -> Heir:
         line = [(known, decode_node(known.payload or ""))]
         while (parent := line[-1][1].parent or ROOT) != ROOT and parent not in self._parents:
             stored = (await self._context.recall([parent])).get(parent)

@@ -10,7 +10,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.model import Listing, Node, Reason
 from asynccrawl.net.secrets import redact
 from asynccrawl.sources.calls import wrong_type
-from asynccrawl.store.visits import ROOT, Children, Edge
+from asynccrawl.store.outcomes import ROOT, Children, Edge
 
 decode_node = msgspec.json.Decoder(Node).decode
 _UNFIT_FOR_AN_ID = re.compile("[\0\ud800-\udfff]")

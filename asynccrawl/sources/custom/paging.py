@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Listing, Reason, digest
 from asynccrawl.net.secrets import redact
-from asynccrawl.store.visits import Known
+from asynccrawl.store.outcomes import NodeRow
 
 _IDLE_PAGES = 1000
 
@@ -22,7 +22,7 @@ class Paging:
     _idle: int = 0
 
     @classmethod
-    def resumed(cls, node: Known) -> "Paging":
+    def resumed(cls, node: NodeRow) -> "Paging":
         return cls(*json.loads(node.cursor)) if node.cursor else cls()
 
     def turn(self, listing: Listing) -> str | None:

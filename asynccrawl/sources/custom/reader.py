@@ -12,10 +12,12 @@ from asynccrawl.sources.custom.lineage import Heir
 from asynccrawl.sources.custom.settings import Connector
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.visitor import Context
-from asynccrawl.store.records import pack
-from asynccrawl.store.visits import Known, Visit
+from asynccrawl.store.outcomes import DEAD_END, NodeRow, Outcome, Verdict
 
-_LEFT_OUT = (Reason.UNSUPPORTED_TYPE, Reason.LANGUAGE, Reason.EMPTY)
+_VERDICTS = {
+    Reason.DELETED: Verdict.GONE,
+    **dict.fromkeys((Reason.UNSUPPORTED_TYPE, Reason.LANGUAGE, Reason.EMPTY), Verdict.SKIPPED),
+}
 
 
 class Stamp(msgspec.Struct, frozen=True, array_like=True):
@@ -46,84 +48,86 @@ class Reader:
         self._connection = connection
         self._included = Patterns(settings.include)
 
-    async def read(self, known: Known, heir: Heir) -> Visit:
+    async def read(self, known: NodeRow, heir: Heir) -> Outcome:
         node, label = heir.node, await self._label(known, heir)
         stamp, before = Stamp.of(node, label), _stamp_of(known)
         if self._included and not self._included.match(node.id, node.url):
-            left_out = Visit(state=State.SKIPPED, reason=Reason.EXCLUDED, detail="no include rule matches it")
+            left_out = Outcome(Verdict.SKIPPED, Reason.EXCLUDED, "no include rule matches it")
             return await self._keeping_text(known, label.permissions, left_out)
 
         if before and stamp.content == before.content and node.version is not None and not self._context.controls.only:
             is_settled = bool(known.mime_type) or known.state == State.SKIPPED
             if is_settled and (stamp.label == before.label or not before.covered):
-                return Visit()
+                return Outcome(Verdict.NOT_MODIFIED)
             if relabelled := await self._relabel(known, label, stamp, before):
                 return relabelled
         if not self._context.controls.extract:
-            return await self._keeping_text(known, label.permissions, Visit(state=State.DISCOVERED))
+            return await self._keeping_text(known, label.permissions, Outcome(Verdict.DISCOVERED))
 
         try:
             return await self._extract(node, label, stamp)
         except NodeError as error:
-            visit = Visit(state=State.SKIPPED, reason=error.reason, detail=error.detail)
-        if visit.reason is Reason.DELETED:
-            return await self._keeping_text(known, label.permissions, visit.replace(gone=True))
-        if visit.reason not in _LEFT_OUT:
-            visit = visit.replace(state=State.FAILED, read=False)
-        elif not known.mime_type:
-            return visit.replace(version=stamp.text(None))
-        return await self._keeping_text(known, label.permissions, visit)
+            if error.trace:
+                raise
+            outcome = Outcome(_VERDICTS.get(error.reason, Verdict.UNAVAILABLE), error.reason, error.detail)
+        if outcome.verdict is Verdict.SKIPPED and not known.mime_type:
+            return outcome.replace(version=stamp.text(None))
+        return await self._keeping_text(known, label.permissions, outcome)
 
-    async def amend(self, known: Known, heir: Heir | None) -> Visit | None:
+    async def amend(self, known: NodeRow, heir: Heir | None) -> Outcome | None:
         """Correct a stored document without asking the source anything. No heir means no known place, so no readers."""
-        passed_over = Visit(read=False, follow=False)
-        before = _stamp_of(known)
+        outcome, before = Outcome(Verdict.UNCHECKED, links=DEAD_END), _stamp_of(known)
         if heir:
             label = await self._label(known, heir)
             stamp = Stamp.of(heir.node, label)
             if before and stamp.content == before.content:
-                relabelled = stamp.label != before.label and await self._relabel(known, label, stamp, before)
-                return passed_over.replace(record=relabelled.record, version=relabelled.version) if relabelled else None
+                if stamp.label == before.label:
+                    return None
+                if relabelled := await self._relabel(known, label, stamp, before):
+                    return outcome.replace(record=relabelled.record, version=relabelled.version)
             if known.state == State.CRAWLED:
-                passed_over = passed_over.replace(state=State.DISCOVERED)
-        visit = await self._keeping_text(known, label.permissions if heir else RESTRICTED, passed_over)
-        if visit.record and before:  # the label that the stamp vouches for is gone
-            return visit.replace(version=Stamp(before.content, "").text(before.covered))
-        return visit if visit.record or visit.state else None
+                outcome = outcome.replace(verdict=Verdict.DISCOVERED)
+        outcome = await self._keeping_text(known, label.permissions if heir else RESTRICTED, outcome)
+        if outcome.readers and before:  # the stored label is no longer the one that the stamp describes
+            return outcome.replace(version=Stamp(before.content, "").text(before.covered))
+        return outcome if outcome.readers or outcome.state else None
 
-    async def _label(self, known: Known, heir: Heir) -> Label:
+    async def _label(self, known: NodeRow, heir: Heir) -> Label:
         settings, node, metadata = self._settings, heir.node, heir.node.metadata
         if settings.extraction.url_fields and (found := re.search(settings.extraction.url_fields, node.url or "")):
             metadata = {key: value for key, value in found.groupdict().items() if value} | metadata
         ending = "" if node.kind == "page" else ending_of(node.name)
         readers = settings.permissions(node.permissions)
-        if not heir.confirmed and known.mime_type and (document := await self._context.document(known)):
+        if not heir.confirmed and (document := await self._context.document(known)):
             readers = document.permissions.shared_with(readers)  # it may have restrictions that nobody has heard of
         return Label(document_id(settings.name, node.id), settings.name, node.name, ending, node.url, metadata, readers)
 
-    async def _extract(self, node: Node, label: Label, stamp: Stamp) -> Visit:
+    async def _extract(self, node: Node, label: Label, stamp: Stamp) -> Outcome:
         settings = self._settings
         # A service's own label is taken at its word, which spares the download.
         if settings.accepts(node.kind, None if node.mime_type == "application/octet-stream" else node.mime_type):
             job = await self._connection.extract(node), label, settings.extraction
             record, covered = await self._context.runner.run(read_content, *job, deadline=settings.extraction_timeout)
             if settings.accepts(node.kind, record.mime_type):
-                return Visit(state=State.CRAWLED, record=record, version=stamp.text(covered))
+                # What a transform may redact is not kept.
+                version = stamp.text(Covered("", [], {}) if settings.transforms else covered)
+                return Outcome(Verdict.STORED, record=record, version=version)
         raise NodeError(Reason.UNSUPPORTED_TYPE, "not one of the source's types")
 
-    async def _relabel(self, known: Known, label: Label, stamp: Stamp, before: Stamp) -> Visit | None:
-        if not before.covered or not (document := await self._context.document(known)):
+    async def _relabel(self, known: NodeRow, label: Label, stamp: Stamp, before: Stamp) -> Outcome | None:
+        """None if the content must be read again, as it must where only its transformed version is stored."""
+        if not before.covered or self._settings.transforms or not (document := await self._context.document(known)):
             return None
         record, covered = labelled(unlabelled(document, before.covered), label)
-        return Visit(state=State.CRAWLED, record=record, version=stamp.text(covered))
+        return Outcome(Verdict.STORED, record=record, version=stamp.text(covered))
 
-    async def _keeping_text(self, known: Known, readers: Permissions, visit: Visit) -> Visit:
+    async def _keeping_text(self, known: NodeRow, readers: Permissions, outcome: Outcome) -> Outcome:
         """A text that may be out of date loses the readers that its node has lost, and gains none."""
-        document = await self._context.document(known) if known.mime_type else None
+        document = await self._context.document(known)
         if document is None or (common := document.permissions.shared_with(readers)) == document.permissions:
-            return visit
-        return visit.replace(record=pack(document.replace(permissions=common)))
+            return outcome
+        return outcome.replace(readers=common)
 
 
-def _stamp_of(known: Known) -> Stamp | None:
+def _stamp_of(known: NodeRow) -> Stamp | None:
     return _decode_stamp(known.version) if known.version else None

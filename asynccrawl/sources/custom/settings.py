@@ -11,7 +11,6 @@ from asynccrawl.sources.settings import Source
 
 if TYPE_CHECKING:
     from asynccrawl.net.client import Client
-    from asynccrawl.sources.visitor import Context, Visitor
 
 Extracted = Content | bytes | str | list[dict[str, Any]]
 Discover = Callable[[Node, str | None], Awaitable[Listing]]
@@ -46,11 +45,6 @@ class Connector(Source):
     @abstractmethod
     def connect(self, http: "Client") -> AbstractAsyncContextManager[Hierarchy]:
         """Authenticate on entry, raising SourceError if that fails, and let go on exit."""
-
-    def visitor(self, context: "Context") -> "Visitor":
-        from asynccrawl.sources.custom.visitor import CustomVisitor
-
-        return CustomVisitor(self, context)
 
 
 @dataclass(frozen=True)

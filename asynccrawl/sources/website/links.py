@@ -15,7 +15,7 @@ from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
 from asynccrawl.sources.website.robots import TOKEN, directives
 from asynccrawl.sources.website.site import Site
-from asynccrawl.store.visits import Children
+from asynccrawl.store.outcomes import Children
 
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base

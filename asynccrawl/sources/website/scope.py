@@ -1,7 +1,7 @@
 """Which URLs a website source may request, as far as the URL alone can tell."""
 
 import re
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
@@ -10,7 +10,7 @@ from asynccrawl.sources.website import traps
 from asynccrawl.sources.website.media.players import RECORDING_ENDING
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
-from asynccrawl.store.visits import Visit
+from asynccrawl.store.sources import StoredSource
 
 # Not .js or .css: a page about Node.js is as likely as a link to a script. A colon marks a wiki's File: page.
 _NOT_TEXT = re.compile(
@@ -22,14 +22,25 @@ DOCUMENT_ENDING = re.compile(r"\.(pdf|docx?|xls[xm]?|pp[ts]x|csv|txt|json)$", re
 LOGOUT = re.compile(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
 
 
+class Refusal(NamedTuple):
+    """Why a URL is not requested."""
+
+    reason: Reason
+    detail: str
+
+
+FORBIDDEN = Refusal(Reason.ROBOTS, "robots.txt forbids it")
+EXCLUDED = Refusal(Reason.EXCLUDED, "an exclusion matches it")
+
+
 class Scope:
-    def __init__(self, settings: Website, site: Site, start: str, exclusions: Sequence[str]) -> None:
+    def __init__(self, settings: Website, site: Site, start: str, source: StoredSource) -> None:
         self.site = site
         self._settings = settings
         self.start, _ = Site(site.origin, routes=True).locate(start)
         self.folder = _subtree(settings.url, self.start) if settings.subtree else ""
         self._included = Patterns(settings.include, site)
-        self._excluded = Patterns((*settings.exclude, *exclusions), site)
+        self._excluded = Patterns(source.all_exclusions, site, source.state.copies)
 
     def covers(self, key: str) -> bool:
         host = host_of(key)
@@ -38,35 +49,35 @@ class Scope:
     def excludes(self, key: str, url: str) -> bool:
         return self._excluded.match(key, url)
 
-    def refuse(self, key: str, url: str) -> Visit | None:
+    def refuse(self, key: str, url: str) -> Refusal | None:
         if key == self.start:
             return None
         if not self.covers(key):
-            return Visit.refusal(Reason.EXTERNAL, host_of(key))
-        if self.excludes(key.removeprefix(SITEMAP_PREFIX), url) and not key.startswith(SITEMAP_PREFIX):
-            return Visit.refusal(Reason.EXCLUDED, "an exclusion matches it", gone=True)
+            return Refusal(Reason.EXTERNAL, host_of(key))
+        if not key.startswith(SITEMAP_PREFIX) and self.excludes(key, url):
+            return EXCLUDED
         if trap := traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters):
-            return Visit.refusal(Reason.TRAP, trap)
+            return Refusal(Reason.TRAP, trap)
         if key.startswith(SITEMAP_PREFIX):
-            return None if self._settings.sitemaps else Visit.refusal(Reason.NOT_FOLLOWED, "sitemaps are off")
+            return None if self._settings.sitemaps else Refusal(Reason.NOT_FOLLOWED, "sitemaps are off")
         return self._refuse_page(key, url)
 
-    def _refuse_page(self, key: str, url: str) -> Visit | None:
+    def _refuse_page(self, key: str, url: str) -> Refusal | None:
         path = key.partition("?")[0]
         if not (path.partition("#")[0] + "/").startswith(self.folder):
-            return Visit.refusal(Reason.OUT_OF_SCOPE, f"outside {self.folder}")
+            return Refusal(Reason.OUT_OF_SCOPE, f"outside {self.folder}")
         if self._included and not self._included.match(key, url):
-            return Visit.refusal(Reason.EXCLUDED, "no include rule matches it")
+            return Refusal(Reason.EXCLUDED, "no include rule matches it")
         if self._settings.has_credentials and LOGOUT.search(key):
-            return Visit.refusal(Reason.LOGOUT, "it would end the session")
+            return Refusal(Reason.LOGOUT, "it would end the session")
         if self._settings.login and self._settings.login.is_at(url):
-            return Visit.refusal(Reason.LOGIN, "it is the login page")
+            return Refusal(Reason.LOGIN, "it is the login page")
         if self._settings.media and RECORDING_ENDING.search(path):
             return None
         if path == key and "#" not in key and (ending := _NOT_TEXT.fullmatch(path, path.rfind("/"))):
-            return Visit.refusal(Reason.UNSUPPORTED_TYPE, f"a .{ending[1].lower()} file")
+            return Refusal(Reason.UNSUPPORTED_TYPE, f"a .{ending[1].lower()} file")
         if not self._settings.documents and DOCUMENT_ENDING.search(path):
-            return Visit.refusal(Reason.UNSUPPORTED_TYPE, "documents are off")
+            return Refusal(Reason.UNSUPPORTED_TYPE, "documents are off")
         return None
 
 

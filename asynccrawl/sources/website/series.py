@@ -1,20 +1,23 @@
 """Pages that lead on to their like, and noticing when such a series has stopped offering anything new."""
 
 import re
-from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 
 from asynccrawl.model import digest
 from asynccrawl.sources.website.traps import month_of
 
+# How many pages in a row may bring nothing new.
 _PATIENCE = 25
+_PATIENCE_WITH_DAYS = 100
 _PATIENCE_WITH_PAGE_NUMBERS = 250
 _FAMILIES_KEPT = 2_000
+_GISTS_KEPT = 200  # enough for every month's name, times each way that its weeks can fall
 
 _VARIABLE = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
+_DAY = re.compile(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
 _PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
 _VACANT = re.compile(
     r"\b(?:no|0) (?:more |matching )?(?:results|items|posts|entries|products|articles|records|events|matches)\b"
@@ -39,22 +42,22 @@ class Series(msgspec.Struct, frozen=True):
 
 class Streaks:
     def __init__(self) -> None:
-        self._families: OrderedDict[str, tuple[list[str], int]] = OrderedDict()
+        self._families: dict[str, tuple[list[str], int]] = {}
 
     def is_barren(self, page: Series) -> bool:
         recent, streak = self._families.pop(page.family, ([], 0))
         if page.gist in recent:
             streak += 1
         else:
-            recent, streak = [*recent[-_PATIENCE:], page.gist], 0  # enough for every month's name
+            recent, streak = [*recent[-_GISTS_KEPT:], page.gist], 0
         self._families[page.family] = recent, streak
         if len(self._families) > _FAMILIES_KEPT:
-            self._families.popitem(last=False)
+            del self._families[next(iter(self._families))]
         return streak >= page.patience
 
 
-def series_of(key: str, text: str, links: Collection[str]) -> Series | None:
-    return _nested(key, text, links) or _numbered(key, text, links)
+def series_of(key: str, text: str, links: Collection[str], images: Callable[[], list[str]]) -> Series | None:
+    return _nested(key, text, links) or _numbered(key, text, links, images)
 
 
 def _nested(key: str, text: str, links: Collection[str]) -> Series | None:
@@ -68,7 +71,7 @@ def _nested(key: str, text: str, links: Collection[str]) -> Series | None:
     return Series(gist, steps, gist)
 
 
-def _numbered(key: str, text: str, links: Collection[str]) -> Series | None:
+def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], list[str]]) -> Series | None:
     """A page with links that differ from its own URL only in their numbers."""
     if not (first := _VARIABLE.search(key)):
         return None
@@ -76,16 +79,21 @@ def _numbered(key: str, text: str, links: Collection[str]) -> Series | None:
     if not (steps := [link for link in links if link.startswith(stem) and _shape(link) == family]):
         return None
     others = set(links).difference(steps)
+    is_vacant = len(text) < 1000 and bool(_VACANT.search(text))
+    is_month = set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
+    # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
+    pictures = [] if is_vacant or is_month else [re.sub(r"(?<=[?=])\w{8,}", "", each) for each in images()]
     if month_of(key) is not None:
         others = {_shape(link) if month_of(link) else link for link in others}
-        return Series(family, steps, digest(_without_echoes(_DATE_WORD.sub("", text), key), *sorted(others)))
+        words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
+        patience = _PATIENCE_WITH_DAYS if _DAY.search(key) else _PATIENCE
+        return Series(family, steps, digest(*words, *sorted(others), *pictures), patience)
     offer = "\n".join((text, *sorted(others)))
-    is_vacant = len(text) < 1000 and bool(_VACANT.search(text))
     if not (is_vacant or _PAGING.search(key)):
-        return Series(family, steps, digest(offer))
+        return Series(family, steps, digest(offer, *pictures))
     bare = _without_echoes(offer, key)
     is_numbered = not is_vacant and bare.split() != offer.split()
-    return Series(family, steps, digest(bare), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
+    return Series(family, steps, digest(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
 
 
 def _shape(key: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 from urllib.parse import unquote
 
 from asynccrawl.declaration import EXTRACTION, SCOPE, setting
@@ -12,9 +12,6 @@ from asynccrawl.sources.website.browser.settings import Browser
 from asynccrawl.sources.website.login.settings import Login
 from asynccrawl.sources.website.media.settings import Transcription
 from asynccrawl.sources.website.site import Site
-
-if TYPE_CHECKING:
-    from asynccrawl.sources.visitor import Context, Visitor
 
 _scope = partial(setting, group="scope", affects=SCOPE)
 _limit = partial(setting, group="crawl limits", least=1, affects=SCOPE)
@@ -46,6 +43,7 @@ class Website(Source):
         affects=SCOPE | EXTRACTION,
         group="requests",
     )
+    ignore_noindex: bool = setting(False, "keep pages that say noindex", affects=EXTRACTION, group="requests")
     max_sitemap_bytes: int = _limit(50_000_000, "the largest sitemap", "SIZE")
     max_url_length: int = _limit(2048, "the most characters in a URL")
     max_query_parameters: int = _limit(30, "the most query parameters in a URL")
@@ -65,8 +63,3 @@ class Website(Source):
         site = Site(urls.origin(url := urls.parse_typed(self.url)))
         name = site.host + site.locate(url)[0].rstrip("/")
         return readable if (readable := unquote(name)).isprintable() else name
-
-    def visitor(self, context: "Context") -> "Visitor":
-        from asynccrawl.sources.website.visitor import WebsiteVisitor
-
-        return WebsiteVisitor(self, context)

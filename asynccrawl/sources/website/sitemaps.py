@@ -10,10 +10,10 @@ from email.utils import parsedate_tz
 from w3lib.encoding import html_to_unicode
 
 from asynccrawl.errors import NodeError
-from asynccrawl.model import Reason, State
+from asynccrawl.model import Reason
 from asynccrawl.net import codings, urls
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
-from asynccrawl.store.visits import Children, Edge, Visit
+from asynccrawl.store.outcomes import Children, Edge, Outcome, Outlinks, Verdict
 
 _HTML = re.compile(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -30,12 +30,12 @@ _PORTION = 200_000
 _NOISE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|<!DOCTYPE[^<>\[]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
-def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Visit:
+def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Outcome:
     text = html_to_unicode(None, codings.decode(body, "gzip", limit))[1].strip()
     if not text:
         raise NodeError(Reason.EMPTY, "the sitemap is empty")
     if _HTML.match(text[:2000]) or text.lower().startswith(("user-agent:", "sitemap:")):
-        return Visit.refusal(Reason.UNSUPPORTED_TYPE, "not a sitemap").replace(follow=True)
+        return Outcome(Verdict.REFUSED, Reason.UNSUPPORTED_TYPE, "not a sitemap")
 
     if start := _START.search(text, 0, 10_000):  # a script's warnings may come first
         text = text[start.start() :]
@@ -56,9 +56,10 @@ def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Visit:
     edge, kind, payloads = (Edge.ALIAS, "sitemap", None) if is_index else (Edge.CHILD, "page", modified)
     children = Children(edge, kind, found, payloads, origin=site.origin)
     if errors or not (found or text.startswith("<")):
-        failure = Visit.failure(Reason.UNREADABLE, "the sitemap is malformed or cut short")
-        return failure.replace(children=[children], partial=True)
-    return Visit(state=State.CRAWLED, children=[children])
+        return Outcome(
+            Verdict.UNAVAILABLE, Reason.UNREADABLE, "the sitemap is malformed or cut short", Outlinks([children])
+        )
+    return Outcome(Verdict.STORED, links=Outlinks([children], complete=True))
 
 
 def _entries(text: str) -> tuple[bool, list[tuple[str, datetime | None]]]:

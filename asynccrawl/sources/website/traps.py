@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 _FUTURE_MONTHS = 3 * 12
-_PAST_MONTHS = 30 * 12
+_PAST_MONTHS = 200 * 12
 
 _YEAR, _MONTH = r"(?P<year>(?:1[89]|2[01])\d\d)", r"(?P<month>1[0-2]|0?[1-9])"
 _DATES = [

@@ -1,31 +1,37 @@
-"""Visiting one node of a website: the root, a sitemap or a page."""
+"""Visiting one node of a website: the root, a sitemap, a recording or a page."""
 
-from datetime import UTC, datetime, timedelta
+import re
+import time
+from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from asynccrawl.errors import NodeError, UsageError
+from asynccrawl.extraction.settings import split_field
+from asynccrawl.extraction.sniffing import HTML
 from asynccrawl.model import Reason, State
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
+from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context, Visitor
-from asynccrawl.sources.website.fetcher import Fetcher, unsuccessful, version_of
+from asynccrawl.sources.website import traps
+from asynccrawl.sources.website.classify import Facts, classify, refused
+from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media import players
-from asynccrawl.sources.website.page import Style
-from asynccrawl.sources.website.reader import Reader
-from asynccrawl.sources.website.redirects import Redirects
-from asynccrawl.sources.website.scope import DOCUMENT_ENDING, Scope
+from asynccrawl.sources.website.pages import Pages
+from asynccrawl.sources.website.parse import BRIEF, PageOptions
+from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
+from asynccrawl.sources.website.series import Series, Streaks
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.sources.website.sitemaps import read_sitemap
 from asynccrawl.sources.website.start import resolve_start
-from asynccrawl.store.visits import ROOT, Children, Edge, Known, Mode, Visit
+from asynccrawl.store import documents, graph
+from asynccrawl.store.outcomes import ROOT, Children, Edge, Mode, NodeRow, Outcome, Outlinks, Verdict
 
 if TYPE_CHECKING:
     from asynccrawl.sources.website.media.recordings import Recordings
 
-_SITEMAP_LANE = "sitemaps"
-_RECORDING_LANE = "recordings"
-_ELSEWHERE_LANE = "elsewhere"
+_SITEMAPS, _RECORDINGS, _ELSEWHERE = "sitemaps", "recordings", "elsewhere"  # queues, besides one for each host
 
 
 class WebsiteVisitor(Visitor):
@@ -34,11 +40,21 @@ class WebsiteVisitor(Visitor):
 
     def __init__(self, settings: Website, context: Context) -> None:
         super().__init__(context)
-        self.settings = settings
-        self.follow_links = settings.follow_links
+        self.settings, self.follow_links = settings, settings.follow_links
+        self._state = context.source.state
         self._fetcher = Fetcher(settings, context.http)
+        self._streaks = Streaks()
         self._recordings: Recordings | None = None
-        self._start_visit: Visit | None = None
+        self._start_outcome: Outcome | None = None
+        extraction = settings.extraction
+        given = (
+            extraction.content,
+            *extraction.drop,
+            *extraction.keep,
+            *(split_field(each)[0] for each in extraction.fields.values()),
+        )
+        self._unchecked = [each for each in given if each and each not in self._state.checked_rules]
+        self._matched: set[str] | None = None
 
     async def open(self) -> None:
         settings, context = self.settings, self.context
@@ -48,15 +64,15 @@ class WebsiteVisitor(Visitor):
         context.http.transport.cookies.keeps_preferences = True
         self._site = Site(urls.origin(self._start.url))
         self._routed = Site(self._site.origin, routes=True)
-        self._scope = Scope(settings, self._site, self._start.url, context.exclusions)
-        self._redirects = Redirects(self._fetcher, self._scope, context)
-        choices = settings.permissions(None), settings.documents, context.controls.extract, settings.ignore_robots
-        self._style = Style(settings.name, self._site, settings.extraction, *choices)
-        self._reader = Reader(settings, context, self._fetcher, self._scope, self._style)
-        if settings.media:
+        self._scope = scope = Scope(settings, self._site, self._start.url, context.source)
+        selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
+        choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
+        options = PageOptions(settings.name, self._site, settings.extraction, *choices)
+        self._pages = Pages(settings, self._fetcher, context.runner, options, scope.refuse, scope.folder)
+        if settings.media and context.controls.extract:
             from asynccrawl.sources.website.media.recordings import Recordings
 
-            self._recordings = Recordings(settings, context, self._fetcher, self._scope, self._style)
+            self._recordings = Recordings(settings, context, self._fetcher, scope, options)
 
     @property
     def mode(self) -> Mode:
@@ -69,43 +85,36 @@ class WebsiteVisitor(Visitor):
 
     @property
     def problem(self) -> str | None:
-        visit = self._start_visit
-        if error := self._start.error or (visit if visit and visit.state is State.FAILED else None):
+        start = self._start_outcome
+        if error := self._start.error or (start if start and start.state is State.FAILED else None):
             return f"cannot fetch {self._start.url}: {error.detail}"
-        if visit and visit.reason is Reason.REDIRECT and not self._scope.covers(self._site.locate(visit.detail)[0]):
-            return f"{self._start.url} only sends browsers on to {visit.detail}; crawl that instead"
+        if start and start.reason is Reason.REDIRECT and not self._scope.covers(self._site.locate(start.detail)[0]):
+            return f"{self._start.url} only sends browsers on to {start.detail}; crawl that instead"
         return self.context.http.outage(self._start.url)
 
     def finished(self) -> str | None:
-        if self._start_visit and self._start_visit.reason is Reason.ROBOTS:
+        if self._matched is not None:
+            self._state.checked_rules += self._unchecked
+            for selector in (each for each in self._unchecked if each not in self._matched):
+                meant = next(
+                    (f"; did you mean {each!r}?" for each in _spellings(selector) if each in self._matched), ""
+                )
+                self.context.warn(f"the selector {selector!r} matches nothing on any page{meant}")
+        if self._start_outcome and self._start_outcome.reason is Reason.ROBOTS:
             return f"robots.txt forbids {self._start.url}; if the site is yours, see --ignore-robots"
         return None
 
-    def plan(self) -> object:
-        each = self.settings
-        reach = (
-            each.depth,
-            each.sitemaps,
-            each.follow_links,
-            each.subdomains,
-            each.subtree,
-            each.ignore_robots,
-            each.media,
-        )
-        limits = each.max_url_length, each.max_query_parameters
-        return self._site, self._scope.start, reach, limits, each.include, each.exclude, self.context.exclusions
-
-    def lane(self, key: str) -> str:
+    def queue(self, key: str) -> str:
         if not self._scope.covers(key):
-            return _ELSEWHERE_LANE
+            return _ELSEWHERE
         if self.settings.media and players.RECORDING_ENDING.search(key.partition("?")[0]):
-            return _RECORDING_LANE
-        return _SITEMAP_LANE if key.startswith(SITEMAP_PREFIX) else host_of(key)
+            return _RECORDINGS
+        return _SITEMAPS if key.startswith(SITEMAP_PREFIX) else host_of(key)
 
-    def width(self, lane: str) -> int:
+    def concurrency(self, queue: str) -> int:
         # Enough to keep both the network and the workers busy. One sitemap can outweigh all the rest.
         requests = self.settings.concurrency
-        return 1 if lane == _SITEMAP_LANE else requests + max(requests, self.context.backlog)
+        return 1 if queue == _SITEMAPS else requests + max(requests, getattr(self.context.runner, "backlog", 8))
 
     async def locate(self, address: str) -> tuple[str, str | None]:
         url = urls.join(self._start.url, address) if address.startswith("/") else urls.parse_typed(address)
@@ -113,133 +122,152 @@ class WebsiteVisitor(Visitor):
             raise UsageError(f"{address} is not part of {self.settings.name}")
         return found
 
-    def screen(self, node: Known) -> Visit | None:
+    def screen(self, node: NodeRow) -> Outcome | None:
         if node.key == ROOT:
             return None
+        refusal = self._scope.refuse(node.key, self._site.address(node.key, node.url or ""))
         if node.kind == "sitemap" and self.settings.depth == 0:
-            return Visit.refusal(Reason.DEPTH, "its entries would be at depth 1")
-        refusal = self._scope.refuse(node.key, self._address(node))
-        if (
-            not self.settings.media
-            and not (refusal and (refusal.gone or refusal.reason is Reason.EXTERNAL))
-            and _is_recording(node)
-        ):
-            return Visit.refusal(Reason.UNSUPPORTED_TYPE, "video and audio are off")
-        return refusal
+            refusal = Refusal(Reason.DEPTH, "its entries would be at depth 1")
+        is_outside = refusal and (refusal == EXCLUDED or refusal.reason is Reason.EXTERNAL)
+        if not self.settings.media and not is_outside and _is_recording(node):
+            refusal = Refusal(Reason.UNSUPPORTED_TYPE, "video and audio are off")
+        return refusal and refused(refusal)
 
-    async def visit(self, node: Known) -> Visit:
+    async def visit(self, node: NodeRow) -> Outcome:
         if node.key == ROOT:
             return await self._visit_root()
-        url = self._address(node)
+        url = self._site.address(node.key, node.url or "")
         try:
-            visit = await self._visit_url(node, url)
+            outcome = await (self._visit_sitemap if node.kind == "sitemap" else self._visit_url)(node, url)
         except NodeError as error:
-            visit = Visit.failure(error.reason, error.detail)
+            if error.trace:
+                raise
+            outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
         if node.key == self._scope.start:
-            self._start_visit = visit
-            if visit.reason is Reason.NOINDEX and self.settings.has_credentials:
-                self.context.warn(f"{url} says noindex; if the site is yours, see --ignore-robots")
-            if self._scope.excludes(node.key, url) and visit.state is not State.FAILED:
-                detail = "an exclusion matches it; as the start, it is still read for its links"
-                visit = visit.replace(state=State.SKIPPED, reason=Reason.EXCLUDED, detail=detail, gone=True)
-                visit = visit.replace(record=None, version=None)
-        elif node.kind == "sitemap" and visit.state is State.FAILED and not visit.gone:
-            self.context.warn(f"discovery is incomplete: {url}: {visit.detail}")
-        elif visit.gone and visit.read and visit.reason and node.mime_type and self.problem:
-            visit = Visit.failure(visit.reason, visit.detail)  # a site whose start is broken is no witness
-        return visit if url == node.url else visit.replace(url=url)
+            self._start_outcome = outcome
+            if outcome.reason is Reason.NOINDEX and self.settings.has_credentials:
+                self.context.warn(f"{url} says noindex; if the site is yours, see --ignore-noindex")
+            if self._scope.excludes(node.key, url) and outcome.state is not State.FAILED:
+                detail = f"{EXCLUDED.detail}; as the start, it is still read for its links"
+                outcome = refused(EXCLUDED).replace(detail=detail, links=outcome.links)
+        elif node.kind == "sitemap" and outcome.verdict is Verdict.UNAVAILABLE:
+            self.context.warn(f"discovery is incomplete: {url}: {outcome.detail}")
+        elif outcome.reason is Reason.NEEDS_BROWSER:
+            self.context.warn(f"some pages were not read: {outcome.detail}")
+        return outcome if url == node.url else outcome.replace(url=url)
 
-    def _address(self, node: Known) -> str:
-        return self._site.address(node.key, node.url or "")
-
-    async def _visit_root(self) -> Visit:
+    async def _visit_root(self) -> Outcome:
         key, url = self._routed.locate(self._start.url)
         children = [Children(Edge.ALIAS, "page", {key: url}), await self._sitemaps_of(url)]
         given, given_url = self._routed.locate(self.settings.url)
         if given != key:
             children.append(Children(Edge.MENTION, "page", {given: given_url}, reason=Reason.REDIRECT, detail=url))
-        return Visit(state=State.CRAWLED, children=children)
+        return Outcome(Verdict.STORED, links=Outlinks(children, complete=True))
 
     async def _sitemaps_of(self, url: str) -> Children:
-        rules, remembered = await self._fetcher.rules(url), self.context.memory.setdefault("sitemaps", {})
-        before = remembered.pop(urls.host(url), [])
+        rules, before = await self._fetcher.rules(url), self._state.sitemaps.pop(urls.host(url), [])
         if named := rules.sitemaps or ([] if rules.is_certain else before):
-            remembered[urls.host(url)] = named
+            self._state.sitemaps[urls.host(url)] = named
         joined = (urls.join(url, each) for each in (*named, "/sitemap.xml"))
-        found = (each for each in joined if each and not each.endswith("/robots.txt"))
-        return Children(
-            Edge.ALIAS, "sitemap", {SITEMAP_PREFIX + key: url for key, url in map(self._site.locate, found)}
-        )
+        found = (self._site.locate(each) for each in joined if each and not each.endswith("/robots.txt"))
+        return Children(Edge.ALIAS, "sitemap", {SITEMAP_PREFIX + key: url for key, url in found})
 
-    async def _visit_url(self, node: Known, url: str) -> Visit:
-        is_sitemap, is_start = node.kind == "sitemap", node.key == self._scope.start
+    async def _visit_sitemap(self, node: NodeRow, url: str) -> Outcome:
+        limit = self.settings.max_sitemap_bytes
+        answer = await self._pages.fetch(node, Request(url, max_bytes=limit), node.version)
+        if not isinstance(answer, Response) or not answer.ok or answer.status == 206:
+            return classify(node, Facts(answer), self.settings)
+        job = answer.body, answer.url, self._site, limit
+        outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
+        return outcome.replace(version=Validators.of(answer).dump()) if outcome.was_read else outcome
+
+    async def _visit_url(self, node: NodeRow, url: str) -> Outcome:
+        controls, is_start = self.context.controls, node.key == self._scope.start
         if is_start and self._start.error:
             raise self._start.error
-        if forbidden := await self._fetcher.forbidden(url):
-            return forbidden
-        if self.mode == "quick" and not (is_sitemap or is_start or _may_have_changed(node)):
-            return Visit(read=False)
-        is_recording = self._recordings is not None and _is_recording(node)
-        if not self._style.extract and not is_sitemap and (is_recording or DOCUMENT_ENDING.search(node.key)):
-            return Visit(read=False) if node.mime_type else Visit(state=State.DISCOVERED)
+        is_unchanged = controls.quick and not (is_start or _may_have_changed(node))
+        if is_unchanged or (not controls.extract and (_is_recording(node) or DOCUMENT_ENDING.search(node.key))):
+            if not await self._fetcher.allows(url):
+                return refused(FORBIDDEN)
+            return Outcome(Verdict.UNCHECKED if is_unchanged or node.mime_type else Verdict.DISCOVERED)
 
-        version = None if self.mode == "only" else node.version
-        if not self._recordings or is_sitemap or not self._style.extract:
-            return await self._fetch(node, url, version)
-        if not is_recording:
+        version = None if controls.only else node.version
+        if not self._recordings:
+            return await self._visit_page(node, self._start.url if is_start else url, version)
+        if not _is_recording(node):
             # A link such as /download?id=7 shows itself to be a recording only by being of no use as a page.
             try:
-                visit = await self._fetch(node, url, version)
+                outcome = await self._visit_page(node, self._start.url if is_start else url, version)
             except NodeError as error:
-                visit = Visit.failure(error.reason, error.detail)
-            if visit.reason not in (Reason.TOO_LARGE, Reason.UNSUPPORTED_TYPE) or not await self._recordings.is_at(url):
-                return visit
+                outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
+            if outcome.reason not in (Reason.TOO_LARGE, Reason.UNSUPPORTED_TYPE) or not await self._recordings.is_at(
+                url
+            ):
+                return outcome
         return await self._recordings.visit(node, url, version)
 
-    async def _fetch(self, node: Known, url: str, version: str | None) -> Visit:
-        is_sitemap, is_start = node.kind == "sitemap", node.key == self._scope.start
-        response = await self._fetcher.get(self._start.url if is_start else url, version, sitemap=is_sitemap)
-        if response.location:
-            outcome = await self._redirects.resolve(node, response)
-            if isinstance(outcome, Visit):
-                return outcome
-            response = outcome
-        if response.status == 304 and version:
-            is_newly_restricted = not is_sitemap and self._reader.is_restricted(response)
-            return await self._fetch(node, url, None) if is_newly_restricted else Visit()
-        if not response.ok or response.status == 206:
-            return _unsuccessful(node, response)
-        return await (self._read_sitemap(response) if is_sitemap else self._read_page(node, url, response))
+    async def _visit_page(self, node: NodeRow, url: str, version: str | None) -> Outcome:
+        controls = self.context.controls
+        facts = await self._pages.examine(node, url, version, is_start=node.depth == 0)
+        facts.is_start, page = node.depth == 0, facts.page
+        if node.mime_type or node.visited:
+            facts.site_is_down = bool(self.problem)
+            facts.trust = "only" if controls.only else "rebuild" if controls.rebuild else None
+            is_small = page.size <= BRIEF if page else isinstance(facts.answer, Response) and facts.answer.ok
+            if is_small or facts.stock or facts.faults is not None:
+                facts.stored, facts.stored_links = await self.context.store.read(
+                    lambda db: (documents.load(db, node.id), graph.link_keys(db, node.id))
+                )
+        outcome = classify(node, facts, self.settings)
+        if not page or page.mime_type != HTML or not outcome.links.children:
+            return outcome
 
-    async def _read_sitemap(self, response: Response) -> Visit:
-        job = response.body, response.url, self._site, self.settings.max_sitemap_bytes
-        visit = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
-        is_settled = visit.state in (State.CRAWLED, State.SKIPPED) and visit.read
-        return visit.replace(version=version_of(response)) if is_settled else visit
+        if self._unchecked:
+            self._matched = (self._matched or set()).union(page.selectors)
+        self._state.rendered |= facts.faults is not None
+        links = outcome.links
+        if self.settings.render == "never" and self._state.rendered and outcome.verdict is not Verdict.GONE:
+            links = links.replace(complete=False)  # the links that scripts added are unseen, not gone
+        if page.series and links.children[0].edge is Edge.LINK:
+            links = links.replace(
+                children=[*await self._cut(node, page.series, links.children[0]), *links.children[1:]]
+            )
+        if host_of(node.key) and node.key == f"//{host_of(node.key)}/":  # a subdomain's home page
+            links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
+        return outcome if links is outcome.links else outcome.replace(links=links)
 
-    async def _read_page(self, node: Known, url: str, response: Response) -> Visit:
-        visit = await self._reader.read(node, url, response)
-        if host_of(node.key) and node.key.count("/") == 3 and node.key.endswith("/") and visit.children is not None:
-            visit = visit.replace(children=[*visit.children, await self._sitemaps_of(url)])  # a subdomain's home page
-        return visit
+    async def _cut(self, node: NodeRow, series: Series, links: Children) -> list[Children]:
+        """Turn the steps of an endless series into mentions."""
+        steps, why = traps.beyond_the_calendar(node.key, series.steps, date.today()), "a calendar without an end"
+        if self._streaks.is_barren(series):
+            # A streak depends on the order of visits, which is no ground for losing a stored document.
+            stored = {key for key, each in (await self.context.recall(series.steps)).items() if each.mime_type}
+            steps, why = (
+                [*steps, *(each for each in series.steps if each not in stored)],
+                "pages like it have stopped changing",
+            )
+        if not (cut := links.only(steps)).urls:
+            return [links]
+        return [links.only(key for key in links.urls if key not in cut.urls), cut.mentioned(Reason.TRAP, why)]
 
 
-def _unsuccessful(node: Known, response: Response) -> Visit:
-    failure = unsuccessful(response)
-    # Most sites have no /sitemap.xml, and some say so with a 403.
-    was_a_guess = node.key == f"{SITEMAP_PREFIX}/sitemap.xml" and 400 <= response.status < 429 and not node.version
-    return failure.replace(state=State.SKIPPED) if was_a_guess and failure.reason is Reason.HTTP_ERROR else failure
+def _spellings(selector: str) -> list[str]:
+    """A selector, and what may have been meant by it."""
+    word = re.fullmatch(r"[.#]?([a-zA-Z][\w-]*)", selector)
+    return [selector, f".{word[1]}", f"#{word[1]}"] if word else [selector]
 
 
-def _is_recording(node: Known) -> bool:
+def _is_recording(node: NodeRow) -> bool:
     if node.kind == players.KIND or players.is_recording_type(node.mime_type):
         return True
     return node.kind == "page" and bool(players.RECORDING_ENDING.search(node.key.partition("?")[0]))
 
 
-def _may_have_changed(node: Known) -> bool:
+def _may_have_changed(node: NodeRow) -> bool:
     """Whether a page is new to us, or its sitemap entry is later than our last look at it."""
     if node.checked is None or not node.visited or node.state not in (State.CRAWLED, State.SKIPPED):
+        return True
+    if node.checked > time.time():  # a clock was wrong, so the time of that look is unknown
         return True
     if node.payload is None or node.kind == players.KIND:
         return False

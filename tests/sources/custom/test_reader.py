@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from asynccrawl import Content, Extraction, Listing, Node, NodeError, Reason, Secret
-from asynccrawl.store.records import zstd
+from tests.support.crawls import contents
 from tests.support.hierarchies import Tree, stored
 from tests.support.sites import html
 
@@ -137,10 +137,5 @@ async def test_no_secret_is_kept_or_shown(trial, monkeypatch, caplog):
     assert (report.added, report.failed) == (1, 2)
     assert "would store a secret" in trial.outcome("linked")[1]
 
-    with closing(sqlite3.connect(trial.db)) as db:
-        bodies = db.execute("SELECT body FROM documents UNION ALL SELECT body FROM originals").fetchall()
-    kept = [zstd.decompress(body) for (body,) in bodies] + [
-        each.read_bytes() for each in trial.db.parent.glob("*.db*") if each.is_file()
-    ]
-    assert not any(token.encode() in each for each in kept)
+    assert token.encode() not in contents(trial.db)
     assert token not in repr((source, report, await trial.changes(), caplog.text))

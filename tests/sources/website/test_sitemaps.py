@@ -19,7 +19,7 @@ def read(body, limit=1_000_000):
 
 
 def listed(visit):
-    [children] = visit.children
+    [children] = visit.links.children
     return list(map(children.url, children.urls))
 
 
@@ -57,7 +57,7 @@ def test_every_form_gives_every_entry(body):
 
 def test_a_sitemap_cut_short_gives_what_it_has_and_removes_nothing():
     visit = read(XML[:-30])
-    assert (visit.state, visit.partial, listed(visit)) == ("failed", True, [A])
+    assert (visit.state, visit.links.complete, listed(visit)) == ("failed", False, [A])
 
 
 def test_a_long_sitemap_is_read_whole_wherever_it_is_cut():
@@ -65,7 +65,7 @@ def test_a_long_sitemap_is_read_whole_wherever_it_is_cut():
     body = sitemap(*wanted).body.replace("</url>", f"</url><!-- <url><loc>{A}</loc></url> -->")
     visit = read(body, limit=5_000_000)
     assert (visit.state, listed(visit)) == ("crawled", wanted)
-    assert read(body[:-100], limit=5_000_000).partial
+    assert not read(body[:-100], limit=5_000_000).links.complete
 
 
 def test_the_limit_is_on_the_inflated_size():

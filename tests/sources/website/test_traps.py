@@ -1,5 +1,6 @@
 import sqlite3
 import time
+from calendar import monthcalendar
 from contextlib import closing
 from datetime import date, timedelta
 from hashlib import sha256
@@ -8,7 +9,7 @@ from itertools import count, pairwise
 import pytest
 
 from asynccrawl.sources.website import traps
-from tests.support.sites import Reply, hub, page, prose
+from tests.support.sites import NOUNS, Reply, hub, page, prose
 
 MISSING = Reply(status=404)
 
@@ -56,6 +57,36 @@ async def test_a_calendar_ends_and_old_archives_do_not(serve, trial, form):
     assert 36 < len(site.log) < 60
     assert "/archive/1971/05" in await trial.paths(site)
     assert trapped(trial) == 1
+
+
+async def test_an_archive_with_new_text_goes_back_past_a_quiet_month_and_thirty_years(serve, trial):
+    days = [date(date.today().year - 30, 2, 20) - timedelta(n) for n in range(80)]
+    site = serve({"/": page("home", f"/log/{days[0]}")})
+    for n, (day, before) in enumerate(pairwise(days)):
+        site.routes[f"/log/{day}"] = page("Nothing today" if 5 < n < 45 else f"Entry {n * n}", f"/log/{before}")
+    await trial.crawl(site)
+    assert f"/log/{days[-2]}" in await trial.paths(site)
+
+
+async def test_pictures_are_content(serve, trial):
+    site = serve({f"/comic/{n}": Reply(f"<img src=/{n}.png><a href={n + 1}>Next</a>") for n in range(40)})
+    site.routes |= {"/": page("home", "/comic/0"), "/comic/40": page("afterword")}
+    await trial.crawl(site)
+    assert "/comic/40" in await trial.paths(site)
+
+
+async def test_an_empty_calendar_in_any_language_ends_in_the_past_too(serve, trial):
+    def month(request):
+        year, number = map(int, request.path.split("/")[2:])
+        rows = "".join(f"<tr>{''.join(f'<td>{day or str()}' for day in week)}" for week in monthcalendar(year, number))
+        before = f"/t/{year - (number == 1)}/{(number - 2) % 12 + 1}"
+        return Reply(f"<h1>{NOUNS[number]}kuu {year}</h1><table>{rows}</table><a href={before}>&lt;</a>")
+
+    site = serve({"/": page("home", f"/t/{date.today().year}/1")})
+    site.otherwise = under("/t/", month)
+    report = await trial.crawl(site)
+    assert len(site.log) < 60
+    assert ("trap", 1) in [(each.reason, each.count) for each in report.skips]
 
 
 def test_numbers_that_only_look_like_dates_are_followed():
@@ -137,10 +168,40 @@ async def test_a_home_page_that_answers_for_every_url_is_still_a_page(serve, tri
     assert await trial.paths(site) == {"/start", "/", "/a"}
 
 
-async def test_a_page_that_only_says_not_found(serve, trial):
-    site = serve(hub(1) | {"/p0": Reply("<title>Product not found | Shop</title><p>Try the search.</p>")})
+@pytest.mark.parametrize("path", ["/shop/old", "/shop/old/", "/shop/old.html", "/shop/item?id=7"])
+@pytest.mark.parametrize(
+    "top", ["<title>Product not found | Shop</title>", "<title>Shop</title><h1>Page not found</h1>"]
+)
+async def test_not_found_is_believed_only_if_urls_like_it_say_so_too(serve, trial, path, top):
+    notice = Reply(f"{top}<p>Try the search.</p>")
+    site = serve({"/": page("home", path), path: notice})
     await trial.crawl(site)
-    assert trial.reason("/p0") == "soft_404"
+    assert path in await trial.paths(site)
+    site.otherwise = under("/shop/", lambda _: notice)
+    report = await trial.crawl(site)
+    assert (trial.reason(path), report.deleted) == ("soft_404", 1)
+    assert [(each.reason, each.count) for each in report.skips] == [("soft_404", 1)]
+
+
+async def test_a_page_that_differs_from_the_stock_answer_only_in_its_figures_is_a_page(serve, trial):
+    requests = count(1000)
+
+    def stock(items):
+        return Reply(f"<title>Stock</title><p>{items} items in stock.</p><p>Request {next(requests)}</p>")
+
+    site = serve({"/": page("home", "/bolts", "/gone"), "/bolts": lambda _: stock(17)})
+    site.otherwise = lambda _: stock(0)
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/bolts"}
+
+
+async def test_the_page_that_a_host_falls_back_to_is_kept_once_at_its_own_url(serve, trial):
+    site = serve({"/": page("home", "/x", "/docs/intro")})
+    for body in ("", "<p>One more sentence has been added to the page.</p>"):
+        site.otherwise = page("Intro", body=body)
+        await trial.crawl(site)
+        assert await trial.paths(site) == {"/", "/docs/intro"}
+    assert "One more" in (await trial.documents(site))["/docs/intro"].text
 
 
 @pytest.mark.parametrize(
@@ -172,14 +233,8 @@ async def test_the_links_of_a_page_that_answers_for_every_url_are_followed(serve
     site = serve({"/": page("choose a language", "/en/"), "/a": page("a")})
     site.otherwise = page("welcome", "/a", "deeper/")
     await trial.crawl(site)
-    assert await trial.paths(site) == {"/", "/a"}
+    assert await trial.paths(site) == {"/", "/en/", "/a"}
     assert len(site.log) < 10
-
-
-async def test_not_found_in_the_first_heading(serve, trial):
-    site = serve(hub(1) | {"/p0": Reply("<title>Shop</title><h1>Page not found</h1><p>Try the search.</p>")})
-    await trial.crawl(site)
-    assert trial.reason("/p0") == "soft_404"
 
 
 async def test_a_vendors_script_on_every_page_is_no_challenge(serve, trial):

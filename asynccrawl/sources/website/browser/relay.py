@@ -122,7 +122,7 @@ class Relay:
             url, asked["method"], outgoing(headers, self._http.transport.credentials_for(url)), body or None
         )
         retries = min(self._http.settings.retries, 1) if request.method == "GET" else 0  # the page's clock is running
-        return await self._http.send(request, vouches=False, retries=retries)
+        return await self._http.send(request, probes=False, retries=retries)
 
     def _keep(self, response: Response) -> None:
         """Chromium caches nothing that it is handed, and every page of an app asks for the same code."""

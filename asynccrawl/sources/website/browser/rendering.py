@@ -1,9 +1,12 @@
 """What came of running a page's scripts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from asynccrawl.errors import HttpError, NodeError
+from asynccrawl.model import Reason, digest
+from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 
 
@@ -19,3 +22,42 @@ class Rendering(Response):
     @property
     def was_refused(self) -> bool:
         return any(isinstance(fault, HttpError) and fault.status in (401, 403) for fault in self.faults.values())
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The requests of a rendered page that failed. It is false if none of them is a cause for concern."""
+
+    outages: dict[str, NodeError]
+    """By URL, those of the site's own servers. A 401 is none: it is how an app learns that nobody is signed in."""
+    novel: dict[str, NodeError]
+    """Of the rest, those that did not fail last time. A dead tracker is dead every time."""
+    marks: list[str]
+    """Hashes of the rest, for next time."""
+    was_shell: bool
+
+    @classmethod
+    def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
+        site = urls.site(urls.host(rendering.url))
+        faults = {url.partition("?")[0]: fault for url, fault in rendering.faults.items()}
+        outages = {
+            url: fault
+            for url, fault in faults.items()
+            if urls.site(urls.host(url)) == site
+            and (not isinstance(fault, HttpError) or fault.status in (408, 429) or fault.status >= 500)
+        }
+        rest = {digest(url)[:8]: url for url in faults if url not in outages}
+        return cls(
+            outages,
+            {url: faults[url] for mark, url in rest.items() if mark not in usual},
+            sorted(rest)[:100],
+            was_shell,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.outages or self.novel)
+
+    @property
+    def cause(self) -> tuple[Reason, str]:
+        url, fault = next(iter((self.outages or self.novel).items()))
+        return fault.reason, f"it needs {url}: {fault.detail}"

@@ -18,8 +18,7 @@ class Account:
     password: str = field(repr=False)
 
     def check_destination(self, url: str) -> None:
-        own = urls.origin(self.url)
-        if urls.origin(url) not in (own, own.replace("http://", "https://")):
+        if not urls.shares_credentials(self.url, url):
             raise self.failure(
                 f"it leads to {urls.origin(url)}, and a password goes only to its own origin; {USE_A_SAVED_SESSION}"
             )

@@ -23,7 +23,7 @@ _NOTICE_BYTES = 2000
 
 async def sign_in(account: Account, http: Client) -> bool:
     """False if the form needs scripts. A password that the site has judged is never sent again: accounts get locked."""
-    page = await http.follow(Request(account.url), vouches=False)
+    page = await http.follow(Request(account.url), probes=False)
     if not page.ok and page.status not in (401, 403):
         raise HttpError(page.status)
     for step in range(2):
@@ -59,13 +59,13 @@ async def _submit(form: Form, referrer: str, account: Account, http: Client) -> 
         content_type, body = f"multipart/form-data; boundary={boundary}", "".join(parts) + f"--{boundary}--\r\n"
     # Frameworks check these two against forgery.
     headers = {"Origin": urls.origin(referrer), "Referer": referrer.partition("#")[0], "Content-Type": content_type}
-    response = await http.send(Request(form.action, "POST", headers, body.encode()), vouches=False, retries=0)
+    response = await http.send(Request(form.action, "POST", headers, body.encode()), probes=False, retries=0)
     if not (target := response.location):
         return response
     if response.status in (307, 308):
         account.check_destination(target)
-        return await http.follow(Request(target, "POST", headers, body.encode()), vouches=False)
-    return await http.follow(Request(target), vouches=False)
+        return await http.follow(Request(target, "POST", headers, body.encode()), probes=False)
+    return await http.follow(Request(target), probes=False)
 
 
 def _judge(page: Response, form: Form | None, account: Account) -> None:

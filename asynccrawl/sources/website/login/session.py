@@ -9,19 +9,19 @@ from typing import NamedTuple, TypeVar
 from asynccrawl.errors import HttpError, NodeError, SourceError
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
-from asynccrawl.net.client import Client
+from asynccrawl.net.client import Client, Hops
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import reveal
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.website import cookies
 from asynccrawl.sources.website.browser.renderer import Renderer
 from asynccrawl.sources.website.browser.rendering import Rendering
-from asynccrawl.sources.website.detours import as_detour
 from asynccrawl.sources.website.login import by_http, signs
 from asynccrawl.sources.website.login.account import USE_A_SAVED_SESSION, Account
 from asynccrawl.sources.website.login.saved import read_saved
 from asynccrawl.sources.website.login.settings import Login
 from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.soft_errors import named_detour
 
 R = TypeVar("R", bound=Response)
 
@@ -36,7 +36,7 @@ class _View(NamedTuple):
     has_logout: bool
 
 
-class _Witness(NamedTuple):
+class _Probe(NamedTuple):
     """A page that is seen to differ once signed in. It tells a lapse from a page that is closed to this user."""
 
     fetch: Callable[[], Awaitable[Response]]
@@ -53,7 +53,7 @@ class Session:
         if login.url and login.username and login.password:
             self._account = Account(login, login.url, reveal(login.username), reveal(login.password))
         self._saved = read_saved(Path(login.session_file), home) if login.session_file else None
-        self._witness: _Witness | None = None
+        self._probe: _Probe | None = None
         self._lock = asyncio.Lock()
         self._under_way: set[asyncio.Future[None]] = set()
         self._sign_ins = self._futile = 0
@@ -78,12 +78,12 @@ class Session:
         except NodeError as error:
             raise SourceError(f"cannot fetch {self._home}: {error.detail}") from None
         if after and after != before:
-            self._witness = _Witness(start, after)
+            self._probe = _Probe(start, after)
 
     @property
     def can_check(self) -> bool:
         """Whether a doubt costs one request, rather than a sign-in."""
-        return self._witness is not None
+        return self._probe is not None
 
     async def fetch(self, attempt: Callable[[], Awaitable[R]]) -> R:
         """Make an attempt, and again if the session had lapsed. Raises SourceError if it cannot be renewed."""
@@ -118,8 +118,8 @@ class Session:
             done.set_result(None)
 
     async def _recover(self, attempt: Callable[[], Awaitable[R]], response: R) -> R:
-        if witness := self._witness:
-            if await self._view(witness.fetch) == witness.view:
+        if probe := self._probe:
+            if await self._view(probe.fetch) == probe.view:
                 return response
         elif self._futile >= _FUTILE_SIGN_INS or not (self._account or self._turns_away(response)):
             return response
@@ -130,12 +130,12 @@ class Session:
         await self._sign_in()
         response = await attempt()
         if not self._is_doubtful(response):
-            if not witness and response.ok and response.body:
-                self._witness = _Witness(attempt, _View(response.url, signs.offers_logout(response)))
-        elif not witness:
+            if not probe and response.ok and response.body:
+                self._probe = _Probe(attempt, _View(response.url, signs.offers_logout(response)))
+        elif not probe:
             self._futile += 1
-        elif view := await self._view(witness.fetch):
-            self._witness = witness._replace(view=view)
+        elif view := await self._view(probe.fetch):
+            self._probe = probe._replace(view=view)
         else:
             raise self._refusal()
         return response
@@ -171,12 +171,14 @@ class Session:
         return _View(response.url.partition("?")[0], signs.offers_logout(response))
 
     async def _follow(self, fetch: Callable[[], Awaitable[Response]]) -> Response:
-        response = await fetch()
-        for _ in range(self._http.settings.max_redirects):
-            target = response.location
-            if not target or self._turns_away(response) or urls.hostname(target) != urls.hostname(self._home):
+        first = [await fetch()]
+
+        async def send(hop: Request) -> Response:
+            return first.pop() if first else await self._http.send(hop, probes=False)
+
+        async for response in Hops(Request(first[0].url), send, self._http.settings.max_redirects):
+            if self._turns_away(response) or urls.hostname(response.location or "") != urls.hostname(self._home):
                 break
-            response = await self._http.send(Request(target), vouches=False)
         return response
 
     def _turns_away(self, response: Response) -> bool:
@@ -188,8 +190,8 @@ class Session:
         if self._login.is_at(target) and not self._login.is_at(self._home):
             return True
         site = Site(urls.origin(self._home), routes=True)
-        detour = as_detour(site.locate(response.url)[0], site.locate(target)[0], target)
-        return not response.permanent and detour is not None and detour.reason is Reason.LOGIN
+        detour = named_detour(site.locate(response.url)[0], site.locate(target)[0])
+        return not response.permanent and detour is Reason.LOGIN
 
     def _is_doubtful(self, response: Response) -> bool:
         """Some sites hide a page from strangers, send them home, or show them less."""
@@ -197,7 +199,7 @@ class Session:
             return True
         if isinstance(response, Rendering) and response.was_refused:
             return True
-        is_stripped = self._witness and self._witness.view.has_logout and signs.offers_only_login(response)
+        is_stripped = self._probe and self._probe.view.has_logout and signs.offers_only_login(response)
         return bool(is_stripped) or self._turns_away(response)
 
     def _refusal(self) -> SourceError:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.site import Site, host_of
-from asynccrawl.store.visits import Children, Edge
+from asynccrawl.store.outcomes import Children, Edge
 
 KIND = "media"
 # A colon marks a wiki's File: page.

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from asynccrawl import Browser, UsageError
-from asynccrawl.sources.website.page import needs_scripts
+from asynccrawl import PUBLIC, Browser, Extraction, UsageError
+from asynccrawl.sources.website.parse import Page, PageOptions, parse
+from asynccrawl.sources.website.site import Site
 from tests.support.apps import shell
 from tests.support.sites import html, hub, page, prose
 
@@ -16,7 +17,8 @@ FOOTER = f"<footer>{prose('footer')}</footer>"
 
 
 def needs(body):
-    return needs_scripts(f"<!doctype html><title>T</title><body>{body}".encode(), "text/html", "http://a.test/", False)
+    page = Page("/", "http://a.test/", f"<!doctype html><title>T</title><body>{body}".encode(), "text/html")
+    return parse(page, PageOptions("a", Site("http://a.test"), Extraction(), PUBLIC)).is_shell
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
-import pickle
-
-import msgspec
 import pytest
 
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import PUBLIC
-from asynccrawl.sources.website.page import Page, Style, read_page
+from asynccrawl.sources.website.parse import Page, PageOptions, parse, parse_packed, unpack_parsed
 from asynccrawl.sources.website.site import Site
 from tests.support.sites import html
 
-STYLE = Style("site", Site("https://site.test"), Extraction(), PUBLIC)
+OPTIONS = PageOptions("site", Site("https://site.test"), Extraction(), PUBLIC)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +21,5 @@ STYLE = Style("site", Site("https://site.test"), Extraction(), PUBLIC)
     ],
 )
 def test_what_a_worker_read_arrives_whole(body, content_type):
-    read = read_page(Page("/p1", "https://site.test/p1", body, content_type), STYLE)
-    arrived = pickle.loads(pickle.dumps(read))
-    assert msgspec.json.encode(arrived) == msgspec.json.encode(read)
-    assert (type(arrived.visit.state), type(arrived.visit.reason)) == (type(read.visit.state), type(read.visit.reason))
+    fields = "/p1", "https://site.test/p1", body, content_type
+    assert unpack_parsed(parse_packed(*fields, options=OPTIONS)).to_dict() == parse(Page(*fields), OPTIONS).to_dict()

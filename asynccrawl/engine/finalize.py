@@ -1,0 +1,95 @@
+"""What follows the loop: finding the nodes that nothing leads to, deleting, and correcting what was not read."""
+
+import asyncio
+
+from asynccrawl.engine.journal import Journal
+from asynccrawl.engine.loop import Loop
+from asynccrawl.model import PUBLIC, Permissions, Reason
+from asynccrawl.store import deletion, documents, runs
+from asynccrawl.store.commit import commit
+from asynccrawl.store.database import Connection
+from asynccrawl.store.deletion import Hold, Orphans
+from asynccrawl.store.outcomes import Generation, Verdict
+from asynccrawl.store.tally import Tally
+
+
+async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
+    """Return the nodes to delete because nothing leads to them. It changes nothing, so it may be cancelled."""
+    generation, store = loop.generation, loop.journal.store
+    if generation.targeted:
+        return Orphans()
+    # An incremental generation also reaches what it merely retries, which proves no route.
+    proven = None if generation.mode == "incremental" else generation.id
+    if not (orphans := await store.read(deletion.find_orphans, generation.source, proven)).unlinked:
+        return orphans
+    spared, newcomer = await store.read(deletion.perhaps_moved, generation, orphans)
+    if await store.read(documents.published_among, dict.fromkeys(spared, Reason.UNLINKED)):
+        loop.journal.warn(f"documents that nothing leads to are kept for now, since {newcomer} was not read")
+    if loop.visitor.rechecks_orphans:  # if they fail, the links to them may be missing because of the same outage
+        nodes = iter(await store.read(deletion.to_recheck, generation, orphans.unlinked - spared, hold))
+
+        async def recheck() -> None:
+            for node in nodes:
+                outcome = loop.visitor.screen(node) or await loop.visit(node)
+                if outcome.verdict is Verdict.UNAVAILABLE and not outcome.doubt:
+                    spared.add(node.id)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(loop.settings.concurrency):
+                    group.create_task(recheck())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+    return Orphans(orphans.unlinked - spared, orphans.behind_exclusions)
+
+
+async def conclude(loop: Loop, hold: Hold | None, orphans: Orphans | None = None) -> None:
+    """Settle duplicates and, given a finished generation's orphans, apply its deletions, in one transaction."""
+    generation, journal = loop.generation, loop.journal
+
+    def transaction(db: Connection, tally: Tally) -> list[int]:
+        if orphans is None:
+            return deletion.settle_duplicates(db, generation, hold, tally)
+        runs.close(db, generation, finished=True)
+        return deletion.apply(db, generation, orphans, hold, tally)
+
+    await _publish(journal, await journal.write(transaction))
+
+
+async def amend(loop: Loop, hold: Hold | None) -> None:
+    """Commit the visitor's corrections to documents that the loop passed by."""
+    amended = False
+    async for found in loop.visitor.amendments():
+        if outcomes := [(node, await loop.prepare(node, outcome)) for node, outcome in found]:
+            committed = await loop.journal.write(lambda db, tally: commit(db, loop.generation, outcomes, tally))
+            await loop.journal.publish(committed.published)
+            amended = True
+    if amended:  # copies with other readers are copies no longer
+        await conclude(loop, hold)
+
+
+async def enforce_audience(journal: Journal, now: Permissions) -> None:
+    """Make a change of the source's `public` or `allow` hold for the documents that were not read again."""
+    source, last = journal.source, 0
+    earlier = [each for each in source.state.grants if each != now]
+    generation = Generation(journal.run, journal.run, source.id, source.name)
+
+    def narrow(db: Connection, tally: Tally) -> tuple[int, list[int]]:
+        # An allow list binds every document. Its absence leaves alone those whose readers the service named.
+        stored = documents.unconfirmed(db, source.id, last)
+        readers = {node: each.shared_with(now) for node, each in stored.items() if now.sets or each in earlier}
+        updated = documents.save(db, generation, documents.narrowed(db, readers), Tally())
+        tally.counts["updated"] += len(updated)
+        return max(stored, default=0), updated
+
+    while earlier and now != PUBLIC:
+        last, updated = await journal.write(narrow)
+        await _publish(journal, updated)
+        if not last:
+            break
+    source.state.grants = [now]
+
+
+async def _publish(journal: Journal, nodes: list[int]) -> None:
+    for start in range(0, len(nodes), 100):
+        await journal.publish(await journal.store.read(documents.bodies, nodes[start : start + 100]))

@@ -1,0 +1,262 @@
+"""From the facts about a URL, and what is stored, to its outcome. Nothing else decides that a page is gone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from asynccrawl.errors import HttpError
+from asynccrawl.extraction.sniffing import BINARY_TYPES, HTML
+from asynccrawl.model import Document, Reason, State
+from asynccrawl.net.response import Response
+from asynccrawl.sources.website import robots, soft_errors
+from asynccrawl.sources.website.browser.rendering import Faults
+from asynccrawl.sources.website.fetch import Validators
+from asynccrawl.sources.website.parse import BRIEF, Glance, Parsed
+from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal
+from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
+from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE, StockAnswer, notice_digest
+from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STRIKES
+from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
+from asynccrawl.store.records import is_named_after
+
+_A_LINE = 200  # characters
+_CHALLENGE = "a bot challenge stands in for the page"
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    kind: Literal["permanent", "temporary", "refresh", "script"]
+    key: str
+    url: str
+    status: int | None = None
+    """Of its last answer; None if that was not requested."""
+    target: Glance | None = None
+    revisit: Sequence[str] = ()
+
+
+@dataclass(slots=True)
+class Facts:
+    answer: Response | Redirect | Refusal
+    page: Parsed | None = None
+    stock: StockAnswer | None = None
+    """If the page is the host's answer to URLs that cannot exist."""
+    faults: Faults | None = None
+    """If it was rendered."""
+    stored: Document | None = None
+    """This and the next are looked up only for answers that could be errors in disguise."""
+    stored_links: Collection[str] = ()
+    is_start: bool = False
+    site_is_down: bool = False
+    trust: Literal["only", "rebuild"] | None = None
+
+
+def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
+    match answer := facts.answer:
+        case Refusal():
+            return refused(answer)
+        case Redirect():
+            outcome = _redirected(node, answer, facts)
+        case Response(status=304) if node.version:
+            return Outcome(Verdict.NOT_MODIFIED)
+        case Response() if not answer.ok or answer.status == 206:
+            outcome = _unsuccessful(node, answer)
+        case Response() if soft_errors.has_challenge_header(answer.headers):
+            return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, _CHALLENGE)
+        case Response() if facts.page:
+            outcome = _read(node, answer, facts.page, facts, settings)
+        case _:
+            outcome = Outcome(Verdict.UNAVAILABLE, Reason.EMPTY, "the answer has no body")
+            if facts.stored or facts.stored_links:
+                believed = outcome.replace(verdict=Verdict.GONE, links=NO_LINKS)
+                outcome = _doubted(node, facts, Reason.EMPTY, outcome.detail, BLANK) or believed
+    if outcome.verdict is Verdict.GONE and facts.site_is_down and node.mime_type and not facts.is_start:
+        # If the start page fails, other failures say nothing about those pages.
+        return Outcome(Verdict.UNAVAILABLE, outcome.reason, outcome.detail)
+    return outcome
+
+
+def refused(refusal: Refusal) -> Outcome:
+    """A rule against a page deletes it. Settings that merely cover less do not."""
+    verdict = Verdict.GONE if refusal in (FORBIDDEN, EXCLUDED) else Verdict.REFUSED
+    return Outcome(verdict, refusal.reason, refusal.detail, NO_LINKS if refusal == FORBIDDEN else DEAD_END)
+
+
+def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
+    """Whether a redirect leads to a sign-in or maintenance page, which says nothing about the page that gave it.
+
+    For a known page either the target's name or its content is enough. For a new one it takes both.
+    """
+    named, target = soft_errors.named_detour(source, redirect.key), redirect.target
+    if not target or bool(named) == is_known:
+        return named
+    is_outage = len(target.text) <= BRIEF and bool(OUTAGE.search(target.text))
+    if named:
+        asks = target.asks_for_password or soft_errors.WAY_BACK.search(redirect.url)
+        return named if is_outage or asks or len(target.text) < _A_LINE else None
+    return Reason.HTTP_ERROR if is_outage else Reason.LOGIN if target.is_login_form else None
+
+
+def _redirected(node: NodeRow, redirect: Redirect, facts: Facts) -> Outcome:
+    is_known = node.mime_type is not None or node.state in (State.CRAWLED, State.DISCOVERED)
+    may_be_detour = redirect.kind in ("temporary", "script") or (redirect.kind == "refresh" and is_known)
+    if may_be_detour and (reason := detour(node.key, redirect, is_known=is_known)):
+        target = redirect.url.partition("?")[0]
+        if reason is Reason.LOGIN:  # like a 401, it is never evidence
+            return Outcome(Verdict.UNAVAILABLE, reason, f"it redirects to {target}")
+        if doubted := _doubted(node, facts, reason, f"it redirects to {target}", NOTICE + target):
+            return doubted
+    if facts.faults and facts.faults.outages:
+        return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause)
+    ends_well = redirect.status is not None and (redirect.status < 300 or redirect.status in (404, 410))
+    is_gone = redirect.kind in ("permanent", "refresh") or (ends_well and node.kind != "sitemap" and not facts.faults)
+    alias = Children(Edge.ALIAS, node.kind, {redirect.key: redirect.url})
+    links = Outlinks([alias], complete=is_gone, revisit=redirect.revisit)
+    return Outcome(Verdict.GONE if is_gone else Verdict.SKIPPED, Reason.REDIRECT, redirect.url, links)
+
+
+def _unsuccessful(node: NodeRow, answer: Response) -> Outcome:
+    is_missing = answer.status in (404, 410)  # such a page may carry a vendor's script like any other
+    if soft_errors.has_challenge_header(answer.headers) or (
+        not is_missing and soft_errors.has_challenge_script(answer.body)
+    ):
+        return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, f"{_CHALLENGE} (HTTP {answer.status})")
+    verdict = Verdict.GONE if is_missing else Verdict.UNAVAILABLE
+    # Most hosts have no /sitemap.xml, and some say so with a 403.
+    if node.key.startswith(SITEMAP_PREFIX) and _path(node.key) == "/sitemap.xml" and not node.version:
+        verdict = Verdict.SKIPPED if 400 <= answer.status < 429 else verdict
+    return Outcome(verdict, Reason.HTTP_ERROR, HttpError(answer.status).detail, Outlinks(complete=is_missing))
+
+
+def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings: Website) -> Outcome:
+    """The outcome of a successful answer."""
+    if page.refresh:
+        return _redirected(node, Redirect("refresh", *page.refresh), facts)
+    has_own_links = any(not host_of(key) for key in page.links.urls) if page.size <= BRIEF else True
+    if page.has_challenge or (not has_own_links and soft_errors.CHALLENGE_TITLE.fullmatch(page.title)):
+        return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, _CHALLENGE)
+
+    in_headers = robots.of_headers(answer.headers)
+    heeded = set() if settings.ignore_robots else {"nofollow"} if settings.ignore_noindex else {"nofollow", "noindex"}
+    directives = heeded & (page.robots | in_headers)
+    if "nofollow" in directives:
+        links = Outlinks([page.links.mentioned(Reason.NOT_FOLLOWED, "nofollow")], complete=not facts.faults)
+    else:
+        links = Outlinks([page.links, *page.recordings], complete=not facts.faults)
+    if facts.stock and (stock := _stock(node, page, facts)):
+        return stock
+    if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):
+        links = Outlinks([page.links.only(facts.stock.links)], complete=True)  # its relative links would never end
+    if stand_in := _stand_in(node, page, facts) or _broken_rendering(node, page, facts, links):
+        return stand_in
+    if page.is_shell:
+        return Outcome(Verdict.UNAVAILABLE, *page.error or (Reason.NEEDS_BROWSER, ""), links.replace(complete=False))
+
+    # A header can go while the validators stay, and content can change behind a shell that does not.
+    validators = Validators.of(answer) if facts.faults is None else Validators(marks=facts.faults.marks)
+    version = None if heeded & in_headers else validators.dump()
+    if "noindex" in directives:
+        return Outcome(Verdict.GONE, Reason.NOINDEX, "", links, version=version)
+    if page.error and page.error[0] not in (Reason.UNSUPPORTED_TYPE, Reason.LANGUAGE):
+        return Outcome(Verdict.UNAVAILABLE, *page.error)
+    if page.error:
+        return Outcome(Verdict.SKIPPED, *page.error, links, version=version)
+    if page.mime_type != HTML and not settings.documents:
+        return Outcome(Verdict.SKIPPED, Reason.UNSUPPORTED_TYPE, "documents are off", links, version=version)
+    if not page.record:
+        return Outcome(Verdict.DISCOVERED, links=links)
+    if settings.types and not settings.accepts("page" if page.mime_type == HTML else "web_file", page.mime_type):
+        return Outcome(
+            Verdict.SKIPPED, Reason.UNSUPPORTED_TYPE, "not one of the source's types", links, version=version
+        )
+    return Outcome(Verdict.STORED, links=links, record=page.record, version=version)
+
+
+def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
+    """Judge a page that the host also gives for URLs that cannot exist. None if it is a page all the same."""
+    assert facts.stock
+    stored = facts.stored
+    is_retitled = stored is not None and stored.title != page.title
+    if page.size <= BRIEF and MAINTENANCE.search(page.brief) and (not stored or is_retitled):
+        return Outcome(Verdict.UNAVAILABLE, Reason.STAND_IN, "a maintenance notice is the answer to every URL")
+    if facts.is_start or _path(node.key) == "/":  # many hosts fall back to their home page
+        is_parked = (
+            facts.stored_links and page.links.urls.keys().isdisjoint(facts.stored_links) and facts.trust != "only"
+        )
+        return (
+            Outcome(Verdict.UNAVAILABLE, Reason.STAND_IN, "one notice is the answer to every URL")
+            if is_parked
+            else None
+        )
+    belongs_here = page.canonical == node.key or (not page.canonical and is_named_after(node.key, page.title))
+    belongs_elsewhere = page.canonical or page.size < _A_LINE or (node.reason == Reason.SOFT_404 and not facts.trust)
+    if facts.stock.is_error or is_retitled or (belongs_elsewhere and not belongs_here):
+        links = Outlinks([page.links.only(facts.stock.links)], complete=True)
+        return Outcome(Verdict.GONE, Reason.SOFT_404, "the same page as for a URL that cannot exist", links)
+    return None  # duplicates leave one copy of it
+
+
+def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
+    """Doubt an answer that would lose what is stored, and looks like a broken server."""
+    stored, links, notice = facts.stored, page.links.urls, NOTICE + notice_digest(page.brief)
+    if is_file(node):
+        cause = "the file has become an HTML page" if page.mime_type == HTML else None
+    elif page.size > BRIEF or page.is_shell or not (stored or facts.stored_links):
+        return None
+    elif page.mime_type != HTML:
+        cause = "the page has become a scrap of text" if node.mime_type == HTML else None
+    elif stored and OUTAGE.search(page.brief) and not OUTAGE.search(f"{stored.title}\n{stored.text}"):
+        cause = "the page has become a notice of an error or of maintenance"
+        notice = notice.replace(NOTICE, EDIT, 1) if _keeps_frame(page, facts.stored_links) else notice
+    elif not links and not page.size and (not stored or stored.text):
+        cause, notice = "the page has become blank", BLANK
+    else:
+        has_shrunk = page.size < (min(_A_LINE, len(stored.text) / 3) if stored else _A_LINE)
+        is_stripped = has_shrunk and facts.stored_links and not links
+        cause = "the page has lost all its links and nearly all its text" if is_stripped else None
+    return _doubted(node, facts, Reason.STAND_IN, cause, notice) if cause else None
+
+
+def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:
+    if not stored_links:
+        return bool(page.links.urls) or page.has_title
+    return len(page.links.urls.keys() & stored_links) >= min(3, len(stored_links) / 2)
+
+
+def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
+    """An app whose server is down still answers 200. It shows an apology, or nothing, which must not be stored."""
+    if (faults := facts.faults) is None:
+        return None
+    size_before = len(facts.stored.text) if facts.stored else 0
+    is_menu = not page.size and not size_before and page.links.urls
+    is_empty = page.is_blank and faults.was_shell and not is_menu
+    is_cut_short = is_empty or page.size < size_before / 2
+    if faults.outages and (is_cut_short or (page.size < _A_LINE and not 0 < page.size == size_before)):
+        return Outcome(Verdict.UNAVAILABLE, *faults.cause)
+    if is_empty and not size_before:
+        cause = faults.cause if faults else (Reason.EMPTY, "its scripts showed nothing")
+        return Outcome(Verdict.UNAVAILABLE, *cause, links.replace(complete=False))
+    if faults and is_cut_short:
+        return _doubted(node, facts, *faults.cause, BLANK if is_empty else NOTICE + notice_digest(page.brief))
+    return _doubted(node, facts, Reason.EMPTY, "its scripts showed nothing", BLANK) if is_empty else None
+
+
+def _doubted(node: NodeRow, facts: Facts, reason: Reason, detail: str, doubt: str) -> Outcome | None:
+    """None if the answer is to be believed: store/doubts.py counts the runs that it takes."""
+    if facts.trust == "rebuild":
+        doubt = doubt.replace(NOTICE, EDIT, 1)
+    if facts.trust == "only" or (facts.trust and doubt == BLANK) or (node.doubt == doubt and node.strikes >= STRIKES):
+        return None
+    detail += f"; it is believed after {STRIKES} runs, or at once with --only"
+    return Outcome(Verdict.UNAVAILABLE, reason, detail, doubt=doubt)
+
+
+def is_file(node: NodeRow) -> bool:
+    if node.mime_type in (None, HTML):
+        return False
+    return node.mime_type in BINARY_TYPES.values() or bool(DOCUMENT_ENDING.search(node.key.partition("?")[0]))
+
+
+def _path(key: str) -> str:
+    key = key.removeprefix(SITEMAP_PREFIX)
+    return key.removeprefix(f"//{host_of(key)}")

@@ -1,0 +1,223 @@
+"""The way of one URL: fetch it, parse it, gather whatever other evidence its answer calls for, and classify it."""
+
+import re
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from msgspec.structs import astuple
+
+from asynccrawl.errors import HttpError, NodeError
+from asynccrawl.extraction.sniffing import HTML
+from asynccrawl.model import Document, Reason
+from asynccrawl.net import urls
+from asynccrawl.net.client import Client, too_many_redirects
+from asynccrawl.net.response import Response
+from asynccrawl.net.transport import Request
+from asynccrawl.sources.visitor import Runner
+from asynccrawl.sources.website import robots
+from asynccrawl.sources.website.browser.rendering import Faults, Rendering
+from asynccrawl.sources.website.classify import Facts, Redirect, classify, is_file
+from asynccrawl.sources.website.fetch import Fetcher, Validators
+from asynccrawl.sources.website.parse import (
+    BRIEF,
+    Glance,
+    Page,
+    PageOptions,
+    Parsed,
+    glance,
+    parse_packed,
+    unpack_parsed,
+)
+from asynccrawl.sources.website.scope import Refusal
+from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
+from asynccrawl.sources.website.soft_errors import NOT_FOUND, StockAnswer, named_detour
+from asynccrawl.store.outcomes import NodeRow
+from asynccrawl.store.records import unpack
+
+_CHAINS_KEPT = 10_000
+_LAST_PART = re.compile(r"(?<=[/=])[^/=]+?(?=(/|\.[a-z]{2,4})?$)")
+_OWN_NODE = Refusal(Reason.REDIRECT, "its target is a node of its own")
+
+
+@dataclass
+class Pages:
+    settings: Website
+    fetcher: Fetcher
+    runner: Runner
+    options: PageOptions
+    refuse: Callable[[str, str], Refusal | None] = lambda key, url: None
+    """Takes the key and URL that a redirect leads to."""
+    folder: str | None = None
+    """Where to ask the site for URLs that cannot exist. None asks only about pages that say 'not found'."""
+    _chains: dict[str, dict[str, int]] = field(
+        default_factory=dict
+    )  # by key: the keys that lead to it, and in how many hops
+    _revisited: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._parse_packed = partial(parse_packed, options=self.options)  # so that the options are pickled only once
+        self._routed = Site(self.options.site.origin, routes=True)
+
+    async def fetch(self, node: NodeRow, request: Request, version: str | None) -> Response | Redirect | Refusal:
+        """Return the node's own answer, even one that took a detour for a cookie, or else where it has gone."""
+        prefix = SITEMAP_PREFIX if node.kind == "sitemap" else ""
+
+        def locate(url: str) -> tuple[str, str]:
+            key, url = self.options.site.locate(url)
+            return prefix + key, url
+
+        def check(redirect: Response) -> Refusal | None:
+            key, url = locate(redirect.location or "")
+            # So that a target is fetched once, however many URLs lead to it. A stored page must see where it ends.
+            is_plain = redirect.permanent and redirect.url == request.url and key != node.key and not node.mime_type
+            return _OWN_NODE if is_plain and node.id and node.key not in self._revisited else self.refuse(key, url)
+
+        url, answer, redirects = await self.fetcher.fetch(request, version, check, is_sitemap=bool(prefix))
+        if not redirects or ((key := locate(url)[0]) == node.key and isinstance(answer, Response)):
+            return answer
+        passed = [locate(each.location or "")[0] for each in redirects]
+        revisit = self._note_chain(node.key, passed, is_left=answer is _OWN_NODE)
+        redirect = Redirect(
+            "permanent" if redirects[0].permanent else "temporary", key, locate(url)[1], revisit=revisit
+        )
+        if isinstance(answer, Refusal):
+            return redirect
+        self.fetcher.hold(answer)
+        needs_look = answer.ok and redirect.kind == "temporary" and not prefix
+        return replace(redirect, status=answer.status, target=await self.glance(answer) if needs_look else None)
+
+    async def examine(self, node: NodeRow, url: str, version: str | None, *, is_start: bool = False) -> Facts:
+        """Fetch and parse a page, and render it if it needs that."""
+        # First, or on a throttled site every fetched page would wait for a probe at the back of the queue.
+        stock = None if is_start and not node.mime_type else await self.stock_answer(url)
+        answer = await self.fetch(node, Request(url), version)
+        if not isinstance(answer, Response):
+            return Facts(answer)
+        if answer.status == 304 and version and robots.of_headers(answer.headers) & {"noindex", "nofollow"}:
+            return await self.examine(node, url, None, is_start=is_start)
+        if not (answer.ok and answer.body):
+            return Facts(answer)
+        if answer.url != url:
+            url = Site(urls.origin(answer.url), routes=True).locate(answer.url)[1]
+        facts = Facts(answer, page := await self._parse(node, url, answer, stock))
+        wants_scripts = page.is_shell or self.settings.render == "always" or "#" in node.key
+        if wants_scripts and page.mime_type == HTML and not (page.refresh or page.has_challenge or is_file(node)):
+            return await self._render(node, url, answer, page, is_start)
+        facts.stock = stock if page.is_stock and not page.is_shell else await self._sibling_answer(url, page)
+        return facts
+
+    async def glance(self, response: Response) -> Glance:
+        job = response.url, response.body, response.headers.get("Content-Type"), self.options
+        return await self.runner.run(glance, *job, deadline=self.settings.extraction_timeout)
+
+    async def stock_answer(self, url: str, *, render: bool = False) -> StockAnswer | None:
+        """Ask each host, once a run, what it answers for URLs that cannot exist."""
+        if self.folder is None:
+            return None
+        origin = urls.origin(url)
+        folder = self.folder.rstrip("/") if origin == self._routed.origin else ""
+        return await self._probe(f"{origin}{folder}/{{}}", render=render)
+
+    async def _sibling_answer(self, url: str, page: Parsed) -> StockAnswer | None:
+        """A page that says that it was not found is believed if a URL like its own, that cannot exist, says so too."""
+        if page.mime_type != HTML or page.size > BRIEF or not NOT_FOUND.search(page.brief):
+            return None
+        last = _LAST_PART.search(url := url.partition("#")[0], len(urls.origin(url)))
+        stock = last and await self._probe(f"{url[: last.start()]}{{}}{url[last.end() :]}")
+        return stock if stock and stock.matches(url, page.brief) else None
+
+    async def _render(self, node: NodeRow, url: str, shell: Response, unrendered: Parsed, is_start: bool) -> Facts:
+        try:
+            rendering = await self.fetcher.render(url, shell)
+        except NodeError as error:
+            if error.reason is not Reason.NEEDS_BROWSER:
+                raise
+            return Facts(shell, unrendered.replace(is_shell=True, error=(error.reason, error.detail)))
+        faults = Faults.of(rendering, Validators.load(node.version).marks, was_shell=unrendered.is_shell)
+        key, address = self._routed.locate(rendering.location or rendering.address or url)
+        if rendering.location and key == node.key:
+            raise NodeError(Reason.REDIRECT_LOOP, "its script keeps loading it again")
+        is_refused = key != node.key and self.refuse(key, address)
+        if rendering.location or is_refused or named_detour(node.key, key):
+            return Facts(Redirect("script", key, address, None if is_refused else 200), faults=faults)
+        if not rendering.ok:
+            raise HttpError(rendering.status)
+
+        # An app gives the same shell for every path, so only what it makes of an unknown one can be compared.
+        (app, mark, route), stock = url.partition("#"), None
+        if self.folder is not None and (node.mime_type or not is_start):
+            if mark:
+                stock = await self._probe(f"{app}#{'!' * route.startswith('!')}/{{}}", render=True)
+            elif "#" not in address:
+                stock = await self.stock_answer(url, render=True)
+        page = await self._parse(node, url, rendering, stock)
+        return Facts(rendering, page, stock if page.is_stock else None, faults)
+
+    async def _parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
+        address = response.address if isinstance(response, Rendering) else None
+        page = Page(node.key, url, response.body, response.headers.get("Content-Type"), stock, address)
+        deadline = self.settings.extraction_timeout
+        return unpack_parsed(await self.runner.run(self._parse_packed, *astuple(page), deadline=deadline))
+
+    def _probe(self, pattern: str, *, render: bool = False) -> Awaitable[StockAnswer | None]:
+        """Ask for two URLs that cannot exist: what differs between their answers is ignored in comparisons."""
+
+        async def ask(token: str) -> Glance | None:
+            url = pattern.replace("{}", token)
+            if not await self.fetcher.allows(url):
+                return None
+            response = await self.fetcher.http.send(Request(url), probes=False, retries=1)
+            if response.ok and render:
+                response = await self.fetcher.renderer.render(url, response, as_it_comes=True)
+                if response.address != url:  # it shows a real page instead
+                    return None
+            return await self.glance(response) if response.ok else None
+
+        async def probe() -> StockAnswer | None:
+            token, other = (str(10**11 + secrets.randbelow(10**11)) for _ in range(2))  # digits fit most routes
+            with suppress(NodeError):
+                if (first := await ask(token)) and (second := await ask(other)):
+                    return StockAnswer.of(first.text, second.text, token, first.links & second.links)
+            return None
+
+        return self.fetcher.once.get((pattern, render), probe)
+
+    def _note_chain(self, key: str, passed: list[str], *, is_left: bool) -> list[str]:
+        """Track redirects that span nodes. If one comes back, return the nodes to ask again, now with its cookie."""
+        chain = self._chains.pop(key, {})
+        if not chain.keys().isdisjoint(passed):
+            self._revisited.update(again := chain.keys() - self._revisited)
+            return sorted(again)
+        if is_left:
+            if max(chain.values(), default=0) >= self.settings.max_redirects:
+                raise too_many_redirects(self.settings.max_redirects)
+            self._chains.setdefault(passed[-1], {}).update({each: hops + 1 for each, hops in chain.items()}, **{key: 1})
+            if len(self._chains) > _CHAINS_KEPT:
+                del self._chains[next(iter(self._chains))]
+        return []
+
+
+async def read_url(url: str, settings: Website, http: Client, runner: Runner) -> Document:
+    """Read one page as a crawl would, wherever it leads, whatever its type and even if it says noindex."""
+    settings = replace(settings, ignore_noindex=True, documents=True, types=())
+    fetcher = Fetcher(settings, http)
+    try:
+        await fetcher.open()
+        for _ in range(settings.max_redirects + 1):
+            site = Site(urls.origin(url), routes=True)
+            key, url = site.locate(url)
+            options = PageOptions(settings.name, site, settings.extraction, settings.permissions(None))
+            facts = await Pages(settings, fetcher, runner, options).examine(node := NodeRow(0, key, url), url, None)
+            outcome = classify(node, facts, settings)
+            if outcome.record:
+                return unpack(outcome.record.body)
+            if outcome.reason is not Reason.REDIRECT:
+                raise NodeError(outcome.reason or Reason.UNREADABLE, outcome.detail)
+            url = outcome.detail
+        raise too_many_redirects(settings.max_redirects)
+    finally:
+        await fetcher.close()

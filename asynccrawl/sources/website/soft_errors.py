@@ -1,0 +1,107 @@
+"""Signs that an answer is an error in disguise. None is proof: classify.py says what else each needs."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Self
+
+from asynccrawl.model import Reason, Value, digest
+
+NOT_FOUND = re.compile(
+    r"\b404\b|not (be )?found|(can.?t|cannot|could(n.t| not)) (be )?f(ou|i)nd|(does(n.t| not)|no longer) exist"
+    r"|nothing found|nicht gefunden|introuvable|non trouvée|n(o|ão|on) (encontrad|trovat)|niet gevonden"
+    r"|не найден|見つかりません|不存在|未找到",
+    re.IGNORECASE,
+)
+MAINTENANCE = re.compile(
+    r"\b(under|for|scheduled|undergoing|performing) maintenance|maintenance mode|be (right )?back (soon|shortly)"
+    r"|(temporarily|service) unavailable|(account|site) (has been |is )?suspended|database connection"
+    r"|wartungsarbeiten|en maintenance|en mantenimiento|in manutenzione|メンテナンス中|维护中|технические работы",
+    re.IGNORECASE,
+)
+OUTAGE = re.compile(
+    rf"{MAINTENANCE.pattern}|\b(fatal|parse|internal server|database|application) error|too many connections"
+    r"|(not|unable to) connect to|SQLSTATE\[|Traceback \(most recent|something went wrong"
+    r"|try again (later|in a few)|back (soon|shortly)",
+    re.IGNORECASE,
+)
+CHALLENGE_TITLE = re.compile(
+    r"just a moment\W*|attention required!.*|checking your browser.*|ddos-guard|pardon our interruption\W*"
+    r"|(please )?verify(ing)? (that )?you(.re| are) (a )?human\W*|are you a (robot|human)\W*|human verification",
+    re.IGNORECASE,
+)
+WAY_BACK = re.compile(r"[?&]\w*(next|return|redirect|continue|goto|destination)\w*=", re.IGNORECASE)
+
+_CHALLENGE_MARKS = (
+    *(b"_cf_chl_opt", b"cf-browser-verification", b"captcha-delivery.com", b"px-captcha", b"Incapsula incident ID"),
+    *(b"window.gokuProps", b"anubis_challenge", b"/.well-known/sgcaptcha", b"sucuri_cloudproxy_js"),
+)
+_SIGN_IN_PATH = re.compile(
+    r"(?<![a-z])((log|sign)[-_]?(in|on)|sso|auth|authorize)(\.\w+)?/?$|^//(login|sso|auth)\.", re.IGNORECASE
+)
+_OUTAGE_PATH = re.compile(
+    r"/((site|under|service|temporarily)[-_]?)?"
+    r"(maint(enance)?([-_]?(mode|page))?|wartung|unavailable|offline|outage|down(time)?|suspended(page)?|50[0-4x])"
+    r"(\.\w+|/|/index\.\w+)?$|^//(maintenance|status)\.",
+    re.IGNORECASE,
+)
+_APOLOGY = re.compile(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d")
+
+
+class StockAnswer(Value, frozen=True):
+    """What a host answers, with status 200, for URLs that cannot exist."""
+
+    words: list[str]
+    """Those that two such answers share."""
+    slack: int
+    """How many others they have, such as the URL or a request's id."""
+    echoes_url: bool
+    links: frozenset[str]
+
+    @classmethod
+    def of(cls, one: str, other: str, token: str, links: frozenset[str]) -> Self | None:
+        """`token` is the random part of the first one's URL."""
+        ours, theirs = _words(one), _words(other)
+        counts, other_counts = Counter(ours), Counter(theirs)
+        shared = [word for word in ours if counts[word] == other_counts[word]]
+        slack = max(len(ours), len(theirs)) - len(shared)
+        return cls(shared, slack, token in one.lower(), links) if shared else None
+
+    def matches(self, url: str, text: str) -> bool:
+        most = len(self.words) + self.slack * (len(re.findall(r"[^\W_]+", url)) if self.echoes_url else 1)
+        words = _words(text[: 100 * most + len(url)])
+        remaining = iter(words)
+        return len(words) <= most and all(word in remaining for word in self.words)
+
+    @property
+    def is_error(self) -> bool:
+        """Otherwise it may be a real page that the host falls back to."""
+        return self.echoes_url or bool(NOT_FOUND.search(start := " ".join(self.words[:60])) or _APOLOGY.match(start))
+
+
+def has_challenge_header(headers: Mapping[str, str]) -> bool:
+    return "cf-mitigated" in headers or "x-amzn-waf-action" in headers
+
+
+def has_challenge_script(body: bytes, text: str = "") -> bool:
+    """A mark that the text shows is being discussed, not run."""
+    return any(mark in body and mark.decode() not in text for mark in _CHALLENGE_MARKS)
+
+
+def named_detour(source: str, target: str) -> Reason | None:
+    """Whether a redirect between two keys leads to what is named like a sign-in or maintenance page."""
+    for pattern, reason in ((_SIGN_IN_PATH, Reason.LOGIN), (_OUTAGE_PATH, Reason.HTTP_ERROR)):
+        if pattern.search(target.partition("?")[0]) and not pattern.search(source.partition("?")[0]):
+            return reason
+    return None
+
+
+def notice_digest(brief: str) -> str:
+    """The same for every copy of a notice, whatever times, ids and paths its text quotes."""
+    title, _, text = brief.partition("\n")
+    return digest(title, *(word for word in text.split() if not re.search(r"[\d/]", word)))
+
+
+def _words(text: str) -> list[str]:
+    return _CLOCK.sub("", text).split()

@@ -1,0 +1,104 @@
+"""The user's own changes to a source. Each takes effect at once, and its deletions go in the change log."""
+
+from collections.abc import Callable, Iterator
+
+from asynccrawl.model import Reason, Report
+from asynccrawl.store import bulk, deletion, documents, sources
+from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import Generation
+from asynccrawl.store.sources import STALE, StoredSource
+from asynccrawl.store.tally import Tally
+
+Matches = Callable[[str, str | None], bool]
+"""Takes a node's key and URL."""
+
+_IS_EXCLUDED = "gone AND reason IS 'excluded'"
+
+
+def addresses(db: Connection, source: int, condition: str = "1") -> Iterator[tuple[int, str, str | None]]:
+    """Yield the id, key and URL of the nodes that a rule could match."""
+    query = f"SELECT id, key, url FROM nodes WHERE source = ? AND kind NOT IN ('root', 'sitemap') AND {condition}"
+    return db.execute(query, (source,))
+
+
+def copies(db: Connection, source: int) -> Iterator[tuple[str, str]]:
+    """Yield the key of each duplicate, with that of the published page that it is a copy of."""
+    return db.execute(
+        """SELECT copy.key, original.key FROM documents INDEXED BY copies
+           JOIN nodes AS copy ON copy.id = node JOIN nodes AS original ON original.id = duplicate_of
+           WHERE duplicate_of IS NOT NULL AND documents.source = ?""",
+        (source,),
+    )
+
+
+def exclude(db: Connection, source: StoredSource, matches: Matches) -> Report:
+    """Exclude what matches, and what only it leads to. The report's `skipped` counts those nodes."""
+    rows = addresses(db, source.id, f"NOT ({_IS_EXCLUDED}) AND reason IS NOT 'external'")
+    matched = [node for node, key, url in rows if matches(key, url)]
+    db.execute(
+        f"""UPDATE nodes SET gone = 1, version = NULL, visited = 0, state = 'skipped', reason = 'excluded',
+                detail = 'an exclusion matches it' WHERE id {bulk.AMONG}""",
+        (bulk.listed(matched),),
+    )
+    before = db.total_changes
+    behind = _exclude_what_is_cut_off(db, source)
+    count = len(matched) + db.total_changes - before
+    return _delete(db, source, dict.fromkeys([*matched, *behind], Reason.EXCLUDED)).replace(skipped=count)
+
+
+def restore(db: Connection, source: StoredSource, still_excluded: Matches) -> Report:
+    """What is no longer excluded counts as discovered, for the next `crawl` or `extract` to fetch."""
+    freed = {node for node, key, url in addresses(db, source.id, _IS_EXCLUDED) if not still_excluded(key, url)}
+    db.execute(
+        f"UPDATE nodes SET gone = 0, state = 'discovered', reason = NULL, detail = NULL WHERE id {bulk.AMONG}",
+        (bulk.listed(freed),),
+    )
+    return Report(source=source.name, status="complete", discovered=len(freed - _exclude_what_is_cut_off(db, source)))
+
+
+def prune(db: Connection, name: str) -> Report:
+    """Delete the documents that the last generation could not confirm."""
+    source = sources.named(db, name)
+    rows = db.execute(
+        f"""SELECT node, coalesce(reason, 'unlinked') FROM documents JOIN nodes ON nodes.id = node
+            JOIN sources ON sources.id = nodes.source WHERE nodes.source = ? AND {STALE}""",
+        (source.id,),
+    )
+    stale = {node: Reason(reason) for node, reason in rows}
+    # Without a version, since "not modified" would confirm a document that is no longer here.
+    db.execute(
+        f"""UPDATE nodes SET version = NULL, visited = 0, state = iif(state = 'failed', state, 'skipped'),
+                reason = coalesce(reason, 'unlinked') WHERE id {bulk.AMONG}""",
+        (bulk.listed(stale),),
+    )
+    return _delete(db, source, stale)
+
+
+def remove(db: Connection, name: str) -> Report:
+    """Forget a source. Only its deletions stay, in the change log."""
+    source, tally = sources.named(db, name), Tally()
+    stored = [node for (node,) in db.execute("SELECT node FROM documents WHERE source = ?", (source.id,))]
+    for nodes in bulk.portions(stored):
+        documents.delete(db, name, dict.fromkeys(nodes, Reason.DELETED), tally)
+        tally.deletions.clear()
+    for table in ("edges", "transformed"):
+        db.execute(f"DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source.id,))
+    for table in ("nodes", "runs"):
+        db.execute(f"DELETE FROM {table} WHERE source = ?", (source.id,))
+    db.execute("DELETE FROM sources WHERE id = ?", (source.id,))
+    return tally.report(source=name, status="complete")
+
+
+def _exclude_what_is_cut_off(db: Connection, source: StoredSource) -> frozenset[int]:
+    behind = deletion.find_orphans(db, source.id).behind_exclusions
+    deletion.mark(db, behind, Reason.EXCLUDED, deletion.BEHIND_EXCLUSION)
+    return behind
+
+
+def _delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
+    tally = Tally()
+    documents.delete(db, source.name, reasons, tally)
+    (last_run,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()
+    generation = Generation(last_run + 1, last_run, source.id, source.name)
+    deletion.settle_duplicates(db, generation, deletion.Hold(0, 0), tally)
+    return tally.report(source=source.name, status="complete").replace(held=())

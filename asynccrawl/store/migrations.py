@@ -1,0 +1,55 @@
+"""The steps that bring a database of an earlier format up to schema.sql.
+
+Step N turns format N into N + 1. Each runs in one transaction with the change of number, so a kill loses nothing.
+"""
+
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from asynccrawl.store import records
+
+
+def run_script(db: Connection, script: str) -> None:
+    """Unlike `executescript`, this stays in the transaction."""
+    for statement in script.split(";\n"):
+        db.execute(statement)
+
+
+def _keep_only_digests(db: Connection) -> None:
+    """Also renames columns, adds doubts, and puts titles into fingerprints."""
+    db.create_function("content_digest", 1, lambda body: records.digests(records.unpack(body))[0])
+    db.create_function("readers_digest", 1, lambda body: records.digests(records.unpack(body))[1])
+    db.create_function("with_title", 3, records.with_title)
+    run_script(
+        db,
+        """ALTER TABLE sources RENAME memory TO saved_state;
+        ALTER TABLE sources RENAME recipe TO extraction_fingerprint;
+        ALTER TABLE sources RENAME plan TO scope_fingerprint;
+        ALTER TABLE sources RENAME sweep TO generation;
+        ALTER TABLE sources RENAME swept TO completed;
+        ALTER TABLE nodes RENAME lane TO queue;
+        ALTER TABLE nodes ADD doubt TEXT;
+        ALTER TABLE nodes ADD strikes INTEGER NOT NULL DEFAULT 0;
+        CREATE INDEX doubted ON nodes (source) WHERE doubt IS NOT NULL;
+        UPDATE documents SET fingerprint = with_title(fingerprint, title, url) WHERE fingerprint IS NOT NULL;
+        CREATE TABLE transformed (
+            node INTEGER PRIMARY KEY, transforms TEXT NOT NULL, content BLOB NOT NULL, readers BLOB,
+            dropped INTEGER NOT NULL, set_readers INTEGER NOT NULL) STRICT;
+        INSERT INTO transformed SELECT node, replace(transforms, ' and permissions', ''), content_digest(body),
+            readers_digest(body), dropped, transforms LIKE '% and permissions' FROM originals;
+        UPDATE nodes SET version = NULL WHERE version IS NOT NULL
+            AND (id IN (SELECT node FROM originals) OR source IN (SELECT id FROM sources WHERE type = 'website'));
+        DROP TABLE originals""",
+    )
+
+
+def erase_free_pages(db: Connection) -> None:
+    """Deleted rows linger in the file and its log. This step alone runs outside a transaction, and may be repeated."""
+    db.execute("PRAGMA temp_store = FILE")  # the copy that VACUUM makes is as large as the database
+    db.execute("VACUUM")
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages]
+VERSION = len(STEPS) + 1

@@ -1,0 +1,185 @@
+"""What the store hands a source, and what it takes back."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum, StrEnum, auto
+from typing import Literal, NamedTuple, Self
+
+from asynccrawl.model import Permissions, Reason, State, Value
+from asynccrawl.store.records import Record
+
+Mode = Literal["full", "quick", "incremental", "discover", "extract", "only"]
+ROOT = ""
+CONTAINERS = ("root", "sitemap", "folder")
+"""The kinds of node that only list others."""
+
+
+class Edge(IntEnum):
+    LINK = 0
+    """One step deeper, unless the source does not follow links."""
+    CHILD = 1
+    """One step deeper: an entry of a sitemap or listing."""
+    ALIAS = 2
+    """The same depth: a redirect, or a sitemap of the site."""
+    MENTION = 3
+    """Recorded, but not followed."""
+
+
+class NodeRow(Value, frozen=True, gc=False):
+    """A node as the store has it. schema.sql describes the fields."""
+
+    id: int
+    key: str
+    url: str | None
+    kind: str = "page"
+    queue: str = ""
+    depth: int = 1
+    state: str = State.PENDING
+    reason: str | None = None
+    gone: int = 0
+    listed: int = 0
+    visited: int = 0
+    checked: float | None = None
+    version: str | None = None
+    cursor: str | None = None
+    payload: str | None = None
+    doubt: str | None = None
+    strikes: int = 0
+    mime_type: str | None = None
+    """Of its stored document; None if it has none."""
+
+
+class Children(Value, frozen=True, gc=False):
+    """Links or listed items of one kind."""
+
+    edge: Edge
+    kind: str
+    urls: Mapping[str, str | None]
+    """By key."""
+    payloads: Mapping[str, str] | None = None
+    parent: int | None = None
+    """The node that they belong under, if not the one visited."""
+    reason: Reason | None = None
+    """Why a mention is not followed."""
+    detail: str = ""
+    origin: str = ""
+    """Where `urls` has None, the URL is this and the key. That spares a string for each link."""
+
+    def url(self, key: str) -> str | None:
+        return self.urls[key] or (self.origin + key if self.origin else None)
+
+    def only(self, keys: Iterable[str]) -> Self:
+        return self.replace(urls={key: self.urls[key] for key in keys if key in self.urls})
+
+    def mentioned(self, reason: Reason, detail: str) -> Self:
+        """Return the same children, not to be followed."""
+        return self.replace(edge=Edge.MENTION, reason=reason, detail=detail)
+
+
+class Outlinks(Value, frozen=True, gc=False):
+    """What a visit found out about other nodes. By default nothing: the stored links stay, and are followed."""
+
+    children: Sequence[Children] = ()
+    complete: bool = False
+    """The children replace the stored ones, instead of adding to them."""
+    follow_stored: bool = True
+    cursor: str | None = None
+    """More children are to come: visit the node again with this."""
+    deleted: Sequence[str] = ()
+    """Keys of nodes that the source says are gone."""
+    moved: Sequence[str] = ()
+    """Keys of nodes that have left their parents. `children` may say where they are now."""
+    revisit: Sequence[str] = ()
+    """Keys of nodes whose outcome in this generation has turned out to be premature."""
+
+
+NO_LINKS = Outlinks(complete=True)
+DEAD_END = Outlinks(follow_stored=False)
+
+
+class Verdict(StrEnum):
+    STORED = auto()
+    NOT_MODIFIED = auto()
+    UNCHECKED = auto()
+    """Not requested, and taken to be as it was."""
+    DISCOVERED = auto()
+    """Read for its links only."""
+    SKIPPED = auto()
+    """Read, and gives no document. A stored one stays."""
+    REFUSED = auto()
+    """Not requested, because of a setting. A stored document stays."""
+    UNAVAILABLE = auto()
+    """Could not be read. A stored document stays."""
+    GONE = auto()
+    """There is evidence for deleting its document."""
+
+
+_STATES = {
+    Verdict.STORED: State.CRAWLED,
+    Verdict.DISCOVERED: State.DISCOVERED,
+    Verdict.UNAVAILABLE: State.FAILED,
+    **dict.fromkeys((Verdict.SKIPPED, Verdict.REFUSED, Verdict.GONE), State.SKIPPED),
+}
+
+
+class Transformed(NamedTuple):
+    """Digests of what a source's transforms were given, so that they run again only if that changes."""
+
+    transforms: str
+    content: bytes
+    readers: bytes | None
+    dropped: bool
+    set_readers: bool
+
+
+class Outcome(Value, frozen=True, gc=False):
+    """What came of visiting one node."""
+
+    verdict: Verdict
+    reason: Reason | None = None
+    detail: str = ""
+    links: Outlinks = Outlinks()
+    record: Record | None = None
+    version: str | None = None
+    """What lets the source tell, next time, that the node is unchanged."""
+    url: str | None = None
+    """Its new address, if it has one."""
+    readers: Permissions | None = None
+    """Narrower permissions for the stored document, where there is no new one."""
+    doubt: str | None = None
+    """Names an answer that is not believed yet: see doubts.py."""
+    transformed: Transformed | None = None
+
+    @property
+    def state(self) -> State | None:
+        """None leaves the node's state as it is."""
+        is_broken_link = self.verdict is Verdict.GONE and self.reason is Reason.HTTP_ERROR
+        return State.FAILED if is_broken_link else _STATES.get(self.verdict)
+
+    @property
+    def was_read(self) -> bool:
+        if self.verdict is Verdict.GONE:
+            return self.reason not in (Reason.ROBOTS, Reason.EXCLUDED)
+        return self.verdict not in (Verdict.UNCHECKED, Verdict.REFUSED, Verdict.UNAVAILABLE)
+
+
+class Generation(Value, frozen=True):
+    """One pass over a source, which may take several runs. Nodes record the last that reached them."""
+
+    id: int
+    run: int
+    source: int
+    name: str
+    mode: Mode = "full"
+    fresh_from: int = 0
+    follow_links: bool = True
+    queue: Callable[[str], str] = lambda key: ""
+
+    @property
+    def targeted(self) -> bool:
+        """Whether it visits chosen nodes only."""
+        return self.mode in ("extract", "only")
+
+    def follows(self, edge: int) -> bool:
+        if edge == Edge.ALIAS:
+            return True
+        return not self.targeted and (edge == Edge.CHILD or (edge == Edge.LINK and self.follow_links))
