@@ -13,12 +13,12 @@ from asynccrawl.cli.output import command, counted, note, show_json, warn
 from asynccrawl.engine import curation
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import node_in, source_named, websites_of
-from asynccrawl.inspection.outcomes import outcomes
 from asynccrawl.model import Report
 from asynccrawl.sources.connectors.folder import typed_rule
 from asynccrawl.store import sources
 from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.lookups import statuses
 from asynccrawl.store.sources import StoredSource
 
 
@@ -116,7 +116,7 @@ def _by_source(db: Connection, patterns: list[str], name: str | None) -> dict[st
 def _as_rule(db: Connection, source: StoredSource, pattern: str) -> str:
     """A file's path, or a node's URL, stands for its id."""
     node = None if curation.site_of(source) or "*" in pattern else node_in(db, source, pattern)
-    if key := node and outcomes(db, [node])[node].key:
+    if key := node and statuses(db, [node])[node].key:
         return key
     return typed_rule(Path(source.settings["path"]), pattern) if source.type == "folder" else pattern
 

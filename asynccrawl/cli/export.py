@@ -11,7 +11,7 @@ from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.formats import FORMATS, Format, change_line
 from asynccrawl.cli.output import counted, note, one_line, warn
 from asynccrawl.errors import CrawlError, UsageError
-from asynccrawl.inspection.addresses import logged_sources, source_named
+from asynccrawl.inspection.addresses import source_named
 from asynccrawl.model import Document
 from asynccrawl.store import changes, documents
 from asynccrawl.store.database import Connection, Store
@@ -64,7 +64,7 @@ async def export_documents(
                 yield document
 
     if destination.path and destination.is_folder and format.file_a_document:
-        await _write_files(allowed(), format, destination.path, names or await store.read(logged_sources))
+        await _write_files(allowed(), format, destination.path, names or await store.read(changes.logged_sources))
     else:
         await _write_file(allowed(), format, destination)
     if destination.path and not args.quiet:
@@ -137,4 +137,4 @@ async def _export_changes(store: Store, names: Sequence[str], destination: Desti
 
 def _exportable(db: Connection, typed: str, *, removed_too: bool) -> str:
     """Return the name of a source. One that was removed still has its deletions to tell."""
-    return typed if removed_too and typed in logged_sources(db) else source_named(db, typed).name
+    return typed if removed_too and typed in changes.logged_sources(db) else source_named(db, typed).name

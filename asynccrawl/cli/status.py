@@ -10,7 +10,7 @@ from asynccrawl.cli.output import ago, command, complain, counted, one_line, say
 from asynccrawl.cli.summary import causes, changes_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import source_named
-from asynccrawl.inspection.status import Overview, ReaderStatus, RunStatus, SourceStatus, overdue, status
+from asynccrawl.store.status import Overview, ReaderStatus, RunStatus, SourceStatus, overdue, status
 
 _MOST_EXCLUSIONS = 5
 

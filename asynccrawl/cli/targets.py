@@ -40,7 +40,7 @@ async def choose(args: Namespace, configuration: config.Config) -> tuple[list[So
 
 
 async def _awaiting_extraction(args: Namespace, stored: Sequence[StoredSource]) -> list[str]:
-    from asynccrawl.inspection.status import discovered_counts
+    from asynccrawl.store.status import discovered_counts
 
     async with existing(args.db) as store:
         discovered = await store.read(discovered_counts)

@@ -9,10 +9,11 @@ from asynccrawl.cli.output import command, counted, note, one_line, say, show_js
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import key_in, source_named, websites_of
-from asynccrawl.inspection.tree import OUTCOMES, Entry, level
+from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.model import State, Value
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.levels import OUTCOMES
 from asynccrawl.store.sources import StoredSource
 
 _ENTRIES, _LEVELS, _LINES = 50, 100, 200

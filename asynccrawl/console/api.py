@@ -14,12 +14,12 @@ from asynccrawl.console.watch import Watch
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import SourceBusy, UsageError
 from asynccrawl.inspection.external import external
-from asynccrawl.inspection.status import SourceStatus
 from asynccrawl.sinks.protocol import Destination
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store import sources
 from asynccrawl.store.database import Store
 from asynccrawl.store.sources import StoredSource
+from asynccrawl.store.status import SourceStatus
 
 Call = Callable[[Any], Awaitable[object]]
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from asynccrawl.errors import StoreError
-from asynccrawl.inspection.status import Overview, RunStatus, recent_runs, status
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
+from asynccrawl.store.status import Overview, RunStatus, recent_runs, status
 
 Sample = tuple[float, int, int]
 """Seconds into a run, and how many pages it had then read and failed to read."""

@@ -1,1 +1,1 @@
-"""Read-only questions about a database. Each is a function of a connection, for `Store.read`."""
+"""Questions about URLs and hierarchies, as people ask them. Each is a function of a connection, for `Store.read`."""

@@ -9,7 +9,7 @@ from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
-from asynccrawl.store import sources
+from asynccrawl.store import graph, lookups, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import StoredSource
 
@@ -19,11 +19,6 @@ def source_named(db: Connection, typed: str) -> StoredSource:
     stored = sources.all_sources(db)
     found = [each for each in stored if each.name == typed] or [each for each in stored if _starts_at(each, typed)]
     return found[0] if len(found) == 1 else sources.named(db, typed)
-
-
-def logged_sources(db: Connection) -> list[str]:
-    """Name every source that ever had a document, even if it has been removed."""
-    return [name for (name,) in db.execute("SELECT DISTINCT source FROM changes")]
 
 
 def _starts_at(source: StoredSource, typed: str) -> bool:
@@ -68,20 +63,13 @@ def websites_of(stored: Sequence[StoredSource], address: str) -> list[StoredSour
 
 
 def node_in(db: Connection, source: StoredSource, address: str) -> int | None:
-    for key in _keys(source, address):
-        if row := db.execute("SELECT id FROM nodes WHERE source = ? AND key = ?", (source.id, key)).fetchone():
-            return int(row[0])
-    if re.fullmatch("[0-9a-f]{32}", address):
-        query = "SELECT node FROM changes WHERE document = ? AND source = ? AND node IS NOT NULL"
-        if row := db.execute(query, (address, source.name)).fetchone():
-            return int(row[0])
-    if site_of(source):
-        return None
-    row = db.execute(
-        "SELECT id FROM nodes NOT INDEXED WHERE source = ? AND url IN (?, ?, ?) ORDER BY key = '' LIMIT 1",
-        (source.id, address, urls.join(address, address), _as_path(address).as_uri()),
-    ).fetchone()
-    return int(row[0]) if row else None
+    known = graph.recall(db, source.id, keys := list(_keys(source, address)))
+    if node := next((known[key].id for key in keys if key in known), None):
+        return node
+    if re.fullmatch("[0-9a-f]{32}", address) and (node := lookups.node_of_document(db, source, address)):
+        return node
+    spellings = address, urls.join(address, address), _as_path(address).as_uri()
+    return None if site_of(source) else lookups.node_at(db, source, spellings)
 
 
 def _keys(source: StoredSource, address: str) -> Iterator[str]:

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from asynccrawl.engine.curation import site_of
 from asynccrawl.inspection.addresses import covers, source_named
 from asynccrawl.model import Value
-from asynccrawl.store import bulk, sources
+from asynccrawl.store import lookups, sources
 from asynccrawl.store.database import Connection
-from asynccrawl.store.sources import StoredSource
 
 _SOCIAL_MEDIA = frozenset(
     """addthis.com addtoany.com bsky.app discord.com discord.gg facebook.com fb.com fb.me fb.watch flickr.com
@@ -37,7 +36,7 @@ def external(db: Connection, source: str | None = None, *, social: bool = False)
     examples: dict[str, str] = {}
     linking = defaultdict(list)
     for each in every if source is None else [source_named(db, source)]:
-        for host, count, example in _hosts(db, each):
+        for host, count, example in lookups.other_hosts(db, each):
             if not covers(each, host) and (social or not is_social(host)):
                 counts[host] += count
                 examples.setdefault(host, example)
@@ -50,17 +49,3 @@ def external(db: Connection, source: str | None = None, *, social: bool = False)
 def is_social(host: str) -> bool:
     labels = host.partition(":")[0].split(".")
     return any(".".join(labels[start:]) in _SOCIAL_MEDIA for start in range(len(labels)))
-
-
-def _hosts(db: Connection, source: StoredSource) -> list[tuple[str, int, str]]:
-    # Keys elsewhere begin with //host/. Where the start URL redirected from is no link, nor is what nothing leads to.
-    return bulk.select(
-        db,
-        "host, urls, example",
-        """FROM (SELECT substr(key, 3, instr(substr(key, 3), '/') - 1) AS host, count(*) AS urls, min(url) AS example
-                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND queue = 'elsewhere'
-                   AND reason IS NOT 'redirect' AND reason IS NOT 'unlinked'
-                   AND (NOT reached OR reached >= (SELECT completed FROM sources WHERE id = ?1))
-                 GROUP BY host)""",
-        source.id,
-    )

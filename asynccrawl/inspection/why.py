@@ -1,7 +1,6 @@
 """Why a URL gave a document or did not, what links to it, and what became of each link on it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import islice
 from typing import Literal
 
@@ -10,11 +9,11 @@ from msgspec.structs import asdict
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import key_in, node_in, source_named, websites_of
-from asynccrawl.inspection.outcomes import NodeStatus, outcomes
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.sources.patterns import Patterns
-from asynccrawl.store import graph, sources
+from asynccrawl.store import graph, lookups, sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.lookups import NodeStatus, statuses
 from asynccrawl.store.outcomes import ROOT
 from asynccrawl.store.sources import StoredSource
 
@@ -60,11 +59,11 @@ def why(db: Connection, address: str, source: str | None = None, limit: int | No
     met = {node: each for each in candidates if (node := node_in(db, each, address)) is not None}
     if not met:
         return _unseen(db, address, candidates)
-    node, outcome = min(outcomes(db, met).items(), key=lambda pair: _remoteness(pair[1]))
+    node, outcome = min(statuses(db, met).items(), key=lambda pair: _remoteness(pair[1]))
     root = node_in(db, met[node], ROOT) if site_of(met[node]) else None  # a website's is bookkeeping, not a page
-    linking = list(islice(_linking_to(db, node, {node, root}), None if limit is None else limit + 1))
+    linking = list(islice(lookups.linking_to(db, node, {node, root}), None if limit is None else limit + 1))
     targets = dict.fromkeys(target for _, _, targets in graph.edges_of(db, [node]) for target in targets)
-    around = outcomes(db, [*linking, *targets])
+    around = statuses(db, [*linking, *targets])
     return Explanation(
         **asdict(outcome.replace(url=_name(outcome))),
         source=met[node].name,
@@ -82,20 +81,6 @@ def _name(outcome: NodeStatus) -> str:
 def _remoteness(outcome: NodeStatus) -> tuple[bool, ...]:
     """Of several sources, the one that came nearest to reading a URL has most to say."""
     return not outcome.document, outcome.reason is Reason.EXTERNAL, outcome.reason is Reason.OUT_OF_SCOPE
-
-
-def _linking_to(db: Connection, node: int, seen: set[int | None]) -> Iterator[int]:
-    """Links have no index, which would cost a crawl more than all its other writes: this scans them."""
-    packed = graph.pack_ids([node])
-    query = "SELECT node, targets FROM edges WHERE instr(targets, ?)"
-    with closing(db.execute(query, (packed,))) as rows:
-        for parent, targets in rows:
-            at = targets.find(packed)
-            while at > 0 and at % len(packed):  # the bytes straddle two ids
-                at = targets.find(packed, at + 1)
-            if at >= 0 and parent not in seen:
-                seen.add(parent)
-                yield parent
 
 
 def _unseen(db: Connection, address: str, candidates: Sequence[StoredSource]) -> Explanation:
@@ -130,9 +115,4 @@ def _similar(db: Connection, source: StoredSource, key: str) -> tuple[str, ...]:
     variants = [
         each + ending for each in {stem, stem.lower()} for ending in ("", "/", ".html", "/index.html") if each + ending
     ]
-    rows = db.execute(
-        f"""SELECT url FROM nodes WHERE source = ?1 AND key IN ({",".join(f"?{n + 3}" for n in range(len(variants)))})
-            UNION ALL SELECT url FROM nodes WHERE source = ?1 AND key > ?2 || '?' AND key < ?2 || '@' LIMIT 5""",
-        (source.id, path, *variants),
-    )
-    return tuple(url for (url,) in rows)
+    return lookups.urls_like(db, source, variants, path)

@@ -53,6 +53,11 @@ def latest(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()[0])
 
 
+def logged_sources(db: Connection) -> list[str]:
+    """Name every source that ever had a document, even if it has been removed."""
+    return [name for (name,) in db.execute("SELECT DISTINCT source FROM changes")]
+
+
 def cursor_of(db: Connection, consumer: str) -> int:
     row = db.execute("SELECT seq FROM cursors WHERE consumer = ?", (consumer,)).fetchone()
     return int(row[0]) if row else 0

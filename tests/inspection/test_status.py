@@ -2,8 +2,8 @@ import sqlite3
 from contextlib import closing
 
 from asynccrawl.inspection.external import external
-from asynccrawl.inspection.status import overdue, recent_runs, status
 from asynccrawl.store import changes, sources
+from asynccrawl.store.status import overdue, recent_runs, status
 from tests.support.sites import Reply, hub, page
 
 DAY = 86_400

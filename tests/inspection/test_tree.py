@@ -45,7 +45,7 @@ async def test_each_url_appears_once_and_each_glob_covers_its_branch(trial, serv
 
 @pytest.mark.parametrize("many", [0, 1000], ids=["marked", "direct"])
 async def test_filters(trial, serve, ask, monkeypatch, many):
-    monkeypatch.setattr("asynccrawl.inspection.tree._MANY", many)
+    monkeypatch.setattr("asynccrawl.store.levels._MANY", many)
     routes = {"/a/1": page("same"), "/a/22": page("same"), "/b/Caf%C3%A9": page("cafe"), "/b/2": page("two")}
     site = serve(routes | {"/": page("home", *routes, "/b/gone")})
     await trial.crawl(site, name="kb")

@@ -1,0 +1,97 @@
+"""Finding nodes, and what became of them, for `why`, `tree` and `external`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+
+from asynccrawl.model import Reason, State, Value
+from asynccrawl.store import bulk, graph
+from asynccrawl.store.database import Connection
+from asynccrawl.store.sources import STALE, StoredSource
+
+
+class NodeStatus(Value, frozen=True):
+    key: str
+    """What the source calls it: a website's path, or a custom node's id."""
+    url: str | None
+    kind: str
+    depth: int
+    state: State
+    reason: Reason | None = None
+    detail: str | None = None
+    title: str | None = None
+    document: str | None = None
+    """The id of its published document."""
+    stale: bool = False
+    """It has a document that the last crawl could not confirm."""
+    checked: float | None = None
+
+
+def statuses(db: Connection, nodes: Iterable[int]) -> dict[int, NodeStatus]:
+    rows = bulk.select(
+        db,
+        f"""nodes.id, key, nodes.url, kind, depth, state, reason, detail, title, documents.id, {STALE}, checked,
+            (SELECT coalesce(url, key) FROM nodes WHERE id = duplicate_of)""",
+        f"""FROM nodes CROSS JOIN sources ON sources.id = nodes.source LEFT JOIN documents ON node = nodes.id
+            WHERE nodes.id {bulk.AMONG}""",
+        bulk.listed(nodes),
+    )
+    found = {}
+    for node, key, url, kind, depth, state, reason, detail, title, document, stale, checked, representative in rows:
+        if representative is not None:
+            document = None
+            if state == State.CRAWLED:
+                state, reason, detail = State.SKIPPED, Reason.DUPLICATE, f"a copy of {representative}"
+        stale = bool(document and stale)
+        found[node] = NodeStatus(
+            key, url, kind, depth, State(state), reason and Reason(reason), detail, title, document, stale, checked
+        )
+    return found
+
+
+def node_of_document(db: Connection, source: StoredSource, document: str) -> int | None:
+    row = db.execute("SELECT node FROM changes WHERE document = ? AND source = ?", (document, source.name)).fetchone()
+    return row[0] if row else None
+
+
+def node_at(db: Connection, source: StoredSource, urls: Iterable[str | None]) -> int | None:
+    query = f"SELECT id FROM nodes NOT INDEXED WHERE source = ? AND url {bulk.AMONG} ORDER BY key = '' LIMIT 1"
+    row = db.execute(query, (source.id, bulk.listed(urls))).fetchone()
+    return row[0] if row else None
+
+
+def urls_like(db: Connection, source: StoredSource, keys: Iterable[str], path: str) -> tuple[str, ...]:
+    """Return a few URLs that have one of these keys, or this path and a query."""
+    rows = db.execute(
+        f"""SELECT url FROM nodes WHERE source = ?1 AND key {bulk.AMONG}
+            UNION ALL SELECT url FROM nodes WHERE source = ?1 AND key > ?3 || '?' AND key < ?3 || '@' LIMIT 5""",
+        (source.id, bulk.listed(keys), path),
+    )
+    return tuple(url for (url,) in rows)
+
+
+def linking_to(db: Connection, node: int, seen: set[int | None]) -> Iterator[int]:
+    """Links have no index, which would cost a crawl more than all its other writes: this scans them."""
+    packed = graph.pack_ids([node])
+    with closing(db.execute("SELECT node, targets FROM edges WHERE instr(targets, ?)", (packed,))) as rows:
+        for parent, targets in rows:
+            at = targets.find(packed)
+            while at > 0 and at % len(packed):  # the bytes straddle two ids
+                at = targets.find(packed, at + 1)
+            if at >= 0 and parent not in seen:
+                seen.add(parent)
+                yield parent
+
+
+def other_hosts(db: Connection, source: StoredSource) -> list[tuple[str, int, str]]:
+    """Return each host that a website links to, with how many URLs are on it and one of them."""
+    # Keys elsewhere begin with //host/. Where the start URL redirected from is no link, nor is what nothing leads to.
+    return bulk.select(
+        db,
+        "host, urls, example",
+        """FROM (SELECT substr(key, 3, instr(substr(key, 3), '/') - 1) AS host, count(*) AS urls, min(url) AS example
+                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND queue = 'elsewhere'
+                   AND reason IS NOT 'redirect' AND reason IS NOT 'unlinked'
+                   AND (NOT reached OR reached >= (SELECT completed FROM sources WHERE id = ?1))
+                 GROUP BY host)""",
+        source.id,
+    )
