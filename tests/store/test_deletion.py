@@ -1,6 +1,12 @@
+import asyncio
+import sqlite3
+import struct
+from contextlib import closing
+from socket import SO_LINGER, SOL_SOCKET
+
 import pytest
 
-from tests.support.sites import Reply, hub, page, text
+from tests.support.sites import Reply, html, hub, page, text
 
 NOINDEX = '<meta name="robots" content="noindex">'
 
@@ -123,3 +129,28 @@ async def test_evidence_waits_for_the_end_of_the_sweep(serve, trial):
     del site.routes["/p0"]
     assert (await trial.crawl(site, max_pages=3, concurrency=1)).deleted == 0
     assert (await trial.crawl(site)).deleted == 1
+
+
+async def test_a_body_without_a_length_that_is_cut_by_a_reset_is_a_failure(serve, trial):
+    async def cut_short(request):
+        request.transport.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + html("half").encode())
+        await asyncio.sleep(0.1)
+        request.transport.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_LINGER, struct.pack("ii", 1, 0))
+        request.transport.abort()
+        await asyncio.sleep(5)
+
+    site = serve({"/": page("home", "/hub"), "/hub": page("hub", "/a"), "/a": page("a")})
+    await trial.crawl(site)
+    before = await trial.documents()
+    site.routes["/hub"] = cut_short
+    await trial.crawl(site)
+    assert (trial.reason("/hub"), await trial.documents()) == ("network_error", before)
+
+
+async def test_a_last_check_in_the_future_is_not_trusted_by_a_quick_run(serve, trial):
+    site = serve(hub(1))
+    await trial.crawl(site)
+    with closing(sqlite3.connect(trial.db)) as db, db:
+        db.execute("UPDATE nodes SET checked = checked + 1e8")
+    site.routes["/p0"] = page("new")
+    assert (await trial.crawl(site, quick=True)).updated == 1

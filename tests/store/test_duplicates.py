@@ -58,3 +58,28 @@ async def test_canonicals_that_point_at_each_other_leave_one(serve, trial):
 async def test_pages_without_text_do_not_merge(serve, trial):
     site = serve({"/": page("home", "/a", "/b"), "/a": Reply("<img src=a.png>"), "/b": Reply("<img src=b.png>")})
     assert (await trial.crawl(site)).added == 3
+
+
+async def test_other_titles_are_other_documents_unless_a_canonical_says_so(serve, trial):
+    text = f"<main><p>{prose('oak')}</p></main>"
+    site = serve({"/": page("home", "/red", "/blue", "/print")})
+    site.routes |= {f"/{name}": Reply(f"<title>{name}</title>{text}") for name in ("red", "blue")}
+    site.routes["/print"] = Reply(f"<title>Print</title><link rel=canonical href=/red>{text}")
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/red", "/blue"}
+
+
+@pytest.mark.parametrize("how", ["command", "setting", "before"])
+async def test_excluding_a_page_excludes_its_copies(serve, trial, how):
+    copies = ["/guide/", "/guide/index.html", *["/manual/guide"] * (how != "before")]
+    site = serve({"/": page("home", *copies)} | dict.fromkeys(copies, page("guide")))
+    if how != "before":
+        await trial.crawl(site, name="site")
+    async with trial.crawler() as crawler:
+        if how == "command":
+            await crawler.exclude("site", ["/guide/"])
+        await trial.crawl(site, name="site", exclude=["/guide/"] * (how != "command"))
+        assert await trial.paths(site) == {"/"}
+        await crawler.exclude("site", ["/guide/"], undo=True)
+    await trial.crawl(site, name="site")
+    assert await trial.paths(site) == {"/", "/guide/"}

@@ -22,11 +22,16 @@ async def test_ten_redirects_and_no_more(serve, trial, status, hops, reached):
     assert site.requested().count(f"/r{hops}") == reached
 
 
-async def test_a_detour_to_set_a_cookie_comes_back(serve, trial):
-    site = serve({"/": page("home", "/a"), "/enter": redirect("/a", 302, **{"Set-Cookie": "seen=1; Path=/"})})
-    site.routes["/a"] = lambda request: page("a") if request.cookies.get("seen") else redirect("/enter", 302)
-    await trial.crawl(site)
-    assert await trial.paths(site) == {"/", "/a"}
+@pytest.mark.parametrize(("there", "back"), [(302, 302), (301, 302), (308, 301)])
+async def test_a_detour_to_set_a_cookie_comes_back(serve, trial, there, back):
+    def guarded(request):
+        return page(request.path) if request.cookies.get("seen") else redirect(f"/enter{request.path}", there)
+
+    site = serve({"/": page("home", "/a", "/b"), "/a": guarded, "/b": guarded})
+    site.routes |= {f"/enter{path}": redirect(path, back, **{"Set-Cookie": "seen=1; Path=/"}) for path in ("/a", "/b")}
+    for _ in range(2):
+        assert (await trial.crawl(site)).failed == 0
+        assert await trial.paths(site) == {"/", "/a", "/b"}
 
 
 async def test_a_location_in_raw_utf8(serve, trial):

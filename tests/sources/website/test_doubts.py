@@ -93,3 +93,80 @@ async def test_an_html_notice_does_not_replace_a_file(serve, trial):
     site.routes["/a.csv"] = page("Please accept our terms")
     assert (await trial.crawl(site)).failed == 1
     assert "bolt" in (await trial.documents(site))["/a.csv"].text
+
+
+def framed(title, words):
+    return Reply(f"<title>{title}</title><nav><a href=/>Home</a></nav><main><h1>{title}</h1><p>{words}</p></main>")
+
+
+def leaves(count):
+    return hub(count) | {f"/p{n}": page(f"/p{n}", "/") for n in range(count)}
+
+
+async def test_a_page_that_keeps_its_frame_is_updated_at_once_whatever_it_says(serve, trial):
+    site = serve(leaves(3))
+    await trial.crawl(site)
+    site.routes |= {f"/p{n}": framed(f"Pool {n}", "The pool is closed for maintenance.") for n in range(3)}
+    report = await trial.crawl(site)
+    assert (report.status, report.updated, report.failed) == ("complete", 3, 0)
+
+
+@pytest.mark.parametrize("notice", [Reply(NOTICE), framed("Shop", "Service unavailable."), redirect("/outage", 302)])
+async def test_a_notice_that_many_urls_share_is_never_believed(serve, trial, notice):
+    site = serve(leaves(9) | {"/outage": Reply(NOTICE)})
+    await trial.crawl(site)
+    before = await trial.documents()
+    site.routes |= dict.fromkeys(("/p0", "/p1", "/p2"), notice)
+    for controls in ({}, {}, {}, {}, {"rebuild": True}):
+        assert (await trial.crawl(site, **controls)).failed == 3
+    assert await trial.documents() == before
+
+
+DOUBTFUL = [("/p0", Reply("<body></body>")), ("/p0", Reply()), ("/p0", Reply(NOTICE)), ("/a.txt", page("Moved"))]
+
+
+async def doubted(serve, trial, path, reply):
+    """Return a site that has begun to give a doubtful answer, and a test of whether that is believed."""
+    site = serve(leaves(4) | {"/a.txt": text("Terms.")})
+    site.routes["/p1"] = page("one", "/a.txt")
+    await trial.crawl(site)
+    before = (await trial.documents(site))[path]
+    site.routes[path] = reply
+
+    async def is_believed_after(**controls):
+        await trial.crawl(site, **controls)
+        return (await trial.documents(site)).get(path) != before
+
+    return site, is_believed_after
+
+
+@pytest.mark.parametrize(("path", "reply"), DOUBTFUL)
+async def test_a_doubtful_answer_is_believed_on_the_third_run(serve, trial, path, reply):
+    _, is_believed_after = await doubted(serve, trial, path, reply)
+    assert [await is_believed_after() for _ in range(3)] == [False, False, True]
+
+
+@pytest.mark.parametrize(("path", "reply"), DOUBTFUL)
+async def test_or_at_once_on_a_rebuild(serve, trial, path, reply):
+    _, is_believed_after = await doubted(serve, trial, path, reply)
+    assert await is_believed_after(rebuild=True)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"/p0": Reply(status=500)}, dict.fromkeys(("/p1", "/p2", "/p3", "/a.txt"), Reply(status=500))]
+)
+async def test_the_runs_count_only_in_a_row_and_on_a_healthy_host(serve, trial, changes):
+    site, is_believed_after = await doubted(serve, trial, "/p0", Reply())
+    routes = dict(site.routes)
+    believed = []
+    for run in range(6):
+        site.routes = routes | (changes if run == 2 else {})
+        believed.append(await is_believed_after())
+    assert believed == [False] * 5 + [True]
+
+
+async def test_discovering_first_gives_the_same_documents(serve, trial):
+    site = serve(hub(3) | {f"/p{n}": framed(f"Handle {n}", "This returns the database connection.") for n in range(3)})
+    await trial.crawl(site, extract=False)
+    await trial.crawl(site, discovered=True)
+    assert await trial.paths(site) == set(site.routes)
