@@ -82,6 +82,7 @@ export const REASONS = {
     encrypted: "Encrypted",
     scanned: "Scanned",
     source_error: "Source error",
+    internal_error: "Fault in asynccrawl",
   },
 };
 
