@@ -1,11 +1,11 @@
-"""Reading and checking what a source needs to get in: headers, tokens, a proxy and certificates."""
+"""Reading and checking what a source needs to get in: headers, tokens and a proxy."""
 
-import ssl
 from base64 import b64encode
 
 from yarl import URL
 
 from asynccrawl.errors import UsageError
+from asynccrawl.net import tls
 from asynccrawl.net.secrets import conceal, reveal
 from asynccrawl.net.settings import HttpSettings
 
@@ -29,7 +29,7 @@ def validate(settings: HttpSettings) -> None:
     """Raise now whatever UsageError the first request would."""
     credential_headers(settings)
     header_value(settings.user_agent)
-    tls_context(settings.ca_file)
+    tls.read_certificates(settings.ca_file)
     if settings.proxy:
         proxy_url(reveal(settings.proxy))
 
@@ -50,15 +50,3 @@ def proxy_url(address: str) -> URL:
     if proxy.scheme not in ("http", "https") or not proxy.host:
         raise UsageError("a proxy is written http://host:port or https://host:port")
     return proxy
-
-
-def tls_context(ca_file: str | None) -> ssl.SSLContext | bool:
-    if not ca_file:
-        return True
-    context = ssl.create_default_context()
-    try:
-        context.load_verify_locations(ca_file)
-    except OSError as error:
-        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise UsageError(f"cannot use {ca_file}: {cause}") from None
-    return context

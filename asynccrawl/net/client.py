@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -27,10 +28,12 @@ log = logging.getLogger(__name__)
 
 _TOO_FAST = (429, 503)
 _PROBE_SECONDS = 10.0
+_RECENT_HOSTS = 256  # that progress tells of
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Route:
+    origin: str
     limiter: RateLimiter
     host: Host
     breaker: CircuitBreaker
@@ -87,7 +90,8 @@ class Client:
         self._home = home and urls.origin(urls.parse_typed(home))
         self._network = network or Network()
         self._routes: dict[str, _Route] = {}
-        self.transport = Transport(self.settings, self._network.resolver, self._home)
+        self._recent: OrderedDict[_Route, None] = OrderedDict()
+        self.transport = Transport(self.settings, self._network, self._home)
         if self._home:
             self.transport.guard.trust(urls.hostname(self._home))
 
@@ -186,15 +190,22 @@ class Client:
 
     async def turn(self, url: str) -> Host:
         """Wait until a request may start. The caller must `release` the host afterwards."""
-        route = self._route(url)
+        await self._take_turn(route := self._route(url))
+        self._network.sockets.release()
+        return route.host
+
+    async def _take_turn(self, route: _Route) -> None:
+        self._recent[route] = None
+        self._recent.move_to_end(route)
+        if len(self._recent) > _RECENT_HOSTS:
+            self._recent.popitem(last=False)
         await route.host.acquire()
         try:
             route.breaker.check()
-            await route.limiter.wait(route.host)  # last, or waiting for a slot would shrink the gap
+            await route.limiter.wait(route.host, self._network.sockets)  # last, or the gap could shrink
         except BaseException:
             route.host.release()
             raise
-        return route.host
 
     def slow_down(self, url: str, gap: float) -> None:
         """Keep at least this gap to the URL's site from now on."""
@@ -203,16 +214,16 @@ class Client:
 
     @property
     def delay(self) -> float:
-        return max((route.limiter.gap(route.host) for route in self._routes.values()), default=0.0)
+        return max((route.limiter.gap(route.host) for route in self._recent), default=0.0)
 
     @property
     def waiting(self) -> str | None:
         """What requests are being held back for, if anything."""
-        for origin, route in self._routes.items():
+        for route in self._recent:
             if route.host.paused_until > monotonic():
                 return route.host.paused_for
             if route.breaker.is_probing:
-                return f"{urls.host(origin)} has stopped answering, and is being tried again"
+                return f"{urls.host(route.origin)} has stopped answering, and is being tried again"
         return None
 
     def outage(self, url: str) -> str | None:
@@ -222,14 +233,15 @@ class Client:
 
     def _route(self, url: str) -> _Route:
         if not (route := self._routes.get(origin := urls.origin(url))):
-            route = self._routes[origin] = _Route(*self._network.throttles(url), CircuitBreaker(self.settings.patience))
+            breaker = CircuitBreaker(self.settings.patience)
+            route = self._routes[origin] = _Route(origin, *self._network.throttles(url), breaker)
             route.limiter.demands.setdefault(self, self.settings.throttle)
             route.host.ceilings[self] = self.settings.concurrency
         return route
 
     async def _attempt(self, route: _Route, request: Request) -> Response:
-        host = await self.turn(request.url)
-        started, sent = monotonic(), route.limiter.sending()
+        await self._take_turn(route)
+        host, started, sent = route.host, monotonic(), route.limiter.sending()
         try:
             response = await self.transport.send(request, sent if route.limiter.gap(host) else None)
         except NodeError as error:
@@ -251,6 +263,7 @@ class Client:
             return response
         finally:
             sent()
+            self._network.sockets.release()
             host.release()
 
     async def _answers(self, url: str) -> bool:

@@ -1,6 +1,8 @@
 """The address guard: nothing that a public site says may lead to a private address."""
 
+import asyncio
 import socket
+from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -10,6 +12,7 @@ from asynccrawl.model import Reason
 
 Address = IPv4Address | IPv6Address
 _NAT64 = ip_network("64:ff9b::/96")
+_LOOKUPS_AT_ONCE = 16
 
 
 class PrivateAddress(NodeError):
@@ -24,15 +27,39 @@ class Guard(AbstractResolver):
         self._resolver = resolver
         self._public_only = public_only
         self._chosen: dict[str, bool | None] = {}  # the user's hosts: is each private? None until first resolved
+        self._on_intranet = False
         self.proxies: set[str] = set()
 
     def trust(self, hostname: str) -> None:
         """Take note of a host that the user named."""
         self._chosen.setdefault(hostname, None)
 
+    async def trust_if_private(self, hostnames: Collection[str]) -> None:
+        """Take a list's hosts for an intranet if none of them is public.
+
+        Otherwise they are not trusted, or any public page in the list could send us on to its private hosts.
+        """
+
+        async def addresses_of(hostname: str) -> list[str]:
+            try:
+                found = await self._resolver.resolve(hostname, 0, socket.AF_UNSPEC)
+            except (OSError, UnicodeError):
+                return []
+            return [each["host"] for each in found]
+
+        names = [each for each in hostnames if not _is_literal(each)]
+        addresses, is_private = [each for each in hostnames if _is_literal(each)], False
+        while not self._public_only and not any(_is_public(_unwrapped(ip_address(each))) for each in addresses):
+            is_private |= bool(addresses)
+            if not names:
+                self._on_intranet |= is_private
+                return
+            some, names[-_LOOKUPS_AT_ONCE:] = names[-_LOOKUPS_AT_ONCE:], []
+            addresses = [each for found in await asyncio.gather(*map(addresses_of, some)) for each in found]
+
     def check_literal(self, hostname: str) -> None:
         """Vet a host written as a number, which aiohttp dials without asking its resolver."""
-        if not self._chosen.get(hostname) and (":" in hostname or hostname.replace(".", "").isdigit()):
+        if not self._chosen.get(hostname) and _is_literal(hostname):
             self._permitted(hostname, [hostname])
 
     async def check(self, hostname: str) -> None:
@@ -67,14 +94,19 @@ class Guard(AbstractResolver):
             # Decided once, so that a public name cannot turn private in the middle of a run.
             self._chosen[hostname] = not self._public_only and not any(map(_is_public, addresses.values()))
         if self._chosen.get(hostname):
+            self._on_intranet = True
             return found
-        on_intranet = any(self._chosen.values())
+        on_intranet = self._on_intranet
         permitted = [
             each for each in found if _is_public(addresses[each]) or (on_intranet and not addresses[each].is_link_local)
         ]
         if not permitted:
             raise PrivateAddress(hostname)
         return permitted
+
+
+def _is_literal(hostname: str) -> bool:
+    return ":" in hostname or hostname.replace(".", "").isdigit()
 
 
 def _is_public(address: Address) -> bool:

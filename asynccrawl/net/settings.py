@@ -17,7 +17,7 @@ _credential = partial(setting, group="credentials", affects=SCOPE)
 _limit = partial(setting, group="item limits", affects=SCOPE)
 
 
-def _is_plain(header: str, value: object = None) -> bool:
+def is_plain_header(header: str, value: object = None) -> bool:
     return header.lower() in _PLAIN_HEADERS
 
 
@@ -37,7 +37,7 @@ class HttpSettings(Settings):
     max_redirects: int = _limit(10, "the most redirects in a row", least=0)
     user_agent: str = _request("asynccrawl/0.1", "the User-Agent header", affects=SCOPE)
     headers: Mapping[str, Secret | str] = _credential(
-        dict, "headers to send", "'NAME: SECRET'", flag="--header", plain=_is_plain
+        dict, "headers to send", "'NAME: SECRET'", flag="--header", plain=is_plain_header
     )
     cookies: Mapping[str, Secret | str] = _credential(dict, "cookies to send", "NAME=SECRET", flag="--cookie")
     basic_auth: Secret | str | None = _credential(None, "`user:password`", "SECRET")
@@ -56,4 +56,4 @@ class HttpSettings(Settings):
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self.basic_auth or self.bearer or self.cookies) or not all(map(_is_plain, self.headers))
+        return bool(self.basic_auth or self.bearer or self.cookies) or not all(map(is_plain_header, self.headers))

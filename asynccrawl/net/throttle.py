@@ -7,6 +7,8 @@ from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from asynccrawl.net.sockets import Sockets
+
 if TYPE_CHECKING:
     from aiolimiter import AsyncLimiter
 
@@ -29,16 +31,21 @@ class RateLimiter:
     def gap(self, host: "Host") -> float:
         return max(host.backoff_gap, *self.demands.values(), 0.0)
 
-    async def wait(self, host: "Host") -> None:
+    async def wait(self, host: "Host", sockets: Sockets) -> None:
+        """Wait for a turn, and take a slot. The slot is last, so that no pause or gap keeps one from other hosts."""
         while True:
             while (pause := host.paused_until - monotonic()) > 0:  # noqa: ASYNC110 - the pause may grow meanwhile
                 await asyncio.sleep(pause)
             if self.gap(host):
                 async with self._turn:
                     await self._keep(self.gap(host))
+                    await sockets.acquire()
+            else:
+                await sockets.acquire()
             if host.paused_until <= monotonic():
                 self._last_sent = monotonic()
                 return
+            sockets.release()
 
     def sending(self) -> Callable[[], None]:
         """Hold the next turn until the function returned is called, and count the gap from then.

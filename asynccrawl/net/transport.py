@@ -2,25 +2,27 @@
 
 import asyncio
 import os
+import ssl
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
+from time import monotonic
 from types import SimpleNamespace
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-from aiohttp.abc import AbstractResolver
-from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason, Value
-from asynccrawl.net import codings, urls
-from asynccrawl.net.access import credential_headers, header_value, proxy_url, tls_context
+from asynccrawl.net import codings, tls, urls
+from asynccrawl.net.access import credential_headers, header_value, proxy_url
 from asynccrawl.net.cookies import Jar
 from asynccrawl.net.guard import Guard
+from asynccrawl.net.network import Network
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import reveal
 from asynccrawl.net.settings import HttpSettings
+from asynccrawl.net.sockets import Connector, is_exhaustion
 
 _HEADER_BYTES = 128 * 1024
 _ERROR_BODY_BYTES = 256 * 1024
@@ -44,16 +46,8 @@ class TlsError(NodeError):
     """A certificate that no retry will mend."""
 
 
-class _Protocol(ResponseHandler):
-    def connection_lost(self, exc: BaseException | None) -> None:
-        """aiohttp would end a body that has no length at a reset, just as at a clean close."""
-        if exc and self._payload and not self._payload.is_eof():
-            self._payload.set_exception(aiohttp.ClientPayloadError("the connection was reset"))
-        super().connection_lost(exc)
-
-
 class Transport:
-    def __init__(self, settings: HttpSettings, resolver: AbstractResolver, home: str | None) -> None:
+    def __init__(self, settings: HttpSettings, network: Network, home: str | None) -> None:
         self._settings = settings
         self._home = home
         self._credentials = credential_headers(settings)
@@ -61,16 +55,20 @@ class Transport:
         self._proxies: dict[str, URL | None] = {}
         if self._proxy:
             proxy_url(self._proxy)
-        self._tls = tls_context(settings.ca_file)
+        self._certificates = tls.read_certificates(settings.ca_file)
+        self._weak_dhe: set[str] = set()  # origins that would choose DHE, with too small a key
+        self._sockets = network.sockets
         self._user_agent = header_value(settings.user_agent)
-        self.guard = Guard(resolver, settings.public_only)
+        self.guard = Guard(network.resolver, settings.public_only)
         self.cookies = Jar()
 
     @cached_property
     def _connector(self) -> aiohttp.TCPConnector:
-        connector = aiohttp.TCPConnector(limit=0, resolver=self.guard, ssl=self._tls, ttl_dns_cache=300)
-        connector._factory = partial(_Protocol, loop=asyncio.get_running_loop())  # type: ignore[assignment]
-        return connector
+        return Connector(self._sockets, resolver=self.guard, ttl_dns_cache=300)
+
+    @cached_property
+    def _system_proxies(self) -> dict[str, str]:
+        return getproxies()
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -108,8 +106,7 @@ class Transport:
     def proxy_for(self, url: str) -> URL | None:
         if (origin := urls.origin(url)) not in self._proxies:
             address = self._proxy
-            if not address and not proxy_bypass(urls.host(url)):
-                variables = getproxies()
+            if not address and (variables := self._system_proxies).keys() - {"no"} and not proxy_bypass(urls.host(url)):
                 address = variables.get(url.partition(":")[0]) or variables.get("all")
             self._proxies[origin] = proxy = proxy_url(address) if address else None
             if proxy:
@@ -118,16 +115,27 @@ class Transport:
 
     async def send(self, request: Request, on_sent: Callable[[], None] | None) -> Response:
         seconds = request.timeout or self._settings.timeout
-        try:
-            async with asyncio.timeout(seconds):
-                return await self._exchange(request, on_sent)
-        except TimeoutError:
-            raise NodeError(Reason.TIMEOUT, f"no full answer in {seconds:g} s") from None
-        except aiohttp.ClientConnectorCertificateError as error:
-            cause = getattr(error.certificate_error, "verify_message", "")
-            raise TlsError(Reason.NETWORK_ERROR, f"the certificate is not trusted: {cause}") from None
-        except (aiohttp.ClientError, UnicodeError) as error:  # the resolver raises the latter for an impossible name
-            raise NodeError(Reason.NETWORK_ERROR, _explain(error)) from None
+        waiting_since = monotonic()
+        while True:
+            offers_dhe = not self._weak_dhe or urls.origin(request.url) not in self._weak_dhe
+            try:
+                async with asyncio.timeout(seconds):
+                    response = await self._exchange(request, on_sent)
+                self._sockets.last_answer = monotonic()
+                return response
+            except TimeoutError:
+                raise NodeError(Reason.TIMEOUT, f"no full answer in {seconds:g} s") from None
+            except aiohttp.ClientConnectorCertificateError as error:
+                raise TlsError(Reason.NETWORK_ERROR, tls.explain(error.certificate_error)) from None
+            except aiohttp.ClientConnectorError as error:
+                if is_exhaustion(error.os_error):
+                    await self._sockets.wait_for_files(waiting_since, seconds)
+                elif getattr(error.os_error, "reason", None) == "DH_KEY_TOO_SMALL" and offers_dhe:
+                    self._weak_dhe.add(urls.origin(request.url))
+                else:
+                    raise NodeError(Reason.NETWORK_ERROR, _explain(error)) from None
+            except (aiohttp.ClientError, UnicodeError) as error:  # the resolver's, for an impossible name
+                raise NodeError(Reason.NETWORK_ERROR, _explain(error)) from None
 
     async def websocket(
         self, url: str, headers: Mapping[str, str], protocols: Sequence[str]
@@ -137,9 +145,15 @@ class Transport:
             URL(url, encoded=True),
             headers={**self.credentials_for(url), **headers},
             protocols=protocols,
-            proxy=await self._vet(url),
+            proxy=(proxy := await self._vet(url)),
+            ssl=self._tls_for(url, proxy),
             max_msg_size=self._settings.max_bytes,
         )
+
+    def _tls_for(self, url: str, proxy: URL | None) -> ssl.SSLContext | bool:
+        if url.startswith("https:") or (proxy and proxy.scheme == "https"):
+            return tls.context(self._certificates, dhe=urls.origin(url) not in self._weak_dhe)
+        return True
 
     async def _vet(self, url: str) -> URL | None:
         """Apply the address guard where the resolver will not be asked. Return the proxy to go through."""
@@ -159,6 +173,7 @@ class Transport:
             data=request.body,
             allow_redirects=False,
             proxy=proxy,
+            ssl=self._tls_for(url, proxy),
             trace_request_ctx={"on_sent": on_sent},
         ) as answer:
             return Response(request.url, answer.status, answer.headers, await self._read(answer, request))

@@ -17,7 +17,7 @@ async def test_the_gap_holds_across_subdomains():
     async def request(url):
         pace, host = network.throttles(url)
         pace.demands["source"] = 0.03
-        await pace.wait(host)
+        await pace.wait(host, network.sockets)
         starts.append(time.monotonic())
 
     await asyncio.gather(*(request(f"https://{name}.example.com/") for name in "abc" * 3))
