@@ -34,15 +34,18 @@ _EXAMPLES = {
     "docs.example.com": "crawl a site into crawl.db",
     "example.com/guide/ --subtree -o guide.md": "only that folder, as Markdown",
     "example.com --exclude '/tag/*' --max-pages 50": "try a few pages first",
+    "--urls urls.txt": "only the pages in a list",
     "./handbook": "read a folder of files",
     "": "refresh every source",
 }
-_COMMON = "--output --max-pages --depth --subtree --include --exclude --throttle --render --content --db"
+_COMMON = "--urls --output --max-pages --depth --subtree --include --exclude --throttle --render --content --db"
 
 
 def crawl_command(parser: Parser) -> Handler:
     parser.usage = "%(prog)s [URL, FOLDER or NAME]... [options]"
     parser.add_argument("targets", nargs="*", metavar="URL, FOLDER or NAME", help="by default, every source")
+    about = "crawl the pages in a list, on any hosts: text, CSV or JSON; - is stdin"
+    parser.add_argument("--urls", action="append", default=[], metavar="FILE", help=about)
     settings.add_controls(_add_run_options(parser), "mode")
     settings.add_settings(parser, *settings.GROUPS)
     parser.lead_with(_EXAMPLES, _COMMON.split())
@@ -52,7 +55,7 @@ def crawl_command(parser: Parser) -> Handler:
 def extract_command(parser: ArgumentParser) -> Handler:
     parser.usage = "%(prog)s [NAME]... [options]"
     parser.add_argument("targets", nargs="*", metavar="NAME", help="by default, every source that awaits it")
-    parser.set_defaults(discovered=True, only=[])
+    parser.set_defaults(discovered=True, only=[], urls=[])
     _add_run_options(parser)
     settings.add_settings(parser, *settings.REQUESTS)
     return _crawl

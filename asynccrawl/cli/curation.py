@@ -12,7 +12,7 @@ from asynccrawl.cli.database import existing, the_only
 from asynccrawl.cli.output import command, counted, note, show_json, warn
 from asynccrawl.engine import curation
 from asynccrawl.errors import UsageError
-from asynccrawl.inspection.addresses import node_in, source_named, websites_of
+from asynccrawl.inspection.addresses import node_in, owners_of, source_named
 from asynccrawl.model import Report
 from asynccrawl.sources.connectors.folder import typed_rule
 from asynccrawl.store import sources
@@ -122,7 +122,7 @@ def _as_rule(db: Connection, source: StoredSource, pattern: str) -> str:
 
 
 def _owners(db: Connection, stored: Sequence[StoredSource], pattern: str) -> list[StoredSource]:
-    owners = [] if pattern.startswith("/") else websites_of(stored, pattern)
+    owners = [] if pattern.startswith("/") else owners_of(db, stored, pattern)
     if not owners and "*" not in pattern:
         owners = [each for each in stored if not curation.site_of(each) and node_in(db, each, pattern)]
         if not owners and "://" in pattern:

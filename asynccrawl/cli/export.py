@@ -10,6 +10,7 @@ from asynccrawl.cli.database import existing
 from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.formats import FORMATS, Format, change_line
 from asynccrawl.cli.output import counted, note, one_line, warn
+from asynccrawl.cli.url_export import export_urls
 from asynccrawl.errors import CrawlError, UsageError
 from asynccrawl.inspection.addresses import source_named
 from asynccrawl.model import Document
@@ -21,7 +22,7 @@ _FILES_AT_ONCE = 100
 
 def export_command(parser: ArgumentParser) -> Handler:
     add = parser.add_argument
-    add("--format", choices=FORMATS, help="default: jsonl, unless the file's name ends in .csv or .md")
+    add("--format", choices=[*FORMATS, "urls"], help="default: jsonl, unless the file's name ends in .csv or .md")
     add("-o", "--output", metavar="PATH", help="a file, or a folder for a Markdown or records file a document")
     add("--since", type=whole, metavar="CURSOR", help="the changes after it, with deletions; 0 means everything")
     add("--source", action="append", default=[], metavar="NAME", help="only this source")
@@ -32,13 +33,15 @@ def export_command(parser: ArgumentParser) -> Handler:
 
 async def _export(args: Namespace) -> None:
     destination = Destination.at(args.output, args.db, prefer_folder=args.format == "markdown")
-    format = FORMATS[args.format] if args.format else format_of(destination)
+    format = FORMATS.get(args.format) if args.format else format_of(destination)
     async with existing(args.db) as store:
         names = [await store.read(_exportable, each, removed_too=args.since is not None) for each in args.source]
         if args.since is not None:
             if format is not FORMATS["jsonl"]:
                 raise UsageError("--since needs the jsonl format, the only one that can tell of a deletion")
             await _export_changes(store, names, destination, args)
+        elif format is None:
+            await export_urls(store, names, destination, args)
         else:
             await export_documents(store, names, format, destination, args)
 

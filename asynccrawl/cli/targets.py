@@ -1,8 +1,11 @@
 """Which sources a run takes. Whatever is wrong with them is raised here, before any request or new database."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from asynccrawl import config
 from asynccrawl.cli.database import existing, stored_sources, the_only
@@ -10,6 +13,7 @@ from asynccrawl.cli.settings import overrides
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import websites_of
 from asynccrawl.net import access, urls
+from asynccrawl.sources.lists import files
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store.sources import StoredSource
@@ -22,12 +26,13 @@ async def choose(args: Namespace, configuration: config.Config) -> tuple[list[So
         if not stored:
             raise UsageError("nothing has been discovered: run 'asynccrawl crawl URL --no-extract' first")
         targets = targets or await _awaiting_extraction(args, stored)
-    elif args.only and not targets:
+    elif args.only and not (targets or args.urls):
         owners = [each for each in stored if all(websites_of([each], address) for address in args.only)]
         targets = [the_only(owners or stored, "name the source that --only is for").name]
 
     left_out: list[str] = []
-    sources = config.resolve(configuration, stored, targets, overrides(args), left_out=left_out.append)
+    lists = [_read_list(each) for each in args.urls]
+    sources = config.resolve(configuration, stored, targets, overrides(args), lists=lists, left_out=left_out.append)
     for source in sources:
         access.validate(source)
         if "discovered" in args and all(each.name != source.name for each in stored):
@@ -37,6 +42,17 @@ async def choose(args: Namespace, configuration: config.Config) -> tuple[list[So
             raise UsageError("--only goes with one source")
         _check_only(sources[0], stored, args.only)
     return sources, left_out
+
+
+def _read_list(typed: str) -> dict[str, Any]:
+    """A file is remembered, to be read again on each refresh. What comes through a pipe cannot be."""
+    if typed == "-":
+        return {"urls": files.read(sys.stdin.buffer, "stdin"), "file": None}
+    if "://" in typed or not typed:
+        raise UsageError("--urls takes a file of URLs, or - for stdin")
+    file = Path(typed)
+    is_lasting = file.is_file() and not typed.startswith("/dev/")
+    return {"urls": files.read_file(file), "file": file.resolve() if is_lasting else None}
 
 
 async def _awaiting_extraction(args: Namespace, stored: Sequence[StoredSource]) -> list[str]:
@@ -50,7 +66,7 @@ async def _awaiting_extraction(args: Namespace, stored: Sequence[StoredSource]) 
 def _check_only(source: Source, stored: Sequence[StoredSource], addresses: Sequence[str]) -> None:
     if not all(address.strip() for address in addresses):
         raise UsageError("--only takes a URL or a node's id")
-    if not isinstance(source, Website):
+    if not isinstance(source, Website) or source.type == "urls":
         return
     # Where a site is, after its redirects, is known only once it has been crawled from this URL.
     known = [each for each in stored if (each.name, each.url) == (source.name, source.url)]

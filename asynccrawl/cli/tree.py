@@ -8,7 +8,7 @@ from asynccrawl.cli.database import existing
 from asynccrawl.cli.output import command, counted, note, one_line, say, show_json
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
-from asynccrawl.inspection.addresses import key_in, source_named, websites_of
+from asynccrawl.inspection.addresses import key_in, owners_of, source_named, websites_of
 from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.model import State, Value
 from asynccrawl.store import sources
@@ -64,7 +64,7 @@ def _tops(db: Connection, target: str | None, branch: str | None) -> list[tuple[
     if target is None:
         return [(source, "") for source in stored]
     is_name = branch is not None or any(source.name == target for source in stored)
-    if not is_name and (websites := websites_of(stored, target)):
+    if not is_name and (websites := owners_of(db, stored, target)):
         return [(source, _folder(source, target)) for source in websites]
     source = source_named(db, target)
     return [(source, _folder(source, branch) if branch and site_of(source) else branch or "")]
@@ -73,7 +73,7 @@ def _tops(db: Connection, target: str | None, branch: str | None) -> list[tuple[
 def _folder(source: StoredSource, address: str) -> str:
     """`/docs`, `/docs/`, `/docs/*` and the whole URL all name one branch."""
     address = address.removesuffix("*")
-    is_relative = "://" not in address and not websites_of([source], address)
+    is_relative = "://" not in address and source.type != "urls" and not websites_of([source], address)
     if (key := key_in(source, f"/{address}" if is_relative else address)) is None:
         raise UsageError(f"{address} is not a path of {source.name}")
     if address.endswith("?"):

@@ -5,6 +5,7 @@ from typing import Any
 
 SOURCES = {
     "website": "sources.website.settings:Website",
+    "urls": "sources.lists.settings:UrlList",
     "custom": "sources.custom.settings:CustomSource",
     "folder": "sources.connectors.folder:Folder",
     "sql": "sources.connectors.sql:Sql",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from asynccrawl.errors import CrawlError
 from asynccrawl.model import Value
 from asynccrawl.sources.custom.settings import Connector
+from asynccrawl.sources.lists.settings import UrlList
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.settings import Website
 
@@ -55,6 +56,10 @@ async def _list_root(crawler: "Crawler", source: Connector) -> str:
 
 async def _read_start(crawler: "Crawler", source: Website) -> Check:
     """A crawl of one page into a temporary database meets robots.txt, redirects and a login just as a real one does."""
+    if isinstance(source, UrlList):
+        async with crawler.crawl(replace(source, transforms=()), max_pages=1) as run:
+            report = await run.wait()
+        return Check(source.name, report.status != "failed", report.error or "its list can be read")
     async with crawler.crawl(replace(source, depth=0, sitemaps=False, transforms=()), extract=False) as run:
         report = await run.wait()
     return Check(source.name, report.status != "failed", report.error or "its start page answers")

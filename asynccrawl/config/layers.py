@@ -1,12 +1,12 @@
 """One source's settings: flags over the file, over what the database remembers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.reader import Reader
-from asynccrawl.declaration import nested_class
+from asynccrawl.declaration import nested_class, settable
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
@@ -52,7 +52,7 @@ class Layers:
         return getattr(self.declared, name, None) if self.declared else self._saved.get(name)
 
     def takes(self, name: str) -> bool:
-        return any(each.name == name for each in fields(self.kind))
+        return name in settable(self.kind)
 
     def settle(self, flags: Mapping[str, Any]) -> Source:
         """Return the source to run, or raise UsageError."""

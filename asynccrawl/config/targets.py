@@ -10,7 +10,7 @@ from typing import Any
 from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.files import Config
 from asynccrawl.config.layers import Layer, Layers
-from asynccrawl.declaration import suggestion
+from asynccrawl.declaration import settable, suggestion
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.settings import Source
@@ -34,36 +34,40 @@ def resolve(
     targets: Sequence[str],
     overrides: Mapping[str, Any],
     *,
+    lists: Sequence[Layer] = (),
     left_out: Callable[[str], None] = _log.warning,
 ) -> list[Source]:
     """Return the sources for these URLs, names and folders, or every source if there are none.
 
+    `lists` are further targets, each the `urls` and the `file` of a list.
     A target that cannot run raises UsageError. With no targets, `left_out` is told why instead, and the rest go on.
     """
     known = _known(config, stored)
     flags = dict(overrides)
     name = (flags.pop("name", None) or "").strip()
-    if name and len(targets) != 1:
-        raise UsageError("--name goes with exactly one URL or folder")
-    choices = [_choose(target.strip(), name, known) for target in targets] or [(each, {}) for each in known.values()]
-    if not choices:
+    if name and len(targets) + len(lists) != 1:
+        raise UsageError("--name goes with exactly one URL or folder, or one list")
+    named = [_choose(target.strip(), name, known) for target in targets] + [_list(each, name, known) for each in lists]
+    if len({layers.name for layers, _ in named[len(targets) :]}) < len(lists):
+        raise UsageError("two of the lists would have one name: crawl each by itself, with --name")
+    if not (choices := named or [(each, {}) for each in known.values()]):
         raise UsageError("there is no source yet: give a URL or a folder, or declare one in asynccrawl.toml")
 
     sources: dict[str, Source] = {}
     refusals: list[str] = []
     for layers, given in choices:
         try:
-            if not targets and config.path and layers.former_keys and not layers.declared:
+            if not named and config.path and layers.former_keys and not layers.declared:
                 raise UsageError(f"{layers.name} is no longer in {config.path}: put it back, name it, or remove it")
             source = _settle(layers, {key: value for key, value in flags.items() if layers.takes(key)} | given)
         except UsageError as error:
             refusals.append(str(error))
         else:
             sources.setdefault(source.name, source)
-    if refusals and (targets or not sources):
+    if refusals and (named or not sources):
         raise UsageError("\n".join(dict.fromkeys(refusals)))
     for key in flags:
-        if not any(hasattr(source, key) for source in sources.values()):
+        if not any(key in settable(type(source)) for source in sources.values()):
             raise UsageError(f"{key} is not a setting of {' or '.join(sources)}")
     for refusal in refusals:
         left_out(refusal)
@@ -151,6 +155,17 @@ def _folder(path: Path, name: str, known: Known) -> Choice:
     return layers or Layers(name or default, "folder"), {"path": path}
 
 
+def _list(given: Layer, name: str, known: Known) -> Choice:
+    file, default = given["file"], built_in(SOURCES["urls"])(file=given["file"]).name
+    lists = (each for each in known.values() if each.type == "urls" and each.setting("file"))
+    having = [each for each in lists if Path(each.setting("file")).resolve() == file]
+    layers = _among(having, str(file), name, default) or known.get(name or default)
+    if layers and (layers.type != "urls" or (file and not name and layers not in having)):
+        raise _taken(layers)
+    # Where credentials go is found again from the new list, unless the configuration says it.
+    return layers or Layers(name or default, "urls"), given if layers and "url" in layers.keys else given | {"url": ""}
+
+
 def _among(having: list[Layers], target: str, name: str, default: str) -> Layers | None:
     """Pick one of the sources that already have a target."""
     named = next((each for each in having if each.name == (name or default)), None)
@@ -164,7 +179,7 @@ def _among(having: list[Layers], target: str, name: str, default: str) -> Layers
 def _addresses(layers: Layers) -> list[str]:
     """A source's own URL, and then the start that it has moved to."""
     home = layers.declared.home if layers.declared else layers.stored and layers.stored.url
-    if not isinstance(home, str) or not home.startswith(("http://", "https://")):
+    if layers.type == "urls" or not isinstance(home, str) or not home.startswith(("http://", "https://")):
         return []
     state = layers.stored and layers.stored.state
     return [home, state.start] if state and state.start and state.given in (home, None) else [home]
@@ -176,6 +191,6 @@ def _identity(url: str) -> str:
 
 
 def _taken(layers: Layers) -> UsageError:
-    place = layers.setting("url") or layers.setting("path")
+    place = layers.setting("file") or layers.setting("url") or layers.setting("path")
     where = f" at {place}" if isinstance(place, str | Path) else ""
     return UsageError(f"{layers.name!r} is already the name of a {layers.type} source{where}: choose one with --name")

@@ -16,7 +16,9 @@ _RULES_CHECKED = 50
 
 
 def site_of(source: StoredSource) -> Site | None:
-    """What a website's keys are relative to; None for other sources."""
+    """What a website's keys are relative to. A list's are relative to nothing; other sources have None."""
+    if source.type == "urls":
+        return Site("", routes=True)
     if source.type != "website" or not source.url:
         return None
     return Site(urls.origin(source.state.start or source.url), routes=True)

@@ -22,6 +22,8 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
     proven = None if generation.mode == "incremental" else generation.id
     if not (orphans := await store.read(deletion.find_orphans, generation.source, proven)).unlinked:
         return orphans
+    if loop.visitor.lists_all:
+        return orphans
     spared, newcomer = await store.read(deletion.perhaps_moved, generation, orphans)
     if await store.read(documents.published_among, dict.fromkeys(spared, Reason.UNLINKED)):
         loop.journal.warn(f"documents that nothing leads to are kept for now, since {newcomer} was not read")

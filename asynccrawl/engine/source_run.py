@@ -15,6 +15,8 @@ from asynccrawl.model import RESTRICTED, Progress, Reason, Report, Status, diges
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
 from asynccrawl.sources.custom.settings import Connector
+from asynccrawl.sources.lists.settings import UrlList
+from asynccrawl.sources.lists.visitor import ListVisitor
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
 from asynccrawl.sources.website.settings import Website
@@ -140,9 +142,8 @@ class SourceRun:
         generation = Generation(
             run, run, source.id, source.name, visitor.mode, run, visitor.follow_links, visitor.queue
         )
-        scope = digest(
-            visitor.mode, settings.scope_fingerprint, repr((settings.home, source.state.start, source.exclusions))
-        )
+        bounds = repr((settings.home, source.state.start, source.exclusions)) + visitor.coverage
+        scope = digest(visitor.mode, settings.scope_fingerprint, bounds)
         return await journal.store.write(runs.begin, generation, scope, settings.home, only)
 
     async def _cover(self, loop: Loop) -> bool:
@@ -185,6 +186,8 @@ class SourceRun:
 
 
 def _visitor_for(settings: Source, context: Context) -> Visitor:
+    if isinstance(settings, UrlList):
+        return ListVisitor(settings, context)
     if isinstance(settings, Website):
         return WebsiteVisitor(settings, context)
     from asynccrawl.sources.custom.visitor import CustomVisitor

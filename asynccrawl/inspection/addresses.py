@@ -34,6 +34,8 @@ def _as_path(typed: str) -> Path:
 
 def _as_url(address: str, site: Site) -> str | None:
     if address.startswith("/"):
+        if not site.origin:  # a list has no host of its own
+            return urls.join("http://localhost/", address) if address.startswith("//") else None
         return urls.join(site.origin + "/", address)
     try:
         return urls.parse_typed(address)
@@ -60,6 +62,13 @@ def websites_of(stored: Sequence[StoredSource], address: str) -> list[StoredSour
     """Return the websites that a URL, path or glob lies in."""
     keys = ((source, key_in(source, address)) for source in stored)
     return [source for source, key in keys if key is not None and covers(source, host_of(key))]
+
+
+def owners_of(db: Connection, stored: Sequence[StoredSource], address: str) -> list[StoredSource]:
+    """Return the websites that a URL or glob lies in, and the lists that have its host."""
+    keys = ((source, key_in(source, address)) for source in stored if source.type == "urls")
+    lists = [source for source, key in keys if key and lookups.has_host(db, source, host_of(key))]
+    return websites_of(stored, address) + lists
 
 
 def node_in(db: Connection, source: StoredSource, address: str) -> int | None:

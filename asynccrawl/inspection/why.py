@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
-from asynccrawl.inspection.addresses import key_in, node_in, source_named, websites_of
+from asynccrawl.inspection.addresses import key_in, node_in, owners_of, source_named
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.store import graph, lookups, sources
@@ -84,12 +84,14 @@ def _remoteness(outcome: NodeStatus) -> tuple[bool, ...]:
 
 
 def _unseen(db: Connection, address: str, candidates: Sequence[StoredSource]) -> Explanation:
-    if not (websites := websites_of(candidates, address)):
+    if not (websites := owners_of(db, candidates, address)):
         names = ", ".join(each.name for each in candidates[:10]) or "there are none"
         return Explanation(url=address, state="unseen", detail=f"it is in none of the sources ({names})")
     source = websites[0]
     key = key_in(source, address) or ""
     unseen = Explanation(url=address, state="unseen", source=source.name, similar=_similar(db, source, key))
+    if source.type == "urls":
+        return unseen.replace(detail="it is not in the list, and a list's links are not followed")
     if Patterns(source.all_exclusions, site_of(source)).match(key, address):
         return unseen.replace(reason=Reason.EXCLUDED, detail="nothing links to it, and an exclusion matches it")
     return unseen.replace(detail="; ".join(["no page or sitemap that was read links to it", *_gaps(db, source)]))

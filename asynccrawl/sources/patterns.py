@@ -30,13 +30,17 @@ class Patterns:
         self._glob = _compiled(spelt - self._exact)
         # Every URL of a source begins alike, so `*docs*` must not see the `docs.example.com` or `~/docs` above it.
         self._whole = _compiled(filter(_NAMES_A_HOST.match, spelt - self._exact))
+        self._hosted = _compiled(each for each in spelt - self._exact if each.startswith("//"))
         self._whole_file = _compiled(each for each in spelt - self._exact if each.startswith("file:"))
 
     @staticmethod
     def url_of(pattern: str, site: Site) -> str | None:
         """None if it is no URL, as with a star for the port."""
         first = pattern.partition("/")[0].lower()
-        names_host = first and urls.site(first.removeprefix("www.")) == urls.site(site.host)
+        if site.origin:
+            names_host = bool(first) and urls.site(first.removeprefix("www.")) == urls.site(site.host)
+        else:  # a list of URLs, which may be on any host
+            names_host = bool(_NAMES_A_HOST.match(first)) and not first.startswith("*")
         try:
             return (
                 urls.parse_typed(pattern) if "://" in pattern or names_host else urls.join(site.origin + "/", pattern)
@@ -66,6 +70,12 @@ class Patterns:
         if self._site:  # as written too, since a key's query is in another order; and `*.pdf` means `/a.pdf?v=2`
             elsewhere = host_of(key) and f"//{host_of(key)}"
             names = [key, key.partition("?")[0], elsewhere + _ORIGIN.sub("", url)]
+            if not self._site.origin:  # in a list of URLs, a path is meant on every host
+                if key.removeprefix(elsewhere) in self._exact:
+                    return True
+                if any(map(self._hosted.match, names)):
+                    return True
+                names = [name.removeprefix(elsewhere) for name in names]
         else:
             names = [key, _ORIGIN.sub("", url)]
         return any(map(self._glob.match, names)) or bool(self._whole.match(url))

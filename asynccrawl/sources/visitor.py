@@ -52,6 +52,10 @@ class Visitor(ABC):
     follow_links = True
     rechecks_orphans = False
     """Whether to visit a node that nothing leads to any more, and keep its document if that fails."""
+    lists_all = False
+    """Whether its root names every node, so that one which is missing there has certainly gone."""
+    coverage = ""
+    """Once it is open, a digest of whatever besides its settings decides which nodes it covers."""
     replays = False
     """Whether what an abandoned generation has just read may be taken from the store instead of visited again."""
 

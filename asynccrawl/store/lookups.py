@@ -1,11 +1,12 @@
 """Finding nodes, and what became of them, for `why`, `tree` and `external`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.store import bulk, graph
 from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import ROOT
 from asynccrawl.store.sources import STALE, StoredSource
 
 
@@ -95,3 +96,28 @@ def other_hosts(db: Connection, source: StoredSource) -> list[tuple[str, int, st
                  GROUP BY host)""",
         source.id,
     )
+
+
+def listed_by_root(db: Connection, source: int) -> dict[str, str]:
+    """Return a list's URLs, by key."""
+    edges = graph.edges_of(db, [root.id for root in graph.recall(db, source, [ROOT]).values()])
+    targets = bulk.listed(target for _, _, targets in edges for target in targets)
+    return dict(bulk.select(db, "key, url", f"FROM nodes WHERE id {bulk.AMONG}", targets))
+
+
+def has_host(db: Connection, source: StoredSource, host: str) -> bool:
+    query = "SELECT 1 FROM nodes WHERE source = ?1 AND key >= '//' || ?2 || '/' AND key < '//' || ?2 || '0'"
+    return bool(db.execute(query, (source.id, host)).fetchone())
+
+
+def urls_after(db: Connection, node: int, names: Sequence[str]) -> list[tuple[int, int, str, bytes | None]]:
+    """Return the node, source and URL of the next few published documents, with their bodies, and discovered pages."""
+    return db.execute(
+        f"""SELECT nodes.id, nodes.source, coalesce(documents.url, nodes.url) AS address, body
+            FROM nodes NOT INDEXED CROSS JOIN sources ON sources.id = nodes.source
+            LEFT JOIN documents ON node = nodes.id
+            WHERE nodes.id > ? AND (? OR name {bulk.AMONG}) AND address IS NOT NULL
+              AND iif(node, duplicate_of IS NULL, state = 'discovered' AND NOT gone)
+            ORDER BY nodes.id LIMIT 500""",
+        (node, not names, bulk.listed(names)),
+    ).fetchall()

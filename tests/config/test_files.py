@@ -101,8 +101,8 @@ def test_every_problem_is_told_at_once(load):
         'sources."docs.example.com".concurrency: expected a whole number, 1 or more, not 0',
         'sources."docs.example.com".bearer: the environment variable WIKI_TOKN is not set;'
         " did you mean 'WIKI_TOKEN'?",
-        "sources.wiki.type: expected one of website, custom, folder, sql, wordpress, confluence, zendesk, salesforce;"
-        " did you mean 'confluence'?",
+        "sources.wiki.type: expected one of website, urls, custom, folder, sql, wordpress, confluence, zendesk,"
+        " salesforce; did you mean 'confluence'?",
         "sources.blog: url is missing",
     ]
 

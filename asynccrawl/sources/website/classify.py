@@ -132,7 +132,7 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
     """The outcome of a successful answer."""
     if page.refresh:
         return _redirected(node, Redirect("refresh", *page.refresh), facts)
-    has_own_links = any(not host_of(key) for key in page.links.urls) if page.size <= BRIEF else True
+    has_own_links = page.size > BRIEF or any(host_of(key) in ("", host_of(node.key)) for key in page.links.urls)
     if page.has_challenge or (not has_own_links and soft_errors.CHALLENGE_TITLE.fullmatch(page.title)):
         return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, _CHALLENGE)
 
@@ -147,7 +147,7 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         return stock
     if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):
         links = Outlinks([page.links.only(facts.stock.links)], complete=True)  # its relative links would never end
-    if stand_in := _stand_in(node, page, facts) or _broken_rendering(node, page, facts, links):
+    if stand_in := _broken_rendering(node, page, facts, links) or _stand_in(node, page, facts):
         return stand_in
     if page.is_shell:
         return Outcome(Verdict.UNAVAILABLE, *page.error or (Reason.NEEDS_BROWSER, ""), links.replace(complete=False))

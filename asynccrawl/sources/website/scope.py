@@ -38,7 +38,7 @@ class Scope:
         self.site = site
         self._settings = settings
         self.start, _ = Site(site.origin, routes=True).locate(start)
-        self.folder = _subtree(settings.url, self.start) if settings.subtree else ""
+        self.folder: str | None = _subtree(settings.url, self.start) if settings.subtree else ""
         self._included = Patterns(settings.include, site)
         self._excluded = Patterns(source.all_exclusions, site, source.state.copies)
 
@@ -49,6 +49,9 @@ class Scope:
     def excludes(self, key: str, url: str) -> bool:
         return self._excluded.match(key, url)
 
+    def trap(self, url: str) -> str | None:
+        return traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters)
+
     def refuse(self, key: str, url: str) -> Refusal | None:
         if key == self.start:
             return None
@@ -56,7 +59,7 @@ class Scope:
             return Refusal(Reason.EXTERNAL, host_of(key))
         if not key.startswith(SITEMAP_PREFIX) and self.excludes(key, url):
             return EXCLUDED
-        if trap := traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters):
+        if trap := self.trap(url):
             return Refusal(Reason.TRAP, trap)
         if key.startswith(SITEMAP_PREFIX):
             return None if self._settings.sitemaps else Refusal(Reason.NOT_FOLLOWED, "sitemaps are off")
@@ -64,7 +67,7 @@ class Scope:
 
     def _refuse_page(self, key: str, url: str) -> Refusal | None:
         path = key.partition("?")[0]
-        if not (path.partition("#")[0] + "/").startswith(self.folder):
+        if self.folder and not (path.partition("#")[0] + "/").startswith(self.folder):
             return Refusal(Reason.OUT_OF_SCOPE, f"outside {self.folder}")
         if self._included and not self._included.match(key, url):
             return Refusal(Reason.EXCLUDED, "no include rule matches it")

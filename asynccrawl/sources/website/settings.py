@@ -50,6 +50,9 @@ class Website(Source):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._resolve_urls()
+
+    def _resolve_urls(self) -> None:
         self._set("url", urls.parse_typed(self.url))
         if self.login and (given := self.login.url):
             url = urls.join(self.url, given) if given.startswith(("/", "#", "?")) else given

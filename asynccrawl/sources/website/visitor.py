@@ -18,13 +18,13 @@ from asynccrawl.sources.website.classify import Facts, classify, refused
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parse import BRIEF, PageOptions
+from asynccrawl.sources.website.parse import BRIEF, PageOptions, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
 from asynccrawl.sources.website.series import Series, Streaks
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.sources.website.sitemaps import read_sitemap
-from asynccrawl.sources.website.start import resolve_start
+from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.store import documents, graph
 from asynccrawl.store.outcomes import ROOT, Children, Edge, Mode, NodeRow, Outcome, Outlinks, Verdict
 
@@ -60,11 +60,11 @@ class WebsiteVisitor(Visitor):
         settings, context = self.settings, self.context
         context.resources.push_async_callback(self._fetcher.close)
         await self._fetcher.open()
-        self._start = await resolve_start(settings, self._fetcher, context)
+        self._start = await self._find_start()
         context.http.transport.cookies.keeps_preferences = True
         self._site = Site(urls.origin(self._start.url))
         self._routed = Site(self._site.origin, routes=True)
-        self._scope = scope = Scope(settings, self._site, self._start.url, context.source)
+        self._scope = scope = self._new_scope()
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
         options = PageOptions(settings.name, self._site, settings.extraction, *choices)
@@ -73,6 +73,12 @@ class WebsiteVisitor(Visitor):
             from asynccrawl.sources.website.media.recordings import Recordings
 
             self._recordings = Recordings(settings, context, self._fetcher, scope, options)
+
+    async def _find_start(self) -> Start:
+        return await resolve_start(self.settings, self._fetcher, self.context)
+
+    def _new_scope(self) -> Scope:
+        return Scope(self.settings, self._site, self._start.url, self.context.source)
 
     @property
     def mode(self) -> Mode:
@@ -228,13 +234,17 @@ class WebsiteVisitor(Visitor):
         links = outcome.links
         if self.settings.render == "never" and self._state.rendered and outcome.verdict is not Verdict.GONE:
             links = links.replace(complete=False)  # the links that scripts added are unseen, not gone
+        links = await self._links_to_keep(node, url, page, links)
+        return outcome if links is outcome.links else outcome.replace(links=links)
+
+    async def _links_to_keep(self, node: NodeRow, url: str, page: Parsed, links: Outlinks) -> Outlinks:
         if page.series and links.children[0].edge is Edge.LINK:
             links = links.replace(
                 children=[*await self._cut(node, page.series, links.children[0]), *links.children[1:]]
             )
         if host_of(node.key) and node.key == f"//{host_of(node.key)}/":  # a subdomain's home page
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
-        return outcome if links is outcome.links else outcome.replace(links=links)
+        return links
 
     async def _cut(self, node: NodeRow, series: Series, links: Children) -> list[Children]:
         """Turn the steps of an endless series into mentions."""
