@@ -33,7 +33,7 @@ from .model import (
 from .net.client import Client
 from .net.response import Response
 from .net.secrets import Secret, conceal
-from .search.results import EmbeddingError, Hit, Span, Training
+from .search.results import EmbeddingError, Hit, Hits, Span, Training
 from .search.settings import Embedding
 from .sinks.coveo import CoveoSink
 from .sinks.folder import FolderSink
@@ -77,6 +77,7 @@ __all__ = [
     "FolderSink",
     "Hierarchy",
     "Hit",
+    "Hits",
     "HttpError",
     "Listing",
     "Login",

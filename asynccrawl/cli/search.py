@@ -11,7 +11,7 @@ from typing import get_args
 
 from asynccrawl import config
 from asynccrawl.cli.arguments import Handler, add_config, add_json, count
-from asynccrawl.cli.output import command, counted, note, one_line, printable, say, show_json, span, warn
+from asynccrawl.cli.output import command, counted, note, one_line, printable, say, show_json, span, table, warn
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import UsageError
 from asynccrawl.net.secrets import Secret
@@ -19,6 +19,7 @@ from asynccrawl.search.results import Hit, Mode, Training
 from asynccrawl.search.settings import DEFAULT_MODEL, Embedding
 
 _SECONDS_BETWEEN_LINES = 30
+_MOST_SKIPPED = 20
 
 
 def search_command(parser: ArgumentParser) -> Handler:
@@ -42,6 +43,7 @@ def train_command(parser: ArgumentParser) -> Handler:
     add("--model", help=f"a hub name or a folder (default: the configured one, the last one, or {DEFAULT_MODEL})")
     add("--url", help="an OpenAI-compatible endpoint that serves --model")
     add("--key-env", metavar="VAR", help="the environment variable that holds the endpoint's key")
+    add("--dimensions", type=count, metavar="N", help="ask the endpoint for vectors of this length")
     add("--prune", action="store_true", help="then drop the vectors of other models, and of texts that are gone")
     add("--workers", type=count, metavar="N", help="processes for a local model (default: one a core)")
     add("--cluster", metavar="ADDRESS", help="run a local model on the Dask cluster with this scheduler")
@@ -80,8 +82,8 @@ async def _search(args: Namespace) -> None:
         _show(hits)
     else:
         note("Nothing found." + ("" if args.all or args.identities else " Restricted documents need --as or --all."))
-    if trained and trained.total:
-        warn(f"no vectors yet for {counted(trained.total, 'paragraph')}: run {command(args, 'train', config=True)}")
+    if trained and (waiting := trained.total - len(trained.skipped)) > 0:
+        warn(f"no vectors yet for {counted(waiting, 'paragraph')}: run {command(args, 'train', config=True)}")
 
 
 def _show(hits: list[Hit]) -> None:
@@ -118,9 +120,9 @@ def _place(hit: Hit) -> str:
 
 
 async def _train(args: Namespace) -> None:
-    if args.model or args.url or args.key_env:
+    if args.model or args.url or args.key_env or args.dimensions:
         embedding: Embedding | None = Embedding(
-            args.model or "", url=args.url, key=args.key_env and Secret(env=args.key_env)
+            args.model or "", url=args.url, key=args.key_env and Secret(env=args.key_env), dimensions=args.dimensions
         )
         if _configured(args) not in (None, embedding):
             warn("searches use the model in the configuration's [embedding] table, not this one")
@@ -133,15 +135,21 @@ async def _train(args: Namespace) -> None:
         show_json(report)
     elif not args.quiet:
         say(_summary(report))
+    if report.skipped:
+        warn(f"the model refused {counted(len(report.skipped), 'paragraph')}, which only keywords will find:")
+        rows = [(each.url or "", " > ".join(each.path), each.reason) for each in report.skipped[:_MOST_SKIPPED]]
+        note(table(rows, indent="  "))
+        if len(report.skipped) > _MOST_SKIPPED:
+            note(f"  and {len(report.skipped) - _MOST_SKIPPED:,} more, which train --json lists")
 
 
 def _summary(report: Training) -> str:
     if not report.paragraphs:
         done = "There is nothing to embed: crawl something first."
-    elif report.embedded:
+    elif report.embedded or report.skipped:
         done = f"Embedded {report.embedded:,} of {counted(report.paragraphs, 'paragraph')} with {report.model}"
         done += f" in {span(report.seconds)}." + (
-            " The rest needed no new vector." * (report.embedded < report.paragraphs)
+            " The rest needed no new vector." * (report.embedded + len(report.skipped) < report.paragraphs)
         )
     else:
         done = f"Up to date: {counted(report.paragraphs, 'paragraph')}, embedded with {report.model}."

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +21,15 @@ from asynccrawl.search.results import EmbeddingError
 from asynccrawl.search.settings import Embedding
 from asynccrawl.sources.visitor import Runner
 
+Ask = Callable[[list[str]], Awaitable[Any]]
+
 _QUERY_SECONDS = 15.0
+_MAYBE_ABOUT_A_TEXT = (400, 413, 422, 500)  # each is what some server answers to a text that is too long
+_SHORTEST_PART = 50
+
+
+class Refusal(EmbeddingError):
+    """A failure that may be one text's fault."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Embedder:
     settings: Embedding
     fingerprint: str
     """Equal for two embedders only if their vectors can be compared."""
-    passages: Callable[[list[str]], Awaitable[Floats]]
+    passages: Callable[[list[str]], Awaitable[Sequence[Floats | Refusal]]]
     query: Callable[[str], Awaitable[Floats]]
 
 
@@ -41,7 +49,7 @@ async def connect(settings: Embedding, runner: Runner) -> AsyncIterator[Embedder
         )
         url = settings.url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         async with Client(http, home=url) as client:
-            yield _remote(settings, url, partial(_request, client, url, settings.model))
+            yield _remote(settings, url, partial(_request, client, url, settings))
     elif settings.function:
         yield _remote(settings, "function", partial(_call, settings))
     else:
@@ -56,10 +64,10 @@ async def _local(settings: Embedding, runner: Runner) -> Embedder:
     except ImportError:
         raise MissingExtra("embed", "A local model") from None
 
-    async def passages(texts: list[str]) -> Floats:
+    async def passages(texts: list[str]) -> list[Floats]:
         job = local.embed, settings, model.fingerprint, settings.passage_prefix, texts
         try:
-            return await runner.run(*job, deadline=settings.timeout)
+            return list(await runner.run(*job, deadline=settings.timeout))
         except NodeError as error:
             raise EmbeddingError(f"{settings.model} failed: {error}") from None
 
@@ -70,29 +78,53 @@ async def _local(settings: Embedding, runner: Runner) -> Embedder:
     return Embedder(settings, digest(model.fingerprint, settings.passage_prefix), passages, query)
 
 
-def _remote(settings: Embedding, place: str, ask: Callable[[list[str]], Awaitable[Any]]) -> Embedder:
-    async def embed(prefix: str, texts: list[str]) -> Floats:
+def _remote(settings: Embedding, place: str, ask: Ask) -> Embedder:
+    async def embed(prefix: str, texts: list[str]) -> list[Floats | Refusal]:
         split = [_parts(text, settings.max_chars) for text in texts]
         inputs = list(dict.fromkeys(part for parts in split for part in parts))
-        vectors: dict[str, Floats] = {}
+        found: dict[str, Floats | Refusal] = {}
         for start in range(0, len(inputs), settings.batch):
             some = inputs[start : start + settings.batch]
-            answer = await ask([prefix + part for part in some])
-            vectors.update(zip(some, _checked(answer, len(some), settings.model), strict=True))
-        if len({len(vector) for vector in vectors.values()}) > 1:
-            raise EmbeddingError(f"{settings.model} gave vectors of different lengths")
-        return np.stack([blend(np.stack([vectors[p] for p in parts]), [len(p) for p in parts]) for parts in split])
+            found.update(zip(some, await bisect(prefix, some), strict=True))
+        return [_blended(parts, [found[each] for each in parts], settings) for parts in split]
+
+    async def bisect(prefix: str, texts: list[str]) -> list[Floats | Refusal]:
+        """Halve a batch that is refused, and then the text at fault, in case it is only too long."""
+        try:
+            return list(_checked(await ask([prefix + text for text in texts]), len(texts), settings))
+        except Refusal as refusal:
+            if half := len(texts) // 2:
+                return await bisect(prefix, texts[:half]) + await bisect(prefix, texts[half:])
+            await ask([f"{prefix}test"])  # if this fails too, the text is not at fault
+            if len(texts[0]) < 2 * _SHORTEST_PART:
+                return [refusal]
+        parts = _parts(texts[0], len(texts[0]) * 2 // 3)
+        return [_blended(parts, await bisect(prefix, parts), settings)]
 
     async def query(text: str) -> Floats:
         try:
             async with asyncio.timeout(_QUERY_SECONDS):
-                vector: Floats = (await embed(settings.query_prefix, [text]))[0]
-                return vector
+                (vector,) = await embed(settings.query_prefix, [text])
         except TimeoutError:
             raise EmbeddingError(f"{settings.model} did not answer in {_QUERY_SECONDS:g} s") from None
+        if isinstance(vector, Refusal):
+            raise vector
+        return vector
 
-    fingerprint = digest(place, settings.model, settings.passage_prefix, str(settings.max_chars))
+    shortened = [str(settings.dimensions)] if settings.dimensions else []
+    fingerprint = digest(place, settings.model, settings.passage_prefix, str(settings.max_chars), *shortened)
     return Embedder(settings, fingerprint, partial(embed, settings.passage_prefix), query)
+
+
+def _blended(parts: list[str], found: list[Floats | Refusal], settings: Embedding) -> Floats | Refusal:
+    vectors = []
+    for each in found:
+        if isinstance(each, Refusal):
+            return each
+        vectors.append(each)
+    if len(set(map(len, vectors))) > 1:
+        raise EmbeddingError(f"{settings.model} gave vectors of different lengths")
+    return blend(np.stack(vectors), list(map(len, parts)))
 
 
 def _parts(text: str, size: int) -> list[str]:
@@ -105,13 +137,15 @@ def _parts(text: str, size: int) -> list[str]:
     return [*parts, text[start:]]
 
 
-def _checked(answer: Any, count: int, model: str) -> Floats:
+def _checked(answer: Any, count: int, settings: Embedding) -> Floats:
     try:
         vectors = np.asarray(answer, np.float32)
     except (TypeError, ValueError):
         vectors = np.empty(0, np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
-        raise EmbeddingError(f"{model} did not give one vector of finite numbers for each text, all of one length")
+        raise EmbeddingError(f"{settings.model} did not give one vector of finite numbers a text, all of one length")
+    if settings.dimensions not in (None, size := vectors.shape[1]):
+        raise EmbeddingError(f"{settings.model} gave {size} dimensions when asked for {settings.dimensions}")
     return vectors
 
 
@@ -123,7 +157,8 @@ async def _call(settings: Embedding, texts: list[str]) -> Any:
                 raise TypeError("it must be an async function")
             return await answer
     except Exception as error:
-        raise EmbeddingError(redact(f"the function for {settings.model} failed: {error!r}")) from error
+        kind = EmbeddingError if isinstance(error, OSError) else Refusal  # which covers timeouts and lost connections
+        raise kind(redact(f"the function for {settings.model} failed: {error!r}")) from error
 
 
 class _Entry(msgspec.Struct):
@@ -135,14 +170,16 @@ class _Answer(msgspec.Struct):
     data: list[_Entry]
 
 
-async def _request(client: Client, url: str, model: str, texts: list[str]) -> list[list[float]]:
+async def _request(client: Client, url: str, settings: Embedding, texts: list[str]) -> list[list[float]]:
+    shortened = {"dimensions": settings.dimensions} if settings.dimensions else {}
     try:
-        response = await client.request("POST", url, json={"model": model, "input": texts})
+        response = await client.request("POST", url, json={"model": settings.model, "input": texts, **shortened})
     except NodeError as error:
         raise EmbeddingError(redact(f"no answer from {url}: {error}")) from None
     if not response.ok:
         said = " ".join(redact(response.body.decode(errors="replace")).split())[:300]
-        raise EmbeddingError(f"{url} answered HTTP {response.status}: {said}")
+        kind = Refusal if response.status in _MAYBE_ABOUT_A_TEXT else EmbeddingError
+        raise kind(f"{url} answered HTTP {response.status}: {said}")
     try:
         entries = msgspec.json.decode(response.body, type=_Answer).data
     except (msgspec.DecodeError, UnicodeError) as error:

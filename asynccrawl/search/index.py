@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+from asynccrawl.declaration import checked
 from asynccrawl.errors import CrawlError, MissingExtra, SourceBusy, StoreError, UsageError
 from asynccrawl.model import Document
-from asynccrawl.search import following, vectors
-from asynccrawl.search.finder import Finder, Meaning
-from asynccrawl.search.results import Hit, Mode, Training
+from asynccrawl.search import indexing, vectors
+from asynccrawl.search.results import Hits, Mode, Training
 from asynccrawl.search.scope import Scope, several, type_prefix, wanted, well_formed
+from asynccrawl.search.searcher import QueryVector, Searcher
 from asynccrawl.search.settings import Embedding
 from asynccrawl.search.sidecar import Sidecar
 from asynccrawl.search.vectors import Stored, Trained
 from asynccrawl.sources.visitor import Runner
-from asynccrawl.store import sources
+from asynccrawl.store import history, sources
 from asynccrawl.store.database import Store
 
 if TYPE_CHECKING:  # it imports NumPy
@@ -36,9 +37,9 @@ class Index:
         self._runner = runner
         self._file = Sidecar(store.path)
         self._resources = AsyncExitStack()
-        self._following, self._connecting = asyncio.Lock(), asyncio.Lock()
+        self._indexing, self._connecting = asyncio.Lock(), asyncio.Lock()
         self._embedders: list[Embedder] = []
-        self._finder = Finder()
+        self._searcher = Searcher()
 
     async def __aenter__(self) -> Self:
         await self._resources.enter_async_context(self._file)
@@ -49,8 +50,8 @@ class Index:
 
     async def update(self) -> None:
         """Index what has changed. `search` and `train` do so by themselves."""
-        async with self._following:
-            await following.catch_up(self._store, self._file)
+        async with self._indexing:
+            await indexing.catch_up(self._store, self._file)
 
     async def search(
         self,
@@ -65,13 +66,14 @@ class Index:
         metadata: Mapping[str, Any] | None = None,
         mode: Mode = "auto",
         embedding: Embedding | None = None,
-    ) -> list[Hit]:
+    ) -> Hits:
         """Return the best paragraphs among the public documents and those that `identities` may read.
 
         Mode "auto" is "hybrid" where vectors can be used, and "keywords" elsewhere.
         """
         if mode not in get_args(Mode):
             raise UsageError(f"mode is one of {', '.join(get_args(Mode))}, not {mode!r}")
+        everything = checked("everything", bool, everything)
         if not (isinstance(limit, int) and 0 < limit < 2**31):
             raise UsageError(f"limit must be a whole number, 1 or more, not {limit!r}")
         if len(query) > LONGEST_QUERY:
@@ -87,17 +89,25 @@ class Index:
         for name in scope.sources:
             await self._store.read(sources.named, name)
         if not (query := well_formed(query).strip()):
-            return []
+            return Hits()
         await self.update()
-        meaning = await self._meaning(query, mode, embedding)
+        embedded, fallback = None, None
+        try:
+            embedded = await self._embed_query(query, mode, embedding)
+        except CrawlError as error:
+            if mode != "auto":
+                raise
+            log.warning("searching by keywords only: %s", fallback := str(error))
         # A crawl may have deleted or restricted a document in the meantime, so the store has the last word.
         for _ in range(_TRIES):
-            found = await self._file.read(self._finder.find, query, meaning, mode, scope, limit)
-            outdated = await self._store.read(following.outdated, {hit.document_id: seq for seq, hit in found})
+            found = await self._file.read(self._searcher.find, query, embedded, mode, scope, limit)
+            outdated = await self._store.read(history.outdated, {hit.document_id: seq for seq, hit in found})
             if not outdated:
                 break
             await self.update()
-        return [hit for _, hit in found if hit.document_id not in outdated]
+        hits = Hits(hit for _, hit in found if hit.document_id not in outdated)
+        hits.mode, hits.fallback = "keywords" if not embedded else "hybrid" if mode == "auto" else mode, fallback
+        return hits
 
     async def train(
         self,
@@ -110,6 +120,7 @@ class Index:
 
         `prune` then drops the vectors of other models, and of texts that are gone.
         """
+        prune = checked("prune", bool, prune)
         with ExitStack() as held:
             try:
                 held.enter_context(sources.locked(self._store.path, "\0training"))
@@ -123,38 +134,32 @@ class Index:
             return report.replace(pruned=await self._file.write(vectors.prune)) if prune else report
 
     async def trained(self) -> Training | None:
-        """Describe the model that was trained last, if any. Its `total` is what `train` would now embed."""
+        """Describe the last training, if any. Its `paragraphs` and its `total`, left to embed, are those of now."""
         if await self._file.read(vectors.current):  # or asking would build an index that nobody may want
             await self.update()
         if not (model := await self._file.read(vectors.current)):
             return None
-        total = len(await self._file.read(vectors.lacking, model))
+        total = len(await self._file.read(vectors.unembedded, model))
         paragraphs = await self._file.read(vectors.paragraph_count)
-        return Training(model=model.name, paragraphs=paragraphs, total=total, dimensions=model.dimensions)
+        return model.last_training().replace(paragraphs=paragraphs, total=total)
 
     async def vectors(self, documents: Sequence[Document]) -> Stored | None:
         """Return what the model that was trained last, if any, has for these documents. Nothing is embedded."""
         return await self._file.read(vectors.stored, documents)
 
-    async def _meaning(self, query: str, mode: Mode, embedding: Embedding | None) -> Meaning | None:
+    async def _embed_query(self, query: str, mode: Mode, embedding: Embedding | None) -> QueryVector | None:
         if mode == "keywords":
             return None
         if not (last := await self._file.read(vectors.current)):
             if mode == "auto":
                 return None
             raise UsageError("there are no vectors yet: run 'asynccrawl train' first")
-        try:
-            embedder = await self._embedder(embedding, last)
-            if not (model := await self._file.read(vectors.trained, embedder.fingerprint)):
-                raise UsageError(f"there are no vectors from {embedder.settings.model} as it is now: run 'train'")
-            vector = await embedder.query(query)
-            vectors.check_dimensions(model, embedder.settings, len(vector))
-        except CrawlError as error:
-            if mode != "auto":
-                raise
-            log.warning("searching by keywords only: %s", error)
-            return None
-        return Meaning(model, vector)
+        embedder = await self._embedder(embedding, last)
+        if not (model := await self._file.read(vectors.trained, embedder.fingerprint)):
+            raise UsageError(f"there are no vectors from {embedder.settings.model} as it is now: run 'train'")
+        vector = await embedder.query(query)
+        vectors.check_dimensions(model, embedder.settings, len(vector))
+        return QueryVector(model, vector)
 
     async def _embedder(self, settings: Embedding | None, last: Trained | None) -> "Embedder":
         """Return an open embedder for these settings, or else for the model that was trained last."""

@@ -48,7 +48,7 @@ class Keywords:
         candidates = "+words.rowid IN (SELECT value FROM json_each(?) UNION ALL SELECT rowid FROM words(?))"
         return self._score(affordable, scope, count, candidates, bulk.listed(others), words.any_of(rare))
 
-    def telling(self, query: str) -> list[str]:
+    def highlighted(self, query: str) -> list[str]:
         """Return the terms worth marking in a passage: not those of most paragraphs, unless there are no others."""
         terms, _ = self._costs(query)
         return [term for term, count in terms.items() if count <= max(self._size / 2, _FEW)] or list(terms)

@@ -23,7 +23,7 @@ class Matrix:
     ids: Ids
     """Of the paragraphs that have a vector, in order."""
     vectors: Floats
-    lacking: list[int]
+    unembedded: list[int]
     """The paragraphs that have none yet."""
 
     @classmethod
@@ -33,22 +33,22 @@ class Matrix:
                WHERE paragraphs.text IS NOT NULL ORDER BY id""",
             (model.id,),
         )
-        ids, data, lacking = [], bytearray(), []
+        ids, data, unembedded = [], bytearray(), []
         for paragraph, vector in rows:
             if vector:
                 ids.append(paragraph)
                 data += vector
             else:
-                lacking.append(paragraph)
+                unembedded.append(paragraph)
         vectors = np.frombuffer(data, STORED).reshape(-1, model.dimensions)
-        return cls(model.id, np.array(ids, np.int64), vectors, lacking)
+        return cls(model.id, np.array(ids, np.int64), vectors, unembedded)
 
-    def compare(self, query: Floats) -> "Likeness":
-        return Likeness(self.ids, self.vectors @ query)
+    def compare(self, query: Floats) -> "Similarities":
+        return Similarities(self.ids, self.vectors @ query)
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarities:
     """Every paragraph's cosine with one query."""
 
     ids: Ids

@@ -26,14 +26,23 @@ def fused(keywords: Scores, vectors: Scores) -> Scores:
 
 
 def top(db: Connection, scores: Scores, limit: int) -> list[tuple[int, float]]:
-    """Return the best paragraphs.
+    """Return the best paragraphs, and of those with the same text only the best.
 
     BM25 and cosines both favour a stub, such as a "See also", that names the subject and says nothing of it.
     """
-    shortlist = bulk.listed(each for each, _ in _spread(scores)[: limit + _SHORTLIST])
-    text = "json_extract(CAST(body AS TEXT), '$.text')"
-    sizes = bulk.select(db, f"id, length({text})", f"FROM paragraphs WHERE id {bulk.AMONG}", shortlist)
-    weighed = {each: scores[each] * (_STUB + (1 - _STUB) * min(size / _SUBSTANTIAL, 1)) for each, size in sizes}
+    weighed: dict[int, float] = {}
+    seen: set[str] = set()
+    ranked, wanted = [each for each, _ in _spread(scores)], limit + _SHORTLIST
+    for start in range(0, len(ranked), wanted):
+        some = ranked[start : start + wanted]
+        text = "json_extract(CAST(body AS TEXT), '$.text')"
+        texts = dict(bulk.select(db, f"id, {text}", f"FROM paragraphs WHERE id {bulk.AMONG}", bulk.listed(some)))
+        for each in some:
+            if not texts[each] or texts[each] not in seen:  # a document with no text stands for its title
+                seen.add(texts[each])
+                weighed[each] = scores[each] * (_STUB + (1 - _STUB) * min(len(texts[each]) / _SUBSTANTIAL, 1))
+        if len(weighed) >= wanted:
+            break
     return _spread(weighed)[:limit]
 
 

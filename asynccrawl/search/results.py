@@ -47,9 +47,27 @@ class Hit(Value, frozen=True, kw_only=True):
         return heading_path(self.title, self.headings)
 
 
+class Hits(list[Hit]):
+    """The best first."""
+
+    mode: Mode = "keywords"
+    """How they were ranked, which is never "auto"."""
+    fallback: str | None = None
+    """Why the vectors went unused, if there are any and the mode was "auto"."""
+
+
 def heading_path(title: str, headings: tuple[str, ...]) -> tuple[str, ...]:
     """Return the headings, after the title unless the first of them stands for it."""
     return headings if not title or (headings and headings[0] in title) else (title, *headings)
+
+
+class Skipped(Value, frozen=True):
+    """A paragraph that the model refused. Keywords still find it, and every training tries it again."""
+
+    url: str | None
+    path: tuple[str, ...]
+    paragraph_id: str
+    reason: str
 
 
 class Training(Value, frozen=True, kw_only=True):
@@ -63,4 +81,7 @@ class Training(Value, frozen=True, kw_only=True):
     embedded: int = 0
     dimensions: int | None = None
     pruned: int = 0
+    skipped: tuple[Skipped, ...] = ()
     seconds: float = 0.0
+    finished: float | None = None
+    """When it ended, unless it is still going or broke off."""

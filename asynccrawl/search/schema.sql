@@ -38,7 +38,8 @@ CREATE TABLE models (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     fingerprint TEXT NOT NULL UNIQUE,
     dimensions  INTEGER NOT NULL,
-    settings    BLOB NOT NULL               -- JSON; a key only as a reference
+    settings    BLOB NOT NULL,              -- JSON; a key only as a reference
+    training    BLOB                        -- JSON: the report of its last training
 ) STRICT;
 
 -- A vector outlives its paragraph, since the text may come back.

@@ -22,6 +22,7 @@ class Embedding(Settings):
     url: str | None = setting(None, "an OpenAI-compatible endpoint, such as `https://api.openai.com/v1`")
     key: Secret | str | None = setting(None, "the endpoint's key")
     function: Embed | None = setting(None, "given texts, returns a vector for each")
+    dimensions: int | None = setting(None, "the length of vector to ask an endpoint for, if it can shorten", least=1)
     query_prefix: str = setting("", "for a model trained to find one before each query, such as `query: `")
     passage_prefix: str = setting("", "the same before each paragraph, such as `passage: `")
     file: str | None = setting(None, "which of a local model's ONNX files to run, if not the quantised one")
@@ -40,8 +41,8 @@ class Embedding(Settings):
             raise UsageError("an embedding's url starts with http:// or https://")
         if self.url is not None and ("@" in self.url or "?" in self.url):
             raise UsageError("an embedding's url is remembered, so it takes no password or query: use key")
-        if self.key is not None and self.url is None:
-            raise UsageError("an embedding's key is for an endpoint: give its url too")
+        if (self.key is not None or self.dimensions) and self.url is None:
+            raise UsageError("an embedding's key and dimensions are for an endpoint: give its url too")
         if not (self.model or self.is_local):
             raise UsageError("name the model behind the url or function, so that its vectors never mix with another's")
         if not self.is_local and (self.file or self.pooling or self.max_tokens):

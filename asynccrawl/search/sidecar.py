@@ -10,21 +10,28 @@ from asynccrawl.search.words import TOKENIZER
 from asynccrawl.store.database import Connection, Store
 
 APPLICATION_ID = int.from_bytes(b"acrs")
-SCHEMA_VERSION = 1
+_MIGRATIONS = ["ALTER TABLE models ADD training BLOB"]
+"""The statement at place N, counted from 1, turns format N into N + 1."""
+SCHEMA_VERSION = len(_MIGRATIONS) + 1
+_FEW_PAGES = 100
 POSITION_BITS = 24
 """A paragraph's id, shifted right by this, is its document's number."""
 
 
-class State(NamedTuple):
+class Position(NamedTuple):
+    """How far the index has read, in which database's change log."""
+
     store: str
     cursor: int
     newest: float
-    model: int | None
-    revision: int
 
 
-def state(db: Connection) -> State:
-    return State(*db.execute("SELECT * FROM state").fetchone())
+def position(db: Connection) -> Position:
+    return Position(*db.execute("SELECT store, cursor, newest FROM state").fetchone())
+
+
+def revision(db: Connection) -> int:
+    return int(db.execute("SELECT revision FROM state").fetchone()[0])
 
 
 class Sidecar(Store):
@@ -32,12 +39,24 @@ class Sidecar(Store):
         self._database = database.resolve()
         super().__init__(f"{self._database}-search")
 
+    async def shrink(self) -> None:
+        """Give the free pages back to the disk, if they are most of the file."""
+        await self._writer.submit(self._shrink)
+
+    def _shrink(self) -> None:
+        db = self._writer.connection()
+        free, pages = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_count").fetchone()
+        if free > max(pages / 2, _FEW_PAGES):
+            with suppress(sqlite3.OperationalError):  # if it is busy or the disk is full, a later update tries again
+                db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA wal_checkpoint(PASSIVE)")
+            db.execute("PRAGMA temp_store = MEMORY")
+
     def _prepare(self) -> None:
         try:
             with suppress(FileExistsError):  # it holds the same text, so it is no more readable than the database
                 self.path.touch(self._database.stat().st_mode & 0o666, exist_ok=False)
             db = self._writer.connection()
-            if self._is_empty(db):
+            if self._format(db) < SCHEMA_VERSION:
                 db.execute("PRAGMA page_size = 8192")
                 _use_wal(db)
                 self._writer.transact(self._lay_out)
@@ -47,20 +66,22 @@ class Sidecar(Store):
         except sqlite3.Error as error:
             raise StoreError(f"cannot use the search index {self.path}: {error}; delete it to start anew") from None
 
-    def _is_empty(self, db: Connection) -> bool:
-        found = db.execute(
-            "SELECT *, (SELECT count(*) > 0 FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+    def _format(self, db: Connection) -> int:
+        """0 for an empty file."""
+        application, version, tables = db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
-        if any(found) and found != (APPLICATION_ID, SCHEMA_VERSION, True):
+        if (application or version or tables) and not (application == APPLICATION_ID and 0 < version <= SCHEMA_VERSION):
             raise StoreError(f"{self.path} is not a search index of this version: delete it to start anew")
-        return not any(found)
+        return int(version)
 
     def _lay_out(self, db: Connection) -> None:
-        if self._is_empty(db):  # unless another process got there first
-            for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
-                db.execute(statement.format(tokenizer=TOKENIZER))
-            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        version = self._format(db)  # again, since another process may have got there first
+        schema = Path(__file__).with_name("schema.sql").read_text().format(tokenizer=TOKENIZER)
+        for statement in _MIGRATIONS[version - 1 :] if version else schema.split(";\n"):
+            db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
 
 def _use_wal(db: Connection) -> None:

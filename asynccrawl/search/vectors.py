@@ -9,11 +9,13 @@ import msgspec
 
 from asynccrawl.model import Document, Paragraph
 from asynccrawl.net.secrets import Secret
-from asynccrawl.search.following import embedded_text, text_key
-from asynccrawl.search.results import EmbeddingError
+from asynccrawl.search.indexing import text_key
+from asynccrawl.search.results import EmbeddingError, Training
 from asynccrawl.search.settings import Embedding
 from asynccrawl.search.sidecar import POSITION_BITS
 from asynccrawl.store.database import Connection
+
+_FLOAT_BYTES = 4
 
 
 class Trained(NamedTuple):
@@ -21,10 +23,16 @@ class Trained(NamedTuple):
     fingerprint: str
     dimensions: int
     remembered: bytes
+    training: bytes | None
 
     @property
     def name(self) -> str:
         return str(msgspec.json.decode(self.remembered)["model"])
+
+    def last_training(self) -> Training:
+        if self.training:
+            return msgspec.json.decode(self.training, type=Training)
+        return Training(model=self.name, paragraphs=0, total=0, dimensions=self.dimensions)
 
     def settings(self) -> Embedding | None:
         """None if they held what cannot be remembered: a function, or a key given by value."""
@@ -52,20 +60,20 @@ def trained(db: Connection, fingerprint: str) -> Trained | None:
     return row and Trained(*row)
 
 
-def choose(db: Connection, fingerprint: str, settings: Embedding) -> None:
-    """Make a model, if it has vectors, the one that searches use when they name none."""
-    db.execute("UPDATE models SET settings = ? WHERE fingerprint = ?", (_remembered(settings), fingerprint))
+def save(db: Connection, fingerprint: str, settings: Embedding, vectors: dict[bytes, bytes], report: Training) -> None:
+    """Add vectors, and make their model, if it has any, the one that searches use when they name none."""
+    for dimensions in {len(vector) // _FLOAT_BYTES for vector in vectors.values()}:
+        db.execute("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?, x'', NULL)", (fingerprint, dimensions))
+        model = trained(db, fingerprint)
+        assert model
+        check_dimensions(model, settings, dimensions)
+        db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", [(model.id, *row) for row in vectors.items()])
+        db.execute("UPDATE state SET revision = revision + 1")
+    db.execute(
+        "UPDATE models SET settings = ?, training = ? WHERE fingerprint = ?",
+        (_remembered(settings), msgspec.json.encode(report), fingerprint),
+    )
     db.execute("UPDATE state SET model = id FROM models WHERE fingerprint = ?", (fingerprint,))
-
-
-def save(db: Connection, fingerprint: str, settings: Embedding, vectors: dict[bytes, bytes], dimensions: int) -> None:
-    db.execute("INSERT OR IGNORE INTO models VALUES (NULL, ?, ?, x'')", (fingerprint, dimensions))
-    model = trained(db, fingerprint)
-    assert model
-    check_dimensions(model, settings, dimensions)
-    db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", [(model.id, *each) for each in vectors.items()])
-    db.execute("UPDATE state SET revision = revision + 1")
-    choose(db, fingerprint, settings)
 
 
 def check_dimensions(model: Trained, settings: Embedding, dimensions: int) -> None:
@@ -79,7 +87,7 @@ def paragraph_count(db: Connection) -> int:
     return int(db.execute("SELECT count(text) FROM paragraphs").fetchone()[0])
 
 
-def lacking(db: Connection, model: Trained | None) -> list[bytes]:
+def unembedded(db: Connection, model: Trained | None) -> list[bytes]:
     """Return the digest of each text that has no vector."""
     rows = db.execute(
         """SELECT text FROM paragraphs
@@ -90,8 +98,8 @@ def lacking(db: Connection, model: Trained | None) -> list[bytes]:
     return [text for (text,) in rows]
 
 
-def texts(db: Connection, keys: Sequence[bytes]) -> dict[bytes, str]:
-    """Return the texts with these digests, less any that a crawl has taken away."""
+def paragraphs_of(db: Connection, keys: Sequence[bytes]) -> dict[bytes, tuple[Document, Paragraph]]:
+    """Return a paragraph, with its document, for each of these digests, less any that a crawl has taken away."""
     found = {}
     for key in keys:
         for paragraph, document in db.execute(
@@ -99,8 +107,7 @@ def texts(db: Connection, keys: Sequence[bytes]) -> dict[bytes, str]:
                 JOIN details ON number = id >> {POSITION_BITS} WHERE text = ? LIMIT 1""",
             (key,),
         ):
-            title = msgspec.json.decode(document, type=Document).title
-            found[key] = embedded_text(title, msgspec.json.decode(paragraph, type=Paragraph))
+            found[key] = msgspec.json.decode(document, type=Document), msgspec.json.decode(paragraph, type=Paragraph)
     return found
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from asynccrawl import PUBLIC, RESTRICTED, Permissions, PermissionSet
-from asynccrawl.search import following
+from asynccrawl.search import indexing
 
 MODES = ["keywords", "vectors", "hybrid"]
 
@@ -70,7 +70,7 @@ async def test_what_changes_during_a_search_is_not_shown(shelf, model, permissio
     async def always_too_early(*_):
         pass
 
-    monkeypatch.setattr(following, "catch_up", always_too_early)
+    monkeypatch.setattr(indexing, "catch_up", always_too_early)
     assert await shelf.titles("plans") == ["kept"]
 
 

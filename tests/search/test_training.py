@@ -1,6 +1,7 @@
 import asyncio
 import math
 import struct
+import time
 
 import pytest
 
@@ -159,11 +160,37 @@ async def test_without_its_model_search_says_so_and_uses_keywords(closed_shelf, 
     async with closed_shelf.open() as index:
         await index.train(model.embedding())
     async with closed_shelf.open() as index:
-        assert await closed_shelf.titles("car") == ["garage"]
+        hits = await index.search("car")
+        assert ([hit.title for hit in hits], hits.mode) == (["garage"], "keywords")
+        assert "give it again" in hits.fallback
         assert "keywords only" in caplog.text
         with pytest.raises(UsageError, match="give it again"):
             await index.search("car", mode="hybrid")
-        assert await closed_shelf.titles("automobile", embedding=model.embedding()) == ["garage"]
+        hits = await index.search("automobile", embedding=model.embedding())
+        assert ([hit.title for hit in hits], hits.mode, hits.fallback) == (["garage"], "hybrid", None)
+
+
+async def test_the_last_training_is_remembered(closed_shelf, model):
+    closed_shelf.put("page", "one", "two")
+    await closed_shelf.crawl()
+    async with closed_shelf.open() as index:
+        report = await index.train(model.embedding())
+    closed_shelf.put("new", "three")
+    await closed_shelf.crawl()
+    async with closed_shelf.open() as index:
+        assert await index.trained() == report.replace(paragraphs=3, total=1)
+        assert (report.embedded, report.finished) == (2, pytest.approx(time.time(), abs=60))
+
+
+@pytest.mark.parametrize("mode", ["keywords", "vectors", "hybrid"])
+async def test_a_paragraph_that_many_documents_repeat_is_shown_once_and_crowds_nothing_out(shelf, model, mode):
+    for number in range(450):
+        shelf.put(f"d{number}", "refund refund", f"item item item item {number}", title="")
+    shelf.put("terms", "refund refund refund today", title="")
+    await shelf.crawl()
+    await shelf.index.train(model.embedding(batch=500))
+    texts = [hit.text for hit in await shelf.index.search("refund", limit=2, mode=mode)]
+    assert texts == ["refund refund", "refund refund refund today"]
 
 
 async def test_sinks_get_a_vector_for_each_trained_paragraph(shelf, model):

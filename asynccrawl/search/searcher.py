@@ -17,14 +17,14 @@ _CANDIDATES = 200  # from each ranking, at least
 _CACHE_KIB = 64_000
 
 
-class Meaning(NamedTuple):
+class QueryVector(NamedTuple):
     """A query's vector."""
 
     model: Trained
     vector: "Floats"
 
 
-class Finder:
+class Searcher:
     """Keeps what stays true from one query to the next. Only the sidecar's reading thread uses it."""
 
     def __init__(self) -> None:
@@ -32,24 +32,29 @@ class Finder:
         self._matrix: Matrix | None = None
 
     def find(
-        self, db: Connection, query: str, meaning: Meaning | None, mode: Mode, scope: Scope, limit: int
+        self, db: Connection, query: str, embedded: QueryVector | None, mode: Mode, scope: Scope, limit: int
     ) -> list[tuple[int, Hit]]:
         db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-        revision, count = sidecar.state(db).revision, max(_CANDIDATES, 2 * limit)
+        revision, count = sidecar.revision(db), max(_CANDIDATES, 2 * limit)
         if not self._keywords or self._keywords.revision != revision:
             self._keywords, self._matrix = Keywords(db, revision), None
-        if meaning:
-            matrix = self._matrix_of(db, meaning.model)
-            likeness = matrix.compare(meaning.vector)
-            nearest = likeness.nearest(db, scope, count)
-            if mode == "vectors":
-                scores = ranking.scaled(likeness.scores(nearest))
+        matrix = embedded and self._matrix_of(db, embedded.model)
+        similarities = matrix.compare(embedded.vector) if matrix and embedded else None
+        while True:
+            if matrix and similarities:
+                nearest = similarities.nearest(db, scope, count)
+                if mode == "vectors":
+                    scores = ranking.scaled(similarities.scores(nearest))
+                else:
+                    bm25 = self._keywords.best_beside(nearest + matrix.unembedded, query, scope, count)
+                    cosines = similarities.scores({*nearest, *bm25})
+                    scores = ranking.fused(ranking.scaled(bm25), ranking.scaled(cosines))
             else:
-                bm25 = self._keywords.best_beside(nearest + matrix.lacking, query, scope, count)
-                scores = ranking.fused(ranking.scaled(bm25), ranking.scaled(likeness.scores({*nearest, *bm25})))
-        else:
-            scores = ranking.scaled(self._keywords.best(query, scope, count))
-        return hits.describe(db, ranking.top(db, scores, limit), self._keywords.telling(query))
+                scores = ranking.scaled(self._keywords.best(query, scope, count))
+            best = ranking.top(db, scores, limit)
+            if len(best) == limit or len(scores) < count:
+                return hits.describe(db, best, self._keywords.highlighted(query))
+            count *= 8  # most candidates were copies of one another
 
     def _matrix_of(self, db: Connection, model: Trained) -> "Matrix":
         from asynccrawl.search.matrix import Matrix

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from asynccrawl import StoreError
+from asynccrawl.search import indexing
 
 
 def delete_database(trial):
@@ -15,7 +16,10 @@ def delete_database(trial):
         trial.db.with_name(trial.db.name + ending).unlink(missing_ok=True)
 
 
-async def test_the_index_follows_any_series_of_changes(shelf):
+@pytest.mark.parametrize("worth_rebuilding", [1, 1000])
+async def test_the_index_follows_any_series_of_changes(shelf, monkeypatch, worth_rebuilding):
+    monkeypatch.setattr(indexing, "_BATCH", 2)
+    monkeypatch.setattr(indexing, "_WORTH_REBUILDING", worth_rebuilding)
     rng = random.Random(1)
     for step in range(12):
         for name in rng.sample("abcdefgh", 3):
@@ -27,6 +31,22 @@ async def test_the_index_follows_any_series_of_changes(shelf):
         if rng.random() < 0.7:
             found = [hit.text for hit in await shelf.index.search("lantern", limit=99)]
             assert sorted(found) == sorted(p.text for d in shelf.documents.values() for p in d.paragraphs)
+
+
+async def test_the_file_shrinks_when_most_documents_go_and_keeps_its_vectors(closed_shelf, model, trial, monkeypatch):
+    monkeypatch.setattr(indexing, "_WORTH_REBUILDING", 10)
+    shelf, file = closed_shelf, trial.db.with_name("crawl.db-search")
+    for number in range(20):
+        shelf.put(f"d{number}", f"lantern {number} " * 5000)
+    await shelf.crawl()
+    async with shelf.open() as index:
+        await index.train(model.embedding(max_chars=100_000))
+    full = file.stat().st_size
+    shelf.documents = {"d7": shelf.documents["d7"]}
+    await shelf.crawl()
+    async with shelf.open():
+        assert await shelf.titles("lantern", mode="vectors", embedding=model.embedding(max_chars=100_000)) == ["d7"]
+    assert file.stat().st_size < full / 5
 
 
 async def test_a_database_made_again_is_indexed_again_and_keeps_its_vectors(closed_shelf, model, trial):
@@ -78,9 +98,11 @@ async def test_searching_and_crawling_do_not_wait_for_each_other(shelf, trial):
 SEARCH = """
 import asyncio, sys
 from asynccrawl import Crawler
+from asynccrawl.search import indexing
 
 async def main():
     async with Crawler(sys.argv[1]) as crawler:
+        indexing._BATCH = 100
         input()
         print(len(await crawler.search("lantern", limit=5000)), "numpy" in sys.modules)
 
