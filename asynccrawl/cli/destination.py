@@ -5,14 +5,16 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
+from uuid import uuid4
 
 from asynccrawl.errors import CrawlError, UsageError
 
 _SQLITE = b"SQLite format 3\0"
+_DRAFT = re.compile(r"\.asynccrawl-[0-9a-f]+\.part")
 
 
 @dataclass(frozen=True)
@@ -79,18 +81,50 @@ def _check(path: Path, is_folder: bool, database: Path) -> None:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".asynccrawl-{os.getpid()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as stream:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
+        _delete_abandoned_drafts(path.parent)
+        with _draft(path.parent) as draft:
+            with draft.open("wb") as stream:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
     except OSError as error:
         raise CrawlError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    with ExitStack() as held:
+        # Another export may take a new draft for an abandoned one, until it is locked.
+        while True:
+            (draft := folder / f".asynccrawl-{uuid4().hex}.part").touch()
+            held.callback(draft.unlink, missing_ok=True)
+            with suppress(OSError):  # some file systems have no locks, and there no draft is deleted
+                held.enter_context(_locked(draft, wait=True))
+            if draft.exists():
+                break
+        yield draft
+
+
+def _delete_abandoned_drafts(folder: Path) -> None:
+    """Those that a killed export left. One that is being written is locked."""
+    for draft in folder.glob(".asynccrawl-*.part"):
+        if _DRAFT.fullmatch(draft.name) and draft.is_file():
+            with suppress(OSError), _locked(draft, wait=False):
+                draft.unlink()
+
+
+@contextmanager
+def _locked(file: Path, wait: bool) -> Iterator[None]:
+    if sys.platform == "win32":  # which itself refuses to delete an open file
+        yield
+    else:
+        import fcntl
+
+        with file.open("r+b") as handle:
+            fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            yield
