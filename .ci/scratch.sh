@@ -7,7 +7,7 @@ checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/asynccrawl"
 servers=${ASYNCCRAWL_TEST_SERVERS:-/opt/sinks}
 scratch=$(mktemp -d)
-trap 'jobs -p | xargs -r kill 2> /dev/null || true; wait; rm -rf "$scratch"' EXIT
+trap 'jobs -p | xargs -r kill -KILL 2> /dev/null || true; wait 2> /dev/null; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 # Runs a command until it succeeds, for up to a minute.
