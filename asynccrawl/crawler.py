@@ -29,8 +29,9 @@ if TYPE_CHECKING:
     from distributed import Client
 
     from asynccrawl.search.index import Index
-    from asynccrawl.search.results import Hit, Training
+    from asynccrawl.search.results import Hits, Training
     from asynccrawl.search.settings import Embedding
+    from asynccrawl.search.vectors import Stored
     from asynccrawl.sinks.protocol import Destination, PushReport, Sink
 
 
@@ -158,7 +159,7 @@ class Crawler:
                 self._index = await self._entered().enter_async_context(Index(self.store, self.runner))
         return self._index
 
-    async def search(self, query: str, **options: Any) -> "list[Hit]":
+    async def search(self, query: str, **options: Any) -> "Hits":
         """Find the paragraphs that answer a query. The options are those of `Index.search`."""
         return await (await self.index()).search(query, **options)
 
@@ -170,7 +171,10 @@ class Crawler:
         """Send a sink what it has not acknowledged. The options are those of `sinks.delivery.push`."""
         from asynccrawl.sinks.delivery import push
 
-        vectors = (await self.index()).vectors if getattr(sink, "takes_vectors", False) else None
+        # The index opens within the push, so that a damaged one cannot hold up deletions.
+        async def vectors(documents: Sequence[Document]) -> "Stored | None":
+            return await (await self.index()).vectors(documents)
+
         return await push(self.store, name, sink, vectors=vectors, network=self.network, **options)
 
     async def exclude(self, source: str, patterns: Sequence[str], *, undo: bool = False) -> Report:

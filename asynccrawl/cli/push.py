@@ -18,7 +18,7 @@ _PROGRESS_SECONDS = 5.0
 def push_command(parser: ArgumentParser) -> Handler:
     add = parser.add_argument
     add("sinks", nargs="*", metavar="SINK", help="default: every sink of the configuration")
-    add("--reset", action="store_true", help="send the named sinks everything again, and drop what else they hold")
+    add("--reset", action="store_true", help="send the named sinks everything again")
     add("--include-restricted", action="store_true", help="even to a sink that does not enforce permissions")
     add("-q", "--quiet", action="store_true", help="print only errors and warnings")
     add_config(parser)
@@ -97,11 +97,14 @@ def _summarise(report: PushReport, quiet: bool) -> None:
         if report.unembedded:
             note(f"{name}: no vector yet for {counted(report.unembedded, 'paragraph')}: run train, and push again")
     if report.rejected:
-        warn(f"{name} rejected {counted(len(report.rejected), 'document')}, which every push tries again:")
+        complain(f"{name} rejected {counted(len(report.rejected), 'document')}, which every push tries again:")
         note(table([(each.url or each.id, each.reason) for each in report.rejected[:_MOST_REJECTED]], indent="  "))
         if len(report.rejected) > _MOST_REJECTED:
             note(f"  and {len(report.rejected) - _MOST_REJECTED:,} more, which push --json lists")
-    if report.withheld:
+    if report.withheld_for:
+        warn(f"left {counted(report.withheld, 'document')} out of {name}, where a denial would not hold:")
+        note(table([(reason,) for reason in report.withheld_for], indent="  "))
+    elif report.withheld:
         warn(
             f"left {counted(report.withheld, 'restricted document')} out of {name}, which does not enforce permissions:"
             " use --include-restricted if all its readers may see them"

@@ -1,131 +1,150 @@
-"""The Coveo sink at work. Coveo orders operations by its own clock, so ours is never sent as an orderingId."""
+"""The Coveo sink at work. Coveo orders operations by its own clock, so no orderingId is ever sent."""
 
 import asyncio
-import re
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from urllib.parse import quote
 
 import msgspec
 
 from asynccrawl.errors import CrawlError, HttpError
-from asynccrawl.model import Document, Permissions, digest
-from asynccrawl.net import urls
+from asynccrawl.model import Document, Permissions
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
-from asynccrawl.sinks.answers import accepted
-from asynccrawl.sinks.protocol import Batch, Connection, SinkError
+from asynccrawl.sinks.coveo_identities import Identities
+from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
+from asynccrawl.sinks.responses import accepted
+from asynccrawl.store.sinks import Model
 
-if TYPE_CHECKING:
-    from asynccrawl.sinks.coveo import CoveoSink
-
-_USUAL_BYTES = 5 * 2**20
-_MOST_BYTES = 255_000_000
+_INLINE_BYTES = 5_000_000  # of an item's data
+_USUAL_BYTES = 5 * 2**20  # of a batch file
+_MOST_BYTES = 255_000_000  # of any file
 _MOST_PERMISSIONS = 5_000
+_IDENTITIES_A_FILE = 5_000
 _PAUSE_WHEN_THROTTLED = 5.0
-_PERSON = re.compile(r"(^|:)user:|@")
+_STATUS_SECONDS = 5.0
 
 
 class PushSource(Connection):
-    def __init__(self, settings: "CoveoSink", api: Client, uploads: Client) -> None:
-        self._settings = settings
+    def __init__(
+        self, api: Client, uploads: Client, organization_url: str, source: str, identities: Identities, retries: int
+    ) -> None:
         self._api = api
         self._uploads = uploads
-        server = urls.origin(urls.parse_typed(settings.url))
-        self._organization = f"{server}/push/v1/organizations/{quote(settings.organization, safe='')}"
-        self._source = f"/sources/{quote(settings.source, safe='')}"
+        self._organization = organization_url
+        self._source = f"/sources/{quote(source, safe='')}"
+        self._identities = identities
+        self._retries = retries
         self._busy = False
-        self._declared: set[str] = set()
+        self._defined: set[str] = set()
+        self._dropped: list[str] = []
         # A source that is not secured ignores permissions, and the Push API cannot tell us which kind this is.
-        self.enforces_permissions = settings.provider is not None
-        # A group that is no longer listed loses its members only when an item that names it is sent again.
-        self.target = digest(self._organization, self._source, settings.provider or "", *sorted(settings.members))
+        self.enforces_permissions = identities.provider is not None
 
     async def __aenter__(self) -> Self:
-        await self._declare(self._settings.members)  # they may have changed, though no document has
         return self
 
     async def __aexit__(self, *_: object) -> None:
         if self._busy:
-            with suppress(CrawlError, TimeoutError):  # it only labels the source in Coveo's console
-                async with asyncio.timeout(5):
-                    await self._announce("IDLE")
+            await self._set_status("IDLE")
 
-    async def begin_reset(self) -> str:
-        """Return a time that has passed by Coveo's clock and by ours, in milliseconds."""
-        answer = await self._announce("REBUILD")
-        try:
-            theirs = parsedate_to_datetime(answer.headers.get("Date", "")).timestamp()
-        except ValueError:
-            raise SinkError("Coveo did not tell its time, without which old items cannot safely be deleted") from None
-        return str(int(min(theirs, time.time())) * 1000)
+    async def prepare(self, model: Model | None, sources: SourceNames, checkpoint: str) -> str:
+        """Push those of the settings' identities that have changed, which they may though no document has."""
+        if not self._identities.are_pushed:
+            return ""
+        before, now = msgspec.json.decode(checkpoint or "{}", type=dict[str, str]), self._identities.configured()
+        # Emptying a group that is no longer listed would void its denials, so that waits until those items are gone.
+        self._dropped = [name for name in before if name not in now]
+        self._defined = {name for name in before if now.get(name) in (None, before[name])}
+        await self._define(now)
+        return msgspec.json.encode(before | now).decode()
 
-    async def end_reset(self, mark: str, sources: Sequence[str]) -> Sequence[str]:
-        await self._call("DELETE", f"{self._source}/documents/olderthan", {"orderingId": mark})
+    async def finish(self, checkpoint: str) -> str:
+        if not self._dropped:
+            return checkpoint
+        self._defined.difference_update(self._dropped)
+        await self._define(self._dropped)
+        return msgspec.json.encode(self._identities.configured()).decode()
+
+    def objection(self, permissions: Permissions) -> str | None:
+        return self._identities.objection(permissions)
+
+    async def written(self, sources: Sequence[str]) -> Sequence[str]:
+        """The Push API lists nothing, and its deletion by age would take other programs' items too."""
         return ()
 
     async def send(self, batch: Batch) -> Mapping[str, str]:
         if not self._busy:
-            await self._announce("INCREMENTAL")
-        items, rejected = [], {}
+            self._busy = True
+            await self._set_status("INCREMENTAL")
+        await self._delete(batch.deleted)
+        items, named, rejected = [], [], {}
         for document in batch.documents:
-            item = msgspec.json.encode(self._item(document))
-            if fault := _fault(document.permissions, len(item)):
+            text = document.text.encode()
+            names = [name for each in document.permissions.sets for name in (*each.allow, *each.deny)]
+            if fault := _fault(names, len(text)):
                 rejected[document.id] = fault
             else:
-                await self._declare(_identities(document.permissions))
-                items.append(item)
-        deletions = [{"documentId": _address(document), "deleteChildren": False} for document in batch.deleted]
-        for some in _containers(items):
-            if some or deletions:
-                await self._upload({"addOrUpdate": list(map(msgspec.Raw, some)), "delete": deletions})
-            deletions = []
+                items.append(msgspec.json.encode(self._item(document) | await self._content(text)))
+                named += names
+        await self._define(named)
+        for some in _files(items):
+            await self._submit(f"{self._source}/documents", {"addOrUpdate": some, "delete": []})
         return rejected
 
-    async def _upload(self, changes: object) -> None:
+    async def _delete(self, documents: Sequence[str]) -> None:
+        if not documents:
+            return
+        deletions = [{"documentId": _address(document), "deleteChildren": False} for document in documents]
+        try:
+            await self._submit(f"{self._source}/documents", {"addOrUpdate": [], "delete": deletions})
+        except CrawlError:  # a batch needs the file storage, and a quota may stop it
+            for document in documents:
+                await self._call("DELETE", f"{self._source}/documents", {"documentId": _address(document)})
+
+    async def _define(self, names: Iterable[str]) -> None:
+        """Tell the provider of identities, which it must know before an item names them."""
+        if not self._identities.are_pushed:
+            return
+        new = [name for name in self._identities.with_members(names) if name not in self._defined]
+        path = f"/providers/{quote(self._identities.provider or '', safe='')}/permissions"
+        for start in range(0, len(new), _IDENTITIES_A_FILE):
+            await self._submit(path, self._identities.batch(new[start : start + _IDENTITIES_A_FILE]))
+        self._defined.update(new)
+
+    async def _content(self, text: bytes) -> dict[str, str]:
+        if len(text) <= _INLINE_BYTES:
+            return {"data": text.decode()}
+        return {"compressedBinaryDataFileId": await self._upload(text), "compressionType": "UNCOMPRESSED"}
+
+    async def _submit(self, path: str, batch: object) -> None:
+        await self._call("PUT", f"{path}/batch", {"fileId": await self._upload(msgspec.json.encode(batch))})
+
+    async def _upload(self, body: bytes) -> str:
+        """Return the id of a new file container that holds these bytes."""
         container = (await self._call("POST", "/files")).json()
-        body = msgspec.json.encode(changes)
         stored = await self._uploads.request(
             "PUT", container["uploadUri"], headers=container["requiredHeaders"], body=body
         )
         if not stored.ok:  # its body may quote the signed address; another try gets a new one
             raise HttpError(stored.status, "from Coveo's file storage")
-        await self._call("PUT", f"{self._source}/documents/batch", {"fileId": container["fileId"]})
+        return str(container["fileId"])
 
-    async def _declare(self, identities: Iterable[str]) -> None:
-        """Tell the provider of identities, and of a group's members before the group."""
-        if not (self._settings.provider and self._settings.push_identities):
-            return
-        for name in identities:
-            if name not in self._declared:
-                self._declared.add(name)
-                await self._declare(members := self._settings.members.get(name, ()))
-                body = {
-                    "identity": self._identity(name),
-                    "members": list(map(self._identity, members)),
-                    "wellKnowns": [],
-                }
-                await self._call("PUT", f"/providers/{quote(self._settings.provider, safe='')}/permissions", json=body)
+    async def _set_status(self, status: str) -> None:
+        with suppress(CrawlError, TimeoutError):  # it only labels the source in Coveo's console
+            async with asyncio.timeout(_STATUS_SECONDS):
+                await self._call("POST", f"{self._source}/status", {"statusType": status})
 
-    async def _announce(self, status: str) -> Response:
-        answer = await self._call("POST", f"{self._source}/status", {"statusType": status})
-        self._busy = True
-        return answer
-
-    async def _call(
-        self, method: str, path: str, query: Mapping[str, str] | None = None, json: object = None
-    ) -> Response:
-        # Throttling is waited out here, since starting over would ask for all the identities again.
-        for attempt in range(self._settings.retries + 1):
-            response = await self._api.request(method, self._organization + path, params=query, json=json)
+    async def _call(self, method: str, path: str, query: Mapping[str, str] | None = None) -> Response:
+        # Throttling is waited out here, since starting over would upload the batch again.
+        for attempt in range(self._retries + 1):
+            response = await self._api.request(method, self._organization + path, params=query)
             if response.status != 429:
                 return accepted(response, "Coveo")
             if b"TOO_MANY_DOCUMENTS_DAILY" in response.body:
                 raise SinkError("Coveo takes no more documents today (TOO_MANY_DOCUMENTS_DAILY)")
-            if response.retry_after is None and attempt < self._settings.retries:  # else the client keeps the pause
+            if response.retry_after is None and attempt < self._retries:  # else the client keeps the pause
                 await asyncio.sleep(_PAUSE_WHEN_THROTTLED * 2 ** min(attempt, 6))
         raise SinkError("Coveo keeps answering 429 (TOO_MANY_REQUESTS)")
 
@@ -134,9 +153,8 @@ class PushSource(Connection):
             "documentId": _address(document.id),
             "clickableUri": document.url,
             "title": document.title,
-            "data": document.text,
             "fileExtension": ".txt",
-            "permissions": self._permissions(document.permissions),
+            "permissions": self._identities.permission_sets(document.permissions),
             "asynccrawl_source": document.source,
             "asynccrawl_mime_type": document.mime_type,
             "asynccrawl_language": document.language,
@@ -145,39 +163,15 @@ class PushSource(Connection):
         }
         return {key: value for key, value in item.items() if value is not None}
 
-    def _permissions(self, permissions: Permissions) -> list[dict[str, Any]]:
-        if permissions.public or not permissions.sets:
-            denied = [name for each in permissions.sets for name in each.deny]
-            return [self._permission_set(permissions.public, (), denied)]
-        return [self._permission_set(False, each.allow, each.deny) for each in permissions.sets]
-
-    def _permission_set(self, anonymous: bool, allow: Iterable[str], deny: Iterable[str]) -> dict[str, Any]:
-        provider = {"securityProvider": self._settings.provider} if self._settings.provider else {}
-        allowed, denied = (
-            [{"identity": name, "identityType": self._kind(name), **provider} for name in names]
-            for names in (allow, deny)
-        )
-        return {"allowAnonymous": anonymous, "allowedPermissions": allowed, "deniedPermissions": denied}
-
-    def _identity(self, name: str) -> dict[str, str]:
-        return {"name": name, "type": self._kind(name).upper()}
-
-    def _kind(self, name: str) -> str:
-        return "User" if _PERSON.search(name) and name not in self._settings.members else "Group"
-
 
 def _address(document: str) -> str:
     """A URL will not do: two sources may share one, a document may have none, and it may change."""
     return f"asynccrawl://document/{document}"
 
 
-def _identities(permissions: Permissions) -> list[str]:
-    return [name for each in permissions.sets for name in (*each.allow, *each.deny)]
-
-
-def _fault(permissions: Permissions, size: int) -> str | None:
+def _fault(identities: Sequence[str], size: int) -> str | None:
     """Coveo would accept the first two, and then drop the item without a word."""
-    if len(identities := _identities(permissions)) > _MOST_PERMISSIONS:
+    if len(identities) > _MOST_PERMISSIONS:
         return f"it has {len(identities):,} permissions, and Coveo takes {_MOST_PERMISSIONS:,}"
     if not all(name.strip() for name in identities):
         return "one of its identities is blank"
@@ -190,13 +184,14 @@ def _flat(value: object) -> object:
     return msgspec.json.encode(value).decode() if any(isinstance(each, dict | list) for each in values) else value
 
 
-def _containers(items: Iterable[bytes]) -> Iterator[list[bytes]]:
-    some: list[bytes] = []
+def _files(items: Iterable[bytes]) -> Iterator[list[msgspec.Raw]]:
+    some: list[msgspec.Raw] = []
     size = 0
     for item in items:
         if some and size + len(item) > _USUAL_BYTES:
             yield some
             some, size = [], 0
-        some.append(item)
+        some.append(msgspec.Raw(item))
         size += len(item)
-    yield some
+    if some:
+        yield some

@@ -1,23 +1,41 @@
-"""Bringing a sink level with the store. Sending is idempotent, so whatever is in doubt is simply sent again."""
+"""Bringing a sink up to date with the store. Sending is idempotent, so whatever is in doubt is simply sent again."""
 
 import asyncio
+import logging
 import struct
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
-from uuid import uuid4
 
+import msgspec
+
+from asynccrawl.declaration import checked
 from asynccrawl.errors import CrawlError, RetryLater, SourceBusy, StoreError, UsageError
-from asynccrawl.model import Change, Document, Status
+from asynccrawl.model import Change, Document, digest
 from asynccrawl.net.network import Network
 from asynccrawl.net.secrets import redact
-from asynccrawl.sinks import ledger
-from asynccrawl.sinks.ledger import Note, Standing
-from asynccrawl.sinks.protocol import Batch, Connection, Destination, Model, PushReport, Sink, SinkError, Vectors
-from asynccrawl.store import changes, sources
+from asynccrawl.sinks.protocol import (
+    Batch,
+    Connection,
+    Destination,
+    PushReport,
+    Rejection,
+    Sink,
+    SinkError,
+    Vectors,
+    location_of,
+)
+from asynccrawl.store import changes, history, sinks, sources
 from asynccrawl.store.database import Store
+from asynccrawl.store.sinks import Model, Receipt, SinkState
+
+log = logging.getLogger(__name__)
+
+Found = Mapping[tuple[str, str], bytes]
+"""Packed vectors, by the ids of document and paragraph."""
 
 _BATCH_DOCUMENTS = 200
 _BATCH_PARAGRAPHS = 2_000
@@ -36,34 +54,36 @@ async def push(
     network: Network | None = None,
     on_progress: Callable[[int], object] | None = None,
 ) -> PushReport:
-    """Send what the sink has not acknowledged. An outage gives a failed report; only bad settings raise.
+    """Send what the sink has not acknowledged. An outage or a rejection gives a failed report; bad settings raise.
 
     `on_progress` is told how many changes have been handled so far.
     """
+    reset, include_restricted = checked("reset", bool, reset), checked("include_restricted", bool, include_restricted)
     if isinstance(sink, Destination):
         sink.check()
         include_restricted |= sink.include_restricted
     elif not callable(getattr(sink, "send", None)):
         raise UsageError(f"a sink has an async send(batch), which {type(sink).__name__} lacks")
     started, error = monotonic(), None
+    vectors = vectors if getattr(sink, "takes_vectors", False) else None
     delivery = _Delivery(store, name, sink, reset, include_restricted, vectors, network or Network(), on_progress)
     try:
-        with sources.locked(store.path, f"\0{ledger.consumer(name)}"):  # no source has such a name
-            await delivery.persist()
+        with sources.locked(store.path, f"\0{sinks.consumer(name)}"):  # no source has such a name
+            await delivery.run()
     except SourceBusy:
         error = "another push to it is running"
     except SinkError as failure:
         error = redact(str(failure))
-    withheld, unembedded, rejected = await store.read(ledger.outstanding, name)
-    status: Status = "failed" if error else "incomplete" if rejected else "complete"
+    left = await store.read(sinks.outstanding, name)
     return PushReport(
         sink=name,
-        status=status,
+        status="failed" if error or left.rejected else "complete",
         sent=delivery.counts["sent"],
         deleted=delivery.counts["deleted"],
-        withheld=withheld,
-        unembedded=unembedded,
-        rejected=rejected,
+        withheld=left.withheld,
+        withheld_for=left.withheld_for,
+        unembedded=left.unembedded,
+        rejected=tuple(Rejection(*each) for each in left.rejected),
         seconds=round(monotonic() - started, 3),
         error=error,
     )
@@ -80,16 +100,28 @@ class _Delivery:
     network: Network
     on_progress: Callable[[int], object] | None
     counts: Counter[str] = field(default_factory=Counter)
+    was_reached: bool = False
     sink: Sink = field(init=False)
-    standing: Standing = field(init=False)
+    state: SinkState = field(init=False)
 
-    async def persist(self) -> None:
+    async def run(self) -> None:
+        try:
+            await self._retry()
+        except CrawlError:
+            if self.was_reached:
+                try:
+                    await self._send_revocations()
+                except Exception:  # the report has the first failure
+                    log.debug("%s did not take the deletions and restrictions either", self.name, exc_info=True)
+            raise
+
+    async def _retry(self) -> None:
         """Try until done, or until the retries in a row have moved nothing."""
         failures = 0
         while True:
             before = self.counts["moved"]
             try:
-                return await self._attempt()
+                return await self._send_everything()
             except (SinkError, UsageError, StoreError):
                 raise
             except Exception as error:
@@ -100,86 +132,136 @@ class _Delivery:
                     raise SinkError(f"{kind}{error}".removesuffix(": ")) from error
                 await asyncio.sleep(pause)
 
-    async def _attempt(self) -> None:
-        trained = await self.vectors(()) if self.vectors and getattr(self.given, "takes_vectors", False) else None
-        model = Model(*trained[:2]) if trained else None
+    async def _send_everything(self) -> None:
+        async with self._connected():
+            trained = await self.vectors(()) if self.vectors else None
+            model = Model(*trained[:2]) if trained else None
+            checkpoint = "" if self.reset else self.state.checkpoint
+            if isinstance(self.sink, Connection):
+                checkpoint = await self.sink.prepare(model, partial(self.store.read, history.source_names), checkpoint)
+            await self._save_state(model, checkpoint)
+            async for due, found in self._backlog(embedded=model is not None):
+                await self._send(due, found)
+            async for fresh in self._changes():
+                await self._send(fresh, await self._look_up(fresh), cursor=fresh[-1].cursor)
+            # Also when there was nothing to send, to record that the sink was up to date at this time.
+            await self.store.write(changes.save_cursor, sinks.consumer(self.name), await self._cursor())
+            if isinstance(self.sink, Connection):
+                checkpoint = await self.sink.finish(checkpoint)
+                if self.state.resetting:
+                    await self._delete_strays(self.sink)
+            await self.store.write(
+                sinks.save_state, self.name, self.state.replace(resetting=False, checkpoint=checkpoint)
+            )
+
+    async def _send_revocations(self) -> None:
+        """After a failure, send only the changes that shut readers out, with nothing else that could hold them up.
+
+        They go without vectors. If the sink takes no documents at all, its copies of these are deleted.
+        """
+        async with self._connected():
+            await self._save_state(None, self.state.checkpoint)
+            takes_documents = True
+            async for some in self._undelivered():
+                held = await self.store.read(sinks.held_permissions, self.name, [each.id for each in some])
+                if not (urgent := [each for each in some if self._revokes(each.document, held)]):
+                    continue
+                if takes_documents:
+                    try:
+                        await self._send(urgent, {})
+                        continue
+                    except Exception:
+                        log.debug("%s takes no documents", self.name, exc_info=True)
+                        takes_documents = False
+                await self.store.write(sinks.forget_permissions, self.name, [each.id for each in urgent])
+                rejected = await self._offer(Batch(deleted=[each.id for each in urgent]))
+                self.counts["deleted"] += sum(not each.document and each.id not in rejected for each in urgent)
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[None]:
         given = self.given
-        async with given.connect(self.network, model) if isinstance(given, Destination) else nullcontext(given) as sink:
-            self.sink = sink
-            await self._agree(model)
-            await self._send_backlog(embedded=model is not None)
-            await self._send_changes()
-            if self.standing.resetting:
-                await self._end_reset()
+        async with given.connect(self.network) if isinstance(given, Destination) else nullcontext(given) as self.sink:
+            self.state = await self.store.read(sinks.state, self.name)
+            self.was_reached = True
+            yield
 
-    async def _agree(self, model: Model | None) -> None:
-        """Save this push's terms before anything is sent on them, so that a kill cannot lose what they imply."""
-        old = await self.store.read(ledger.standing, self.name)
+    async def _save_state(self, model: Model | None, checkpoint: str) -> None:
+        """Before anything is sent under a new state, so that a kill cannot lose what it makes due."""
         target = str(getattr(self.sink, "target", ""))
-        new = old if old.target == target else Standing(target)
-        new = new.replace(
+        old = self.state if self.state.target == target else SinkState()
+        new = SinkState(
+            target=target,
+            location=await asyncio.to_thread(location_of, self.given),
             takes_restricted=self.include_restricted or bool(getattr(self.sink, "enforces_permissions", False)),
-            model=(model or new.model) if getattr(self.given, "takes_vectors", False) else None,
+            model=(model or old.model) if self.vectors else None,
+            resetting=self.reset or old.resetting,
+            checkpoint=checkpoint,
         )
-        if self.reset:
-            mark = await self.sink.begin_reset() if isinstance(self.sink, Connection) else ""
-            new = new.replace(resetting=True, mark=f"{uuid4().hex}:{mark}")
-        await self.store.write(ledger.restate, self.name, new)
-        self.standing, self.reset = new, False
+        await self.store.write(sinks.save_state, self.name, new, rewind=self.reset)
+        self.state, self.reset = new, False
 
-    async def _send_backlog(self, embedded: bool) -> None:
-        after = ""
-        while backlog := await self.store.read(ledger.backlog, self.name, after, embedded, _BATCH_DOCUMENTS // 4):
-            notes = {note.document: note for note, _ in backlog}
-            for some in _batches([change for _, change in backlog]):
-                found = await self._look_up(some)
-                if owed := [
-                    change
-                    for change in some
-                    if notes[change.id].due or self._unembedded(change.document, found) < notes[change.id].unembedded
-                ]:
-                    await self._send(owed, found, cursor=None)
-            after = backlog[-1][0].document
+    async def _cursor(self) -> int:
+        return await self.store.read(changes.cursor_of, sinks.consumer(self.name))
 
-    async def _send_changes(self) -> None:
-        cursor = await self.store.read(changes.cursor_of, ledger.consumer(self.name))
+    async def _changes(self) -> AsyncIterator[list[Change]]:
+        cursor = await self._cursor()
         while fresh := await self.store.read(changes.after, cursor, _BATCH_DOCUMENTS):
             for some in _batches(fresh):
-                await self._send(some, await self._look_up(some), cursor := some[-1].cursor)
-        # Also when there was nothing to send, to record that the sink was level at this time.
-        await self.store.write(changes.save_cursor, ledger.consumer(self.name), cursor)
+                yield some
+            cursor = fresh[-1].cursor
 
-    async def _end_reset(self) -> None:
-        # An empty store is far likelier to be the wrong file than a wish to empty the sink.
-        if isinstance(self.sink, Connection) and (ours := await self.store.read(ledger.sources)):
-            held = await self.sink.end_reset((self.standing.mark or "").partition(":")[2], ours)
-            strays = await self.store.read(ledger.unknown, held)
+    async def _backlog(self, embedded: bool) -> AsyncIterator[tuple[list[Change], Found]]:
+        """Yield the documents behind the cursor that must go again, with their vectors if `embedded`."""
+        after = ""
+        while backlog := await self.store.read(sinks.backlog, self.name, after, embedded, _BATCH_DOCUMENTS // 4):
+            receipts = {receipt.document: receipt for receipt, _ in backlog}
+            for some in _batches([change for _, change in backlog]):
+                found = await self._look_up(some) if embedded else {}
+                if due := [each for each in some if self._is_due(each.document, receipts[each.id], found)]:
+                    yield due, found
+            after = backlog[-1][0].document
+
+    async def _undelivered(self) -> AsyncIterator[list[Change]]:
+        async for due, _ in self._backlog(embedded=False):
+            yield due
+        async for fresh in self._changes():
+            yield fresh
+
+    async def _delete_strays(self, sink: Connection) -> None:
+        """An empty store is far likelier to be the wrong file than a wish to empty the sink."""
+        if ours := await self.store.read(history.source_names):
+            strays = await self.store.read(history.unknown, await sink.written(ours))
             for start in range(0, len(strays), _BATCH_DOCUMENTS):
                 some = strays[start : start + _BATCH_DOCUMENTS]
-                self.counts["deleted"] += len(some) - len(await self.sink.send(Batch(deleted=some)))
-        await self.store.write(ledger.restate, self.name, self.standing.replace(resetting=False, mark=None))
+                self.counts["deleted"] += len(some) - len(await self._offer(Batch(deleted=some)))
 
-    async def _send(self, some: Sequence[Change], found: Mapping[tuple[str, str], bytes], cursor: int | None) -> None:
+    async def _send(self, some: Sequence[Change], found: Found, cursor: int | None = None) -> None:
         documents = {document.id: document for document in self._admitted(some)}
+        held = await self.store.read(sinks.held_permissions, self.name, [each.id for each in some])
+        # If the answer is lost, nobody knows which permissions the sink's copy has.
+        if doubtful := [each for each in held if held[each] != _permissions_digest(documents.get(each))]:
+            await self.store.write(sinks.forget_permissions, self.name, doubtful)
         vectors = {
             key: struct.unpack(f"<{len(data) // 4}f", data) for key, data in found.items() if key[0] in documents
         }
         deleted = [change.id for change in some if change.id not in documents]
-        rejected = await self._offer(Batch(list(documents.values()), deleted, self.standing.model, vectors))
+        rejected = await self._offer(Batch(list(documents.values()), deleted, self.state.model, vectors))
         # The copy that a rejected document leaves behind may be open to readers who have since been shut out.
-        if exposed := [each.id for each in documents.values() if each.id in rejected and each.permissions.restricted]:
+        if exposed := [each.id for each in documents.values() if each.id in rejected and self._revokes(each, held)]:
             await self._offer(Batch(deleted=exposed))
-        notes = [
-            Note(
-                change.id,
-                restricted=bool(change.document and change.document.permissions.restricted),
-                unembedded=0 if change.id in rejected else self._unembedded(documents.get(change.id), found),
-                due=change.id in rejected,
-                rejected=rejected.get(change.id),
+        receipts = [
+            Receipt(
+                each.id,
+                restricted=bool(each.document and each.document.permissions.restricted),
+                unembedded=0 if each.id in rejected else self._unembedded(documents.get(each.id), found),
+                due=each.id in rejected,
+                rejected=rejected.get(each.id),
+                withheld=self._objection(each.document),
+                permissions=None if each.id in exposed else _permissions_digest(documents.get(each.id)),
             )
-            for change in some
+            for each in some
         ]
-        await self.store.write(ledger.acknowledge, self.name, notes, cursor)
+        await self.store.write(sinks.acknowledge, self.name, receipts, cursor)
         self.counts.update(
             sent=len(documents.keys() - rejected.keys()),
             deleted=sum(not change.document and change.id not in rejected for change in some),
@@ -195,14 +277,10 @@ class _Delivery:
             raise UsageError(f"a sink's send returns None or a reason by rejected id, not {type(rejected).__name__}")
         return {document: redact(str(reason))[:500] for document, reason in (rejected or {}).items()}
 
-    def _admitted(self, some: Sequence[Change]) -> list[Document]:
-        documents = (change.document for change in some if change.document)
-        return [each for each in documents if self.standing.takes_restricted or not each.permissions.restricted]
-
-    async def _look_up(self, some: Sequence[Change]) -> dict[tuple[str, str], bytes]:
+    async def _look_up(self, some: Sequence[Change]) -> Found:
         documents = self._admitted(some)
-        trained = await self.vectors(documents) if self.vectors and self.standing.model else None
-        if not trained or Model(*trained[:2]) != self.standing.model:  # another model's must wait for the next push
+        trained = await self.vectors(documents) if self.vectors and self.state.model else None
+        if not trained or Model(*trained[:2]) != self.state.model:  # another model's must wait for the next push
             return {}
         return {
             (document.id, paragraph.id): vector
@@ -211,10 +289,35 @@ class _Delivery:
             if vector
         }
 
-    def _unembedded(self, document: Document | None, found: Mapping[tuple[str, str], bytes]) -> int:
-        if not (document and self.standing.model):
+    def _admitted(self, some: Sequence[Change]) -> list[Document]:
+        return [change.document for change in some if change.document and self._admits(change.document)]
+
+    def _admits(self, document: Document) -> bool:
+        return not document.permissions.restricted or (self.state.takes_restricted and not self._objection(document))
+
+    def _objection(self, document: Document | None) -> str | None:
+        return self.sink.objection(document.permissions) if document and isinstance(self.sink, Connection) else None
+
+    def _revokes(self, document: Document | None, held: Mapping[str, str]) -> bool:
+        """Whether the sink's copy, if it has one, may have a reader that this version has not."""
+        if not (document and self._admits(document)):
+            return True
+        return document.permissions.restricted and held.get(document.id) != _permissions_digest(document)
+
+    def _is_due(self, document: Document | None, receipt: Receipt, found: Found) -> bool:
+        has_more_vectors = self._unembedded(document, found) < receipt.unembedded
+        return receipt.due or has_more_vectors or self._objection(document) != receipt.withheld
+
+    def _unembedded(self, document: Document | None, found: Found) -> int:
+        if not (document and self.state.model):
             return 0
         return sum((document.id, paragraph.id) not in found for paragraph in document.paragraphs)
+
+
+def _permissions_digest(document: Document | None) -> str | None:
+    if document and document.permissions.restricted:
+        return digest(msgspec.json.encode(document.permissions).decode())
+    return None
 
 
 def _batches(many: Sequence[Change]) -> list[list[Change]]:

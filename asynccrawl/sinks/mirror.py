@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
@@ -45,6 +45,16 @@ class _Place(NamedTuple):
 
 class _Refused(Exception):
     pass
+
+
+def folder_id(folder: str | os.PathLike[str]) -> str | None:
+    """Return a folder's `Mirror.id`, an empty string if it has none, and None while a push has it open."""
+    manifest = Path(folder).expanduser().absolute() / MANIFEST
+    try:
+        with closing(sqlite3.connect(f"{manifest.as_uri()}?mode=ro", timeout=0, uri=True)) as db:
+            return str(db.execute("SELECT coalesce(max(id), '') FROM folder").fetchone()[0])
+    except sqlite3.Error:
+        return None if manifest.exists() else ""
 
 
 class Mirror:
@@ -117,7 +127,9 @@ class Mirror:
     @contextmanager
     def _drafted(self, places: Sequence[_Place]) -> Iterator[None]:
         """Have the files safe on the disk before they get their names. Flushes made side by side share the wait."""
-        (drafts := self._root / _DRAFTS).mkdir()
+        drafts = self._root / _DRAFTS
+        if places:  # deleting must work on a full disk
+            drafts.mkdir()
         try:
             with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
                 list(pool.map(_write_draft, places))

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 from asynccrawl.declaration import setting
 from asynccrawl.errors import UsageError
+from asynccrawl.model import digest
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret, reveal
 from asynccrawl.net.settings import HttpSettings
-from asynccrawl.sinks.protocol import Connection, Destination, Model
+from asynccrawl.sinks.protocol import Connection, Destination
 
 if TYPE_CHECKING:
     from asynccrawl.net.network import Network
@@ -55,14 +56,17 @@ class OpenSearchSink(Destination):
 
         validate(self._http())
 
+    def location(self) -> str:
+        return digest(urls.parse_typed(self.url), self.index)
+
     @asynccontextmanager
-    async def connect(self, network: "Network", model: Model | None) -> AsyncIterator[Connection]:
+    async def connect(self, network: "Network") -> AsyncIterator[Connection]:
         from asynccrawl.net.client import Client
         from asynccrawl.sinks.opensearch_index import Index
 
         async with Client(self._http(), home=self.url, network=network) as http:
             index = Index(http, urls.parse_typed(self.url).rstrip("/"), self.index)
-            await index.prepare(model)
+            await index.open()
             yield index
 
     def _http(self) -> HttpSettings:

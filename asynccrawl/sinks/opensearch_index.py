@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 import msgspec
 
@@ -13,9 +14,10 @@ from asynccrawl.net import urls
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
-from asynccrawl.sinks.answers import accepted
-from asynccrawl.sinks.protocol import Batch, Connection, Model, SinkError
-from asynccrawl.sinks.rows import rows_of
+from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
+from asynccrawl.sinks.responses import accepted
+from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
+from asynccrawl.store.sinks import Model
 
 _BULK_BYTES = 5_000_000
 _KEYWORD = {"type": "keyword", "ignore_above": 8000}  # a term of over 32 KB would be refused
@@ -35,6 +37,9 @@ _MAPPINGS = {
     },
 }
 
+# Others may keep rows in the index, even under our documents' ids, but only ours have a revision.
+_OURS = {"exists": {"field": "revision"}}
+
 Action = tuple[str, bytes]
 """A document's id, and the lines that write one of its rows."""
 
@@ -46,7 +51,7 @@ class Index(Connection):
         self._name = name
         self._url = f"{server}/{quote(name, safe='')}"
 
-    async def prepare(self, model: Model | None) -> None:
+    async def open(self) -> None:
         found = await self._http.send(Request(self._url))
         if found.location:  # a redirected POST would lose its body
             raise SinkError(f"{self._server} redirects to {urls.origin(found.location)}: give the server's own url")
@@ -58,7 +63,7 @@ class Index(Connection):
             found = await self._http.get(self._url)
         try:
             (about,) = self._accepted(found).json().values()  # under its own name, if ours is an alias
-            self.target = digest(about["settings"]["index"]["uuid"])
+            uuid, meta = about.get("settings", {}).get("index", {}).get("uuid"), about["mappings"].get("_meta", {})
             fields = about["mappings"].get("properties", {})
         except (AttributeError, KeyError, TypeError, ValueError):
             raise SinkError(f"{self._url} is not one OpenSearch or Elasticsearch index") from None
@@ -66,8 +71,15 @@ class Index(Connection):
             await self._call("PUT", "/_mapping", _MAPPINGS)
         elif any(fields.get(name, {}).get("type") != "keyword" for name in ("document", "revision", "source")):
             raise SinkError(f"the index {self._name} is not one of ours: document, revision and source are no keywords")
+        # Elasticsearch Serverless hides the uuid by which a push tells that an index was made anew.
+        if not (uuid := uuid or meta.get("asynccrawl")):
+            await self._call("PUT", "/_mapping", {"_meta": meta | {"asynccrawl": (uuid := uuid4().hex)}})
+        self.target, self._embedding = digest(uuid), fields.get("embedding")
+
+    async def prepare(self, model: Model | None, sources: SourceNames, checkpoint: str) -> str:
         if model:
-            await self._fit(model, fields.get("embedding"))
+            await self._fit(model, self._embedding)
+        return ""
 
     async def _fit(self, model: Model, field: Mapping[str, Any] | None) -> None:
         if field is not None:
@@ -111,14 +123,15 @@ class Index(Connection):
         await self._delete([*batch.deleted, *written], list(written.values()))
         return rejected
 
-    async def end_reset(self, mark: str, sources: Sequence[str]) -> Sequence[str]:
+    async def written(self, sources: Sequence[str]) -> Sequence[str]:
         held: list[str] = []
         page: dict[str, Any] = {"size": 1000, "sources": [{"id": {"terms": {"field": "document"}}}]}
+        query = {"bool": {"filter": [_OURS, {"terms": {"source": sources}}]}}
         while True:
-            search = {"size": 0, "query": {"terms": {"source": sources}}, "aggs": {"held": {"composite": page}}}
+            search = {"size": 0, "query": query, "aggs": {"held": {"composite": page}}}
             found = (await self._call("POST", "/_search", search))["aggregations"]["held"]
             if not found["buckets"]:
-                return held
+                return list(filter(DOCUMENT_ID.fullmatch, held))
             held += (bucket["key"]["id"] for bucket in found["buckets"])
             page["after"] = found["after_key"]
 
@@ -148,11 +161,13 @@ class Index(Connection):
 
     async def _delete(self, documents: Sequence[str], current: Sequence[str]) -> None:
         """Delete these documents' rows, but for those of the current revisions."""
-        query = {"bool": {"filter": {"terms": {"document": documents}}, "must_not": {"terms": {"revision": current}}}}
+        named, kept = {"terms": {"document": documents}}, {"terms": {"revision": current}}
+        query = {"bool": {"filter": [_OURS, named], "must_not": kept}}
         # A query sees only refreshed rows, and would miss those that a killed push has just written.
         refreshed = await self._call("POST", "/_refresh")
         result = await self._call("POST", "/_delete_by_query?refresh=true&conflicts=proceed", {"query": query})
-        if refreshed["_shards"]["failed"] or any(map(result.get, ("failures", "timed_out", "version_conflicts"))):
+        missed = refreshed.get("_shards", {}).get("failed")
+        if missed or any(map(result.get, ("failures", "timed_out", "version_conflicts"))):
             raise HttpError(503, f"from the index {self._name}: some old rows could not be deleted")
 
     async def _call(self, method: str, path: str, json: object = None) -> Any:

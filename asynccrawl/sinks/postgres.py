@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from asynccrawl.declaration import setting
 from asynccrawl.errors import MissingExtra, UsageError
+from asynccrawl.model import digest
 from asynccrawl.net.secrets import Secret, reveal
-from asynccrawl.sinks.protocol import Connection, Destination, Model
+from asynccrawl.sinks.protocol import Connection, Destination
 
 if TYPE_CHECKING:
     from asynccrawl.net.network import Network
@@ -41,14 +42,17 @@ class PostgresSink(Destination):
         return self.vectors
 
     def check(self) -> None:
-        if not find_spec("asyncpg"):
+        if not find_spec("psycopg"):
             raise MissingExtra("postgres", "The PostgreSQL sink")
         if not reveal(self.url).strip().startswith(("postgresql://", "postgres://")):
             raise UsageError("a PostgreSQL sink's url is written postgresql://user:password@host/database")
 
+    def location(self) -> str:
+        return digest(self.schema or "", self.table)
+
     @asynccontextmanager
-    async def connect(self, network: "Network", model: Model | None) -> AsyncIterator[Connection]:
+    async def connect(self, network: "Network") -> AsyncIterator[Connection]:
         from asynccrawl.sinks.postgres_table import open_table
 
-        async with open_table(reveal(self.url).strip(), self.schema, self.table, model, self.timeout) as table:
+        async with open_table(reveal(self.url).strip(), self.schema, self.table, self.timeout) as table:
             yield table

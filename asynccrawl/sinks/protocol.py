@@ -8,23 +8,21 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import CrawlError
-from asynccrawl.model import Document, Status, Value
+from asynccrawl.model import Document, Permissions, Status, Value
 from asynccrawl.net.secrets import Secret
+from asynccrawl.store.sinks import Model
 
 if TYPE_CHECKING:
     from asynccrawl.net.network import Network
 
 Vectors = Callable[[Sequence[Document]], Awaitable[tuple[str, int, Sequence[Sequence[bytes | None]]] | None]]
 """Returns the model, its dimensions, and each document's paragraphs' little-endian float32s; None before training."""
+SourceNames = Callable[[], Awaitable[Sequence[str]]]
+"""Returns the sources of the database that is being pushed."""
 
 
 class SinkError(CrawlError):
     """A sink cannot go on, and trying again at once would not help: bad credentials, say."""
-
-
-class Model(Value, frozen=True):
-    name: str
-    dimensions: int
 
 
 class Batch(Value, frozen=True):
@@ -48,21 +46,29 @@ class Sink(Protocol):
 
 
 class Connection(ABC):
-    """An open built-in sink, which can also drop what the store has never heard of."""
+    """An open built-in sink. Opening it does the least that deleting needs, and `prepare` does the rest."""
 
     target: str
     enforces_permissions = False
 
+    async def prepare(self, model: Model | None, sources: SourceNames, checkpoint: str) -> str:
+        """Get ready for documents and the vectors of `model`. Return the `checkpoint` for the next push."""
+        return ""
+
+    async def finish(self, checkpoint: str) -> str:
+        """Every change has been sent. Return the `checkpoint` anew."""
+        return checkpoint
+
+    def objection(self, permissions: Permissions) -> str | None:
+        """Say why the sink could not enforce these permissions, though it enforces others."""
+        return None
+
     @abstractmethod
     async def send(self, batch: Batch) -> Mapping[str, str]: ...
 
-    async def begin_reset(self) -> str:
-        """Return what `end_reset` will need, which may be called by a later run."""
-        return ""
-
     @abstractmethod
-    async def end_reset(self, mark: str, sources: Sequence[str]) -> Sequence[str]:
-        """Everything was sent. Drop what is older than `mark`, or return the ids held of these sources."""
+    async def written(self, sources: Sequence[str]) -> Sequence[str]:
+        """Return the ids of these sources' documents in the sink, if it shows that asynccrawl wrote them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,8 +91,17 @@ class Destination(Settings, ABC):
                 value.reveal()
 
     @abstractmethod
-    def connect(self, network: "Network", model: Model | None) -> AbstractAsyncContextManager[Connection]:
-        """Reach the sink, and create what it lacks to hold documents and the vectors of `model`."""
+    def location(self) -> str | None:
+        """Name the target as far as that needs no network and no secret. None if it cannot be told now."""
+
+    @abstractmethod
+    def connect(self, network: "Network") -> AbstractAsyncContextManager[Connection]:
+        """Reach the sink, and create its folder, table or index if that is missing."""
+
+
+def location_of(sink: Sink | Destination) -> str | None:
+    """If this is not what it was at the last push, the sink has none of the documents."""
+    return sink.location() if isinstance(sink, Destination) else str(getattr(sink, "target", ""))
 
 
 class Rejection(Value, frozen=True):
@@ -98,11 +113,13 @@ class Rejection(Value, frozen=True):
 class PushReport(Value, frozen=True, kw_only=True):
     sink: str
     status: Status
-    """Incomplete if anything is rejected, and failed if the sink could not be used."""
+    """Failed if the sink could not be used, which `error` explains, or if it rejected anything."""
     sent: int = 0
     deleted: int = 0
     withheld: int = 0
     """How many restricted documents the sink goes without, in all."""
+    withheld_for: tuple[str, ...] = ()
+    """The commonest reasons, if it is a sink that enforces permissions."""
     unembedded: int = 0
     """How many paragraphs it holds without a vector, though a model was trained."""
     rejected: tuple[Rejection, ...] = ()

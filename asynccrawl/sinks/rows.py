@@ -1,9 +1,12 @@
 """A document as rows, one a paragraph, for the sinks that index paragraphs."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from asynccrawl.model import Document
+
+DOCUMENT_ID = re.compile("[0-9a-f]{32}")
 
 
 def rows_of(document: Document) -> Iterator[dict[str, Any]]:

@@ -43,6 +43,17 @@ def _keep_only_digests(db: Connection) -> None:
     )
 
 
+def _extend_receipts(db: Connection) -> None:
+    run_script(
+        db,
+        """ALTER TABLE sinks RENAME standing TO state;
+        ALTER TABLE sink_notes RENAME TO receipts;
+        ALTER TABLE receipts ADD withheld TEXT;
+        ALTER TABLE receipts ADD permissions TEXT;
+        ALTER TABLE receipts ADD since REAL""",
+    )
+
+
 def erase_free_pages(db: Connection) -> None:
     """Deleted rows linger in the file and its log. This step alone runs outside a transaction, and may be repeated."""
     db.execute("PRAGMA temp_store = FILE")  # the copy that VACUUM makes is as large as the database
@@ -51,5 +62,5 @@ def erase_free_pages(db: Connection) -> None:
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages]
+STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages, _extend_receipts]
 VERSION = len(STEPS) + 1

@@ -107,16 +107,19 @@ CREATE TABLE changes (
 CREATE TABLE cursors (consumer TEXT PRIMARY KEY, seq INTEGER NOT NULL, updated REAL NOT NULL) STRICT;
 
 -- What each sink points at and was last sent. Its cursor is the consumer 'sink:NAME'.
-CREATE TABLE sinks (name TEXT PRIMARY KEY, standing TEXT NOT NULL) STRICT;
+CREATE TABLE sinks (name TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
 
 -- The documents behind a sink's cursor that a later push may have to send again.
-CREATE TABLE sink_notes (
-    sink       TEXT NOT NULL,
-    document   TEXT NOT NULL,
-    restricted INTEGER NOT NULL,
-    unembedded INTEGER NOT NULL,            -- how many of its paragraphs went without a vector
-    due        INTEGER NOT NULL,            -- it must be sent again
-    rejected   TEXT,                        -- what the sink said
+CREATE TABLE receipts (
+    sink        TEXT NOT NULL,
+    document    TEXT NOT NULL,
+    restricted  INTEGER NOT NULL,
+    unembedded  INTEGER NOT NULL,           -- how many of its paragraphs went without a vector
+    due         INTEGER NOT NULL,           -- it must be sent again
+    rejected    TEXT,                       -- what the sink said
+    withheld    TEXT,                       -- why the sink could not enforce its permissions
+    permissions TEXT,                       -- digest of those of the sink's copy, if that is known to be restricted
+    since       REAL,                       -- when it became due
     PRIMARY KEY (sink, document)
 ) STRICT, WITHOUT ROWID;
 

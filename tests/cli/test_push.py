@@ -51,7 +51,7 @@ async def test_what_is_left_out_or_rejected_is_told(shell, library):
     (shell.folder / "out/wiki/example.com/open.md").write_text("mine")
     library.put("open", "Edited.")
     await library.crawl()
-    told = shell.run("push", "--include-restricted").stderr
+    told = shell.run("push", "--include-restricted", exits=1).stderr
     assert "1 sent, 1 rejected" in told and "https://example.com/open" in told
     assert written(shell) == {"open", "closed"}
 

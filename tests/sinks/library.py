@@ -14,7 +14,8 @@ def sections(*texts):
 
 
 class Library:
-    def __init__(self, db):
+    def __init__(self, db, source="wiki"):
+        self.source = source
         self.trial = Trial(db)
         self.model = None
         self._nodes = {}
@@ -34,7 +35,7 @@ class Library:
         async def extract(node):
             return self._nodes[node.id][1]
 
-        source = asynccrawl.CustomSource("wiki", discover=discover, extract=extract)
+        source = asynccrawl.CustomSource(self.source, discover=discover, extract=extract)
         report = await self.trial.crawl(source, allow_mass_delete=True)
         assert (report.status, report.failed) == ("complete", 0), report
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from asynccrawl import Permissions, RetryLater, Secret, UsageError
+from asynccrawl import Permissions, RetryLater, Secret, StoreError, UsageError
 from asynccrawl.sinks.delivery import push
 from asynccrawl.store import changes
 from tests.sinks.library import counts
@@ -93,7 +93,7 @@ async def test_a_rejection_is_reported_blocks_nothing_and_is_retried(library, sm
         library.put(f"d{number}")
     for sent in (9, 0):
         report = await library.push(sink)
-        assert (report.status, report.sent) == ("incomplete", sent)
+        assert (report.status, report.sent) == ("failed", sent)
         assert [(each.url, each.reason) for each in report.rejected] == [("https://example.com/d1", "not to my taste")]
     sink.picky.clear()
     report = await library.push(sink)
@@ -118,6 +118,86 @@ async def test_a_rejected_document_leaves_no_copy_with_wider_permissions(library
     library.put("b", "Edited.")
     assert len((await library.push(sink)).rejected) == 2
     assert sink.titles() == {"b"}
+
+
+async def test_a_rejected_edit_leaves_a_copy_whose_readers_are_the_same(library):
+    library.put("a", permissions=STAFF)
+    await library.push(sink := Memory(enforces_permissions=True))
+    sink.picky = {"a"}
+    library.put("a", "Edited.", permissions=STAFF)
+    for _ in range(2):
+        assert (await library.push(sink)).rejected
+        assert sink.titles() == {"a"}
+
+
+class Full(Memory):
+    """Once it is full, a batch with a document in it fails whole."""
+
+    is_full = False
+
+    async def send(self, batch):
+        if self.is_full and batch.documents:
+            raise OSError("no room")
+        return await super().send(batch)
+
+
+@pytest.mark.parametrize("enforces", [False, True])
+async def test_deletions_and_restrictions_overtake_what_fails(library, small_batches, enforces):
+    sink = Full(enforces_permissions=enforces)
+    for key in ("edited", "goes", "closes"):
+        library.put(key)
+    library.put("narrows", permissions=Permissions.only(["staff", "guests"]))
+    library.put("staff", permissions=STAFF)
+    await library.push(sink)
+    for key in ("edited", *"abcdefgh"):
+        library.put(key, f"New {key}.")
+    await library.crawl()
+    library.drop("goes")
+    library.put("closes", permissions=STAFF)
+    library.put("narrows", permissions=STAFF)
+    library.put("staff", "Edited.", permissions=STAFF)
+    sink.is_full = True
+    report = await library.push(sink)
+    assert (report.status, report.error, report.deleted) == ("failed", "OSError: no room", 1)
+    assert sink.titles() == ({"edited", "staff"} if enforces else {"edited"})
+    sink.is_full = False
+    await library.push(sink)
+    assert sink.documents == await library.documents(enforces)
+
+
+async def test_a_restriction_is_delivered_though_the_vectors_cannot_be_read(library):
+    async def broken(documents):
+        raise StoreError("the index is damaged")
+
+    library.put("a", "One.")
+    await library.train()
+    await library.push(sink := Memory(enforces_permissions=True, takes_vectors=True))
+    library.put("a", "One.", permissions=STAFF)
+    await library.crawl()
+    async with library.trial.crawler() as crawler:
+        with pytest.raises(StoreError, match="damaged"):
+            await push(crawler.store, "out", sink, vectors=broken)
+    assert sink.documents == await library.documents(True)
+    await library.push(sink)
+    assert list(sink.vectors.values()) == [[library.vector("One.")]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_after_any_history_a_sink_that_only_deletes_shows_nobody_too_much(library, small_batches, seed):
+    rng, sink = random.Random(seed), Full(enforces_permissions=True)
+    for _ in range(14):
+        for key in rng.sample("abcdef", 3):
+            readers = rng.choice([None, STAFF, Permissions.only(["staff", "guests"])])
+            library.put(key, f"{key} {rng.randrange(2)}.", permissions=readers)
+        library.drop(rng.choice("abcdef"))
+        sink.is_full, sink.picky = rng.random() < 0.4, set(rng.sample("abcdef", 1))
+        sink.before = raising(Killed(), after=10**6 if sink.is_full else rng.randrange(10))
+        with suppress(Killed):
+            await library.push(sink, reset=rng.random() < 0.2)
+            stored = await library.documents(True)
+            for reader in ([], ["guests"], ["staff"]):
+                shown = [each.id for each in sink.documents.values() if each.permissions.admits(reader)]
+                assert all(stored[each].permissions.admits(reader) for each in shown)
 
 
 async def test_restricted_documents_are_there_only_while_asked_for(library):

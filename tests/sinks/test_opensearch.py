@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from http.client import HTTPConnection
 from uuid import uuid4
@@ -29,6 +30,25 @@ def search(server, sink):
         return [hit["_source"] for hit in found["hits"]["hits"]]
 
     return search
+
+
+@pytest.fixture
+def relay(server, serve):
+    """Gives the URL of a proxy whose `tamper(request, answer)` edits each answer, or returns a reply in its place."""
+
+    def relay(tamper):
+        async def forward(request):
+            connection = HTTPConnection("127.0.0.1", server.port)
+            headers = {"Content-Type": request.content_type}
+            connection.request(request.method, request.raw_path, await request.read(), headers)
+            answer = json.load(response := connection.getresponse())
+            connection.close()
+            return tamper(request, answer) or Reply(json.dumps(answer), response.status)
+
+        (proxy := serve()).otherwise = forward
+        return proxy.url
+
+    return relay
 
 
 def rows(found):
@@ -109,27 +129,58 @@ async def test_someone_elses_index_is_left_alone(library, sink, search, server):
     assert search() == [{"document": "mine"}]
 
 
-async def test_an_answer_lost_after_any_request_is_made_good(library, sink, search, server, serve):
+async def test_rows_that_others_put_in_our_index_stay(library, sink, search, server):
+    library.put("a")
+    await library.push(sink)
+    theirs = [{"document": each, "source": "wiki"} for each in (*await library.documents(), "f" * 32)]
+    for row in theirs:
+        server.call("POST", f"/{sink.index}/_doc?refresh", row)
+    library.drop("a")
+    await library.push(sink, reset=True)
+    assert search() == theirs
+
+
+async def test_deletions_and_restrictions_arrive_though_the_vectors_do_not_fit(library, sink, search, relay):
+    def with_knn(request, answer):
+        if request.method == "GET":
+            answer[sink.index]["mappings"]["properties"]["embedding"] = {"type": "knn_vector", "dimension": 384}
+
+    for key in ("closes", "goes", "stays"):
+        library.put(key)
+    await library.push(sink)
+    library.put("closes", permissions=Permissions.only(["staff"]))
+    library.drop("goes")
+    await library.train()
+    assert "384 dimensions" in (await library.push(replace(sink, url=relay(with_knn)))).error
+    assert [row["title"] for row in search()] == ["stays"]
+
+
+async def test_an_index_that_hides_its_uuid_is_still_told_from_a_new_one(library, sink, server, relay):
+    def as_serverless(request, answer):
+        answer.get(sink.index, {}).pop("settings", None)
+
+    library.put("a")
+    await library.push(sink)
+    sink = replace(sink, url=relay(as_serverless))
+    assert [counts(await library.push(sink)) for _ in range(2)] == [(1, 0), (0, 0)]
+    server.call("DELETE", f"/{sink.index}")
+    assert counts(await library.push(sink)) == (1, 0)
+
+
+async def test_an_answer_lost_after_any_request_is_made_good(library, sink, search, relay):
     budget = 0
 
-    async def relay(request):
+    def losing(request, answer):
         nonlocal budget
-        connection = HTTPConnection("127.0.0.1", server.port)
-        connection.request(
-            request.method, request.raw_path, await request.read(), {"Content-Type": request.content_type}
-        )
-        answer = connection.getresponse()
-        reply = Reply(answer.read(), answer.status)
-        connection.close()
         budget -= 1
-        return reply if budget >= 0 else Reply(status=502)
+        return Reply(status=502) if budget < 0 else None
 
-    (proxy := serve()).otherwise = relay
+    proxy = relay(losing)
     for allowed in range(20):
         budget = allowed
         library.put("a", f"Only in turn {allowed}.", "Kept.")
         library.put(f"turn{allowed}")
-        if (await library.push(replace(sink, url=proxy.url, retries=0))).status == "complete":
+        if (await library.push(replace(sink, url=proxy, retries=0))).status == "complete":
             break
         library.put("a", "Kept.")
         library.drop(f"turn{allowed}")

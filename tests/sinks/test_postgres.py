@@ -11,7 +11,7 @@ from tests.sinks.library import Library, counts
 from tests.sinks.servers import PASSWORD, Postgres
 from tests.support.commands import Shell
 
-asyncpg = pytest.importorskip("asyncpg")
+psycopg = pytest.importorskip("psycopg")
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +26,9 @@ def sink(server):
 
 
 async def sql(sink, query):
-    db = await asyncpg.connect(sink.url.reveal())
-    try:
-        return [tuple(row) for row in await db.fetch(query.replace("$T", '"{}"'.format(sink.table.replace('"', '""'))))]
-    finally:
-        await db.close()
+    with psycopg.connect(sink.url.reveal(), autocommit=True) as db:
+        cursor = db.execute(query.replace("$T", '"{}"'.format(sink.table.replace('"', '""'))))
+        return cursor.fetchall() if cursor.description else []
 
 
 async def rows(sink):
@@ -49,7 +47,7 @@ async def test_rows_follow_the_store(library, sink):
     assert await rows(sink) == await library.rows()
     assert counts(await library.push(replace(sink, include_restricted=True))) == (1, 0)
     ((permissions,),) = await sql(sink, "SELECT permissions FROM $T WHERE restricted")
-    assert json.loads(permissions) == {"public": False, "sets": [{"allow": ["staff"], "deny": []}]}
+    assert permissions == {"public": False, "sets": [{"allow": ["staff"], "deny": []}]}
 
 
 async def test_names_and_text_stay_text(library, sink):
@@ -60,7 +58,7 @@ async def test_names_and_text_stay_text(library, sink):
     assert counts(await library.push(sink)) == (1, 0)
     ((stored, headings, found),) = await sql(sink, "SELECT text, headings, metadata FROM $T")
     assert (stored, headings) == (text, ["Part It's"])
-    assert json.loads(found).items() >= {"nul": "a\ufffdb", "'": ["\\", "\\\ufffd"]}.items()
+    assert found.items() >= {"nul": "a\ufffdb", "'": ["\\", "\\\ufffd"]}.items()
 
 
 async def test_vectors_come_after_training_and_never_mix(library, sink):
@@ -124,14 +122,73 @@ async def test_a_dropped_table_or_column_is_filled_again(library, sink):
     assert [counts(await library.push(sink)) for _ in range(2)] == [(1, 0), (0, 0)]
 
 
-async def test_a_reset_drops_strays_of_its_own_sources_only(library, sink, tmp_path):
+async def test_only_rows_that_a_push_wrote_are_deleted(library, sink, tmp_path):
     library.put("old")
     await library.push(sink)
-    await sql(sink, "INSERT INTO $T (document, paragraph, position, source, text) VALUES ('x', 'x', 0, 'other', 'x')")
-    fresh = Library(tmp_path / "fresh.db")
-    fresh.put("new")
+    (old,) = await library.documents()
+    theirs = [(old, 0, "a note on ours"), ("f" * 32, 0, "in our source")]
+    for document, _, text in theirs:
+        values = f"'{document}', 'x', 0, 'wiki', '{text}'"
+        await sql(sink, f"INSERT INTO $T (document, paragraph, position, source, text) VALUES ({values})")
+    (other := Library(tmp_path / "other.db", source="other")).put("theirs")
+    await other.push(sink)
+    (fresh := Library(tmp_path / "fresh.db")).put("new")
     assert counts(await fresh.push(sink, reset=True)) == (1, 1)
-    assert await rows(sink) == [*await fresh.rows(), ("x", 0, "x")]
+    assert await rows(sink) == sorted([*await fresh.rows(), *await other.rows(), *theirs])
+
+
+@pytest.mark.parametrize("writer", ["the user", "another database"])
+async def test_vectors_that_others_wrote_are_not_erased(library, sink, tmp_path, writer):
+    library.put("a")
+    await library.push(sink)
+    if writer == "the user":
+        await sql(sink, "CREATE EXTENSION IF NOT EXISTS vector; ALTER TABLE $T ADD embedding vector DEFAULT '[1,2]'")
+    else:
+        (other := Library(tmp_path / "other.db", source="other")).put("theirs")
+        await other.train("their model")
+        await other.push(sink)
+    await library.train()
+    assert "would erase them" in (await library.push(sink)).error
+    assert await sql(sink, "SELECT count(embedding) FROM $T") == [(1,)]
+
+
+@pytest.mark.parametrize("include_restricted", [False, True])
+async def test_deletions_and_restrictions_arrive_though_the_vectors_do_not_fit(library, sink, include_restricted):
+    sink = replace(sink, include_restricted=include_restricted)
+    for key in ("closes", "goes", "stays"):
+        library.put(key)
+    await library.train()
+    await library.push(sink)
+    await sql(sink, "CREATE INDEX ON $T USING hnsw (embedding vector_cosine_ops)")
+    library.put("closes", permissions=Permissions.only(["staff"]))
+    library.drop("goes")
+    await library.train("large", 3072)
+    report = await library.push(sink)
+    assert (report.status, "2000 dimensions" in report.error) == ("failed", True)
+    expected = {"stays": False} | ({"closes": True} if include_restricted else {})
+    assert dict(await sql(sink, "SELECT title, restricted FROM $T")) == expected
+    await library.train("smaller", 1536)
+    assert (await library.push(sink)).status == "complete"
+    assert await sql(sink, "SELECT vector_dims(embedding) FROM $T") == [(1536,)] * len(expected)
+
+
+async def test_a_url_takes_the_options_of_libpq(library, sink, server):
+    library.put("a")
+    options = "channel_binding=prefer&connect_timeout=10&keepalives=1&keepalives_idle=30&application_name=mine"
+    assert counts(await library.push(replace(sink, url=f"{server.url}?{options}"))) == (1, 0)
+    unbound = replace(sink, url=f"{server.url}?channel_binding=require", retries=0)
+    assert "channel binding" in (await library.push(unbound)).error, "this server has no TLS"
+    with pytest.raises(UsageError, match="no option pgbouncer"):
+        await library.push(replace(sink, url=f"{server.url}?pgbouncer=true"))
+
+
+async def test_a_statement_that_takes_too_long_fails_the_push(library, sink):
+    await library.push(sink)
+    library.put("a")
+    with psycopg.connect(sink.url.reveal()) as db:
+        db.execute(f"LOCK {sink.table}")
+        assert "did not answer in 0.5 s" in (await library.push(replace(sink, timeout=0.5, retries=0))).error
+    assert counts(await library.push(sink)) == (1, 0)
 
 
 async def test_a_server_that_crashes_in_the_middle_loses_nothing(library, sink, server, small_batches):
