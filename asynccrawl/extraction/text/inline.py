@@ -19,6 +19,7 @@ SPAN_KINDS: dict[str, SpanKind] = {
 # HTML's names for the same things, and for raised text.
 _TAGS = {"a": "Link", "b": "Strong", "strong": "Strong", "i": "Emphasis", "em": "Emphasis", "sup": "Raised"}
 _TAGS |= dict.fromkeys(("s", "del", "strike"), "Strikethrough")
+_DEEPEST = 10
 _TAG = re.compile(r"""<(/?)(\w+)(?:[^>]*?\shref\s*=\s*["']?([^"'\s>]*))?""")
 
 
@@ -54,12 +55,14 @@ class Inline:
         if self._wrapped or self._due is not None:
             self._settle("")
         target = "mailto:" * (detail.get("link_type") == "Email") + detail["dest_url"] if detail else ""
+        if len(self._open) == _DEEPEST:
+            return
         self._open.append((tag, target, self._length, len(self._parts), len(self._spans)))
         if tag == "Strikethrough":
             self.write("~~")
 
     def close(self, tag: str) -> None:
-        if not self._open or (self._open[-1][0] != tag and all(each[0] != tag for each in self._open[-10:])):
+        if not self._open or (self._open[-1][0] != tag and all(each[0] != tag for each in self._open)):
             return
         while self._open[-1][0] != tag:  # an HTML tag that was never closed
             self._open.pop()
