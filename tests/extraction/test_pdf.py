@@ -259,10 +259,11 @@ def test_look_alikes_are_spelled_as_they_are_typed(seen, typed):
     assert spelled(seen) == typed
 
 
-def test_a_scan_is_read_with_ocr():
+@pytest.mark.parametrize("angle", [1, 90])
+def test_a_scan_is_read_with_ocr(angle):
     pytest.importorskip("rapidocr")
     picture = pypdfium2.PdfDocument(pdf(lines(BODY)))[0].render(200 / 72, crop=(0, 650, 200, 50)).to_pil()
-    picture.rotate(1, fillcolor="white").save(scan := BytesIO(), "PDF", resolution=200)
+    picture.rotate(angle, expand=True, fillcolor="white").save(scan := BytesIO(), "PDF", resolution=200)
     with pytest.raises(NodeError, match="--ocr"):
         extract(scan.getvalue())
     document = extract(scan.getvalue(), settings=Extraction(ocr=True))

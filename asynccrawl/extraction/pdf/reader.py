@@ -40,7 +40,7 @@ def read_pdf(data: bytes, limit: int, ocr: bool = False) -> Reading:
     with _PDFIUM:
         try:
             with closing(pdfium.PdfDocument(data)) as document:
-                pages, scanned = _pages(document, Budget(limit), ocr)
+                pages, scanned, recognised = _pages(document, Budget(limit), ocr)
                 title, author, subject = (
                     wide_string(api.FPDF_GetMetaText, document, key) for key in (b"Title", b"Author", b"Subject")
                 )
@@ -50,10 +50,12 @@ def read_pdf(data: bytes, limit: int, ocr: bool = False) -> Reading:
             if error.err_code in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY):
                 raise NodeError(Reason.ENCRYPTED, "the PDF is protected by a password or a certificate") from None
             raise NodeError(Reason.UNREADABLE, f"the PDF is damaged or cut short: {error}") from None
-    if scanned and not any(page for number, page in enumerate(pages, 1) if ocr or number not in scanned):
-        advice = "in which OCR finds no text" if ocr else "with no text layer; --ocr reads them"
+    if scanned and not any(page for number, page in enumerate(pages, 1) if number not in scanned):
+        advice = (
+            "in which OCR finds no text in a script that it knows" if ocr else "with no text layer; --ocr reads them"
+        )
         raise NodeError(Reason.SCANNED, f"the PDF's pages are pictures {advice}")
-    metadata = {"author": author, "description": subject, "ocr_pages" if ocr else "scanned_pages": scanned}
+    metadata = {"author": author, "description": subject, "scanned_pages": scanned, "ocr_pages": recognised}
     return Reading(page_blocks(pages, outline), title, language, metadata)
 
 
@@ -73,11 +75,11 @@ def _measure_streams(data: bytes, budget: Budget) -> None:
             continue
 
 
-def _pages(document: Any, budget: Budget, ocr: bool) -> tuple[list[Page], list[int]]:
-    """Return the pages, and the numbers of the pictures among them, which only `ocr` reads."""
+def _pages(document: Any, budget: Budget, ocr: bool) -> tuple[list[Page], list[int], list[int]]:
+    """Return the pages, and the numbers of the pictures among them: those left unread, and those that OCR read."""
     if document.get_formtype() != api.FORMTYPE_NONE:
         document.init_forms()
-    pages, scanned = [], []
+    pages, scanned, recognised = [], [], []
     for index in range(len(document)):
         with closing(document[index]) as page, closing(page.get_textpage()) as text:
             budget.spend(text.count_chars())
@@ -85,11 +87,12 @@ def _pages(document: Any, budget: Budget, ocr: bool) -> tuple[list[Page], list[i
             length = sum(len(word.text) for each in words.values() for word in each[: _LONGEST_STAMP + 1])
             if length <= _LONGEST_STAMP and _is_picture(page, share=0.5 if length else 0):
                 scanned.append(index + 1)
-                if ocr:
-                    pages.append(lay_out(recognise(page), Rules([], [])))
+                if ocr and (found := recognise(page)):
+                    recognised.append(scanned.pop())
+                    pages.append(lay_out(found, Rules([], [])))
                     continue
             pages.append(_laid_out(page, words, document.formenv))
-    return pages, scanned
+    return pages, scanned, recognised
 
 
 def _laid_out(page: Any, words: dict[int, list[Word]], form: Any) -> Page:

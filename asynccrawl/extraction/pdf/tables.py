@@ -96,6 +96,8 @@ def _is_justified(before: Phrase, after: Phrase, gap: float) -> bool:
     """Whether a gap is little wider than the spaces beside it, in a line that was drawn in one go."""
     if not 0 < after.order - before.words[-1].order <= len(before.words[-1].text) + 2:
         return False
+    if FIGURE.fullmatch(after.words[0].text) and FIGURE.fullmatch(before.words[-1].text):
+        return False
     spaces = [
         other.left - one.right for words in (before.words[-2:], after.words[:2]) for one, other in pairwise(words)
     ]
