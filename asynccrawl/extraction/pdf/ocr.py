@@ -76,6 +76,7 @@ def _engine() -> Any:
             "Global.use_cls": False,
             "Det.limit_type": "max",
             "Det.limit_side_len": 1600,
+            "Det.unclip_ratio": 2.0,  # in a tighter box, spaces go unread
             "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,  # each worker has a core
         }
