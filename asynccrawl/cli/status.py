@@ -29,7 +29,7 @@ async def _status(args: Namespace) -> int:
     declared, sinks = _configured(args)
     async with existing(args.db) as store:
         names = [name if name in declared else (await store.read(source_named, name)).name for name in args.names]
-        overview = await store.read(status, sinks, args.runs)
+        overview = await store.read(status, list(sinks), args.runs, sinks)
     if names:
         overview = overview.replace(sources=tuple(each for each in overview.sources if each.name in names))
     crawled = {each.name for each in overview.sources}
@@ -44,11 +44,12 @@ async def _status(args: Namespace) -> int:
     return int(bool(problems))
 
 
-def _configured(args: Namespace) -> tuple[list[str], list[str]]:
-    """Return the names of the file's sources and sinks. A fault in it stops only a check that depends on it."""
+def _configured(args: Namespace) -> tuple[list[str], dict[str, str | None]]:
+    """Return the file's sources, and where its sinks are. A fault in it stops only a check that depends on it."""
     if args.config is None and not Path("asynccrawl.toml").exists():
-        return [], []
+        return [], {}
     from asynccrawl.config import load
+    from asynccrawl.sinks.protocol import location_of
 
     try:
         config = load(args.config, secrets=False)
@@ -56,8 +57,8 @@ def _configured(args: Namespace) -> tuple[list[str], list[str]]:
         if args.config or args.max_age is not None:
             raise
         warn(str(error))
-        return [], []
-    return list(config.sources), list(config.sinks)
+        return [], {}
+    return list(config.sources), {name: location_of(sink) for name, sink in config.sinks.items()}
 
 
 def _problems(overview: Overview, uncrawled: Sequence[str], max_age: float) -> Iterator[str]:

@@ -34,7 +34,7 @@ async def serve(crawler: Crawler, config: Config, *, host: str = "127.0.0.1", po
     access = Access(host)
     async with AsyncExitStack() as resources:
         store = await resources.enter_async_context(Store(crawler.store.path))
-        api = Api(crawler, config, store, Watch(store, list(config.sinks)), Crawls(crawler), Jobs())
+        api = Api(crawler, config, store, Watch(store, config.sinks), Crawls(crawler), Jobs())
         resources.callback(asyncio.create_task(api.watch.keep_sampling()).cancel)
         resources.push_async_callback(api.crawls.close)
         resources.push_async_callback(api.jobs.close)

@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from asynccrawl.errors import StoreError
+from asynccrawl.sinks.protocol import Destination, Sink, location_of
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
@@ -22,7 +23,7 @@ _REST = 10  # counting reads every node, so its result is kept for this many tim
 
 
 class Watch:
-    def __init__(self, store: Store, sinks: Sequence[str]) -> None:
+    def __init__(self, store: Store, sinks: Mapping[str, Sink | Destination]) -> None:
         self._store = store
         self._sinks = sinks
         self._samples: dict[int, deque[Sample]] = {}
@@ -44,7 +45,8 @@ class Watch:
         situation = self._actions, [(name, [(run.id, run.status) for run in each]) for name, each in runs.items()]
         counted, began = self._counted, time.monotonic()
         if not counted or began > self._good_until or situation != self._counted_for:
-            counted = self._counted = status(db, self._sinks, runs=0)
+            locations = {name: location_of(sink) for name, sink in self._sinks.items()}
+            counted = self._counted = status(db, list(locations), 0, locations)
             self._counted_for = situation
             self._good_until = began + (time.monotonic() - began) * _REST
         current = (

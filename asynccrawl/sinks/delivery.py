@@ -191,7 +191,7 @@ class _Delivery:
         old = self.state if self.state.target == target else SinkState()
         new = SinkState(
             target=target,
-            location=await asyncio.to_thread(location_of, self.given),
+            location=await asyncio.to_thread(location_of, self.given) or target,
             takes_restricted=self.include_restricted or bool(getattr(self.sink, "enforces_permissions", False)),
             model=(model or old.model) if self.vectors else None,
             resetting=self.reset or old.resetting,

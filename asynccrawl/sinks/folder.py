@@ -34,7 +34,7 @@ class FolderSink(Destination):
 
     def location(self) -> str | None:
         found = folder_id(self.path)
-        return found and f"{found} {self.format}"
+        return None if found is None else f"{found} {self.format}"
 
     @asynccontextmanager
     async def connect(self, network: "Network") -> AsyncIterator[Connection]:

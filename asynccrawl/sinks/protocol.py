@@ -92,7 +92,10 @@ class Destination(Settings, ABC):
 
     @abstractmethod
     def location(self) -> str | None:
-        """Name the target as far as that needs no network and no secret. None if it cannot be told now."""
+        """Name the target as far as that needs no network and no secret.
+
+        None stands for `Connection.target`, while a push keeps that from being read.
+        """
 
     @abstractmethod
     def connect(self, network: "Network") -> AbstractAsyncContextManager[Connection]:

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
@@ -11,11 +11,10 @@ from typing import Literal
 import msgspec
 
 from asynccrawl.model import Failure, Reason, Report, Status, Value
-from asynccrawl.store import changes, graph, sources
+from asynccrawl.store import changes, graph, sinks, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import STALE, StoredSource
 
-SINK_PREFIX = "sink:"
 _MOST_CAUSES = 20
 # One pass in storage order, however many sources there are. Going by an index would read the rows at random.
 _NODES = "nodes NOT INDEXED CROSS JOIN sources ON sources.id = source"
@@ -58,7 +57,7 @@ class ReaderStatus(Value, frozen=True, kw_only=True):
     cursor: int
     updated: float | None
     behind: int
-    """How many changes it has yet to handle."""
+    """How many changes it has yet to handle, the documents that a sink rejected included."""
     waiting_since: float | None
     configured: bool = False
 
@@ -71,8 +70,13 @@ class Overview(Value, frozen=True):
     """The latest change."""
 
 
-def status(db: Connection, sinks: Sequence[str] = (), runs: int = 5) -> Overview:
-    """`sinks` names the configured ones, of which the database knows nothing until they first push."""
+def status(
+    db: Connection, configured: Sequence[str] = (), runs: int = 5, locations: Mapping[str, str | None] | None = None
+) -> Overview:
+    """`configured` names sinks, of which the database knows nothing until they first push.
+
+    `locations` has what `sinks.protocol.location_of` now gives for them. One that has moved holds nothing.
+    """
     stale, failures = _stale(db), _failures(db)
     discovered = discovered_counts(db)
     described = []
@@ -95,7 +99,7 @@ def status(db: Connection, sinks: Sequence[str] = (), runs: int = 5) -> Overview
                 runs=recent[:runs],
             )
         )
-    return Overview(tuple(described), *_readers(db, sinks), changes.latest(db))
+    return Overview(tuple(described), *_readers(db, configured, locations or {}), changes.latest(db))
 
 
 def recent_runs(db: Connection, source: StoredSource, limit: int) -> tuple[RunStatus, ...]:
@@ -127,10 +131,10 @@ def overdue(overview: Overview, max_age: float) -> list[SourceStatus | ReaderSta
     """Return the sources not refreshed within `max_age` seconds, and the sinks that a change has awaited as long."""
     limit = time.time() - max_age
     # Once a configuration names sinks, the cursor of one that it does not name is only a leftover.
-    sinks = [each for each in overview.sinks if each.configured] or overview.sinks
+    current = [each for each in overview.sinks if each.configured] or overview.sinks
     return [
         *(each for each in overview.sources if each.refreshed is None or each.refreshed < limit),
-        *(each for each in sinks if each.waiting_since is not None and each.waiting_since < limit),
+        *(each for each in current if each.waiting_since is not None and each.waiting_since < limit),
     ]
 
 
@@ -171,16 +175,25 @@ def _refreshed(db: Connection, source: StoredSource) -> float | None:
     return moment
 
 
-def _readers(db: Connection, configured: Sequence[str]) -> tuple[tuple[ReaderStatus, ...], tuple[ReaderStatus, ...]]:
+def _readers(
+    db: Connection, configured: Sequence[str], locations: Mapping[str, str | None]
+) -> tuple[tuple[ReaderStatus, ...], tuple[ReaderStatus, ...]]:
     saved = {row[0]: row[1:] for row in db.execute("SELECT consumer, seq, updated FROM cursors ORDER BY consumer")}
-    sinks, consumers = [], []
-    for name, (cursor, updated) in ({SINK_PREFIX + name: (0, None) for name in configured} | saved).items():
-        reader = _reader(db, name.removeprefix(SINK_PREFIX), cursor, updated)
-        if name.startswith(SINK_PREFIX):
-            sinks.append(reader.replace(configured=reader.name in configured))
+    pushed, consumers = [], []
+    for consumer, (cursor, updated) in ({sinks.consumer(name): (0, None) for name in configured} | saved).items():
+        if (name := consumer.removeprefix(sinks.consumer(""))) == consumer:
+            consumers.append(_reader(db, name, cursor, updated))
         else:
-            consumers.append(reader)
-    return tuple(sinks), tuple(consumers)
+            pushed.append(_sink(db, name, cursor, updated, locations.get(name)).replace(configured=name in configured))
+    return tuple(pushed), tuple(consumers)
+
+
+def _sink(db: Connection, name: str, cursor: int, updated: float | None, location: str | None) -> ReaderStatus:
+    if location is not None and sinks.state(db, name).location not in (None, location):
+        return _reader(db, name, 0, None)
+    reader, (undelivered, since) = _reader(db, name, cursor, updated), sinks.undelivered(db, name, cursor)
+    waiting_since = min(filter(None, (reader.waiting_since, since)), default=None)
+    return reader.replace(behind=reader.behind + undelivered, waiting_since=waiting_since)
 
 
 def _reader(db: Connection, name: str, cursor: int, updated: float | None) -> ReaderStatus:

@@ -56,6 +56,44 @@ async def test_what_is_left_out_or_rejected_is_told(shell, library):
     assert written(shell) == {"open", "closed"}
 
 
+async def test_what_a_sink_rejects_fails_the_push_and_counts_as_behind(shell, library):
+    (shell.folder / "mine.py").write_text(
+        "class Picky:\n"
+        "    async def send(self, batch):\n"
+        "        return {each.id: 'no' for each in batch.documents}\n"
+        "picky = Picky()\n"
+    )
+    (shell.folder / "asynccrawl.toml").write_text('[sinks.mine]\ntype = "mine:picky"')
+    library.put("a")
+    library.put("b")
+    await library.crawl()
+    shell.run("push", exits=1)
+    assert shell.json("status")["sinks"][0]["behind"] == 2
+    with closing(sqlite3.connect(shell.db)) as db, db:
+        db.execute("UPDATE receipts SET since = since - 7200")
+    for key in "ab":
+        library.put(key, f"Edited {key}, which hides the first change.")
+    await library.crawl()
+    shell.run("push", exits=1)
+    assert "sink mine is 2 changes behind" in shell.run("status", "--max-age", "1h", exits=1).stderr
+
+
+async def test_a_sink_whose_folder_is_gone_or_new_is_behind(shell, library):
+    def behind():
+        return shell.json("status")["sinks"][0]["behind"]
+
+    library.put("a")
+    await library.crawl()
+    shell.run("push")
+    assert behind() == 0
+    (shell.folder / "asynccrawl.toml").write_text(FOLDER.replace("out", "elsewhere"))
+    assert behind() == 1
+    shell.run("push")
+    assert behind() == 0
+    shutil.rmtree(shell.folder / "elsewhere")
+    assert behind() == 1
+
+
 async def test_a_sink_that_is_down_does_not_stop_the_others(shell, library):
     down = f'[sinks.down]\ntype = "opensearch"\nurl = "http://127.0.0.1:{free_port()}"\nretries = 0\n'
     (shell.folder / "asynccrawl.toml").write_text(down + FOLDER)
