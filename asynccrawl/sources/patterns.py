@@ -3,10 +3,12 @@
 import fnmatch
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
+from asynccrawl.sources.shortlist import Shortlist
 from asynccrawl.sources.website.site import Site, host_of
 
 _ORIGIN = re.compile(r"^\w+://[^/]*")
@@ -27,11 +29,11 @@ class Patterns:
         self._exact = {pattern for pattern in spelt if "*" not in pattern}
         self._copies = {key for key, rule in (copies or {}).items() if rule in typed}
         self._pages = {_INDEX.sub("/", each) for each in self._exact} if site else set()
-        self._glob = _compiled(spelt - self._exact)
+        self._glob = _Globs(spelt - self._exact)
         # Every URL of a source begins alike, so `*docs*` must not see the `docs.example.com` or `~/docs` above it.
-        self._whole = _compiled(filter(_NAMES_A_HOST.match, spelt - self._exact))
-        self._hosted = _compiled(each for each in spelt - self._exact if each.startswith("//"))
-        self._whole_file = _compiled(each for each in spelt - self._exact if each.startswith("file:"))
+        self._whole = _Globs(filter(_NAMES_A_HOST.match, spelt - self._exact))
+        self._hosted = _Globs(each for each in spelt - self._exact if each.startswith("//"))
+        self._whole_file = _Globs(each for each in spelt - self._exact if each.startswith("file:"))
 
     @staticmethod
     def url_of(pattern: str, site: Site) -> str | None:
@@ -66,7 +68,7 @@ class Patterns:
         if key in self._exact or url in self._exact or _INDEX.sub("/", key) in self._pages:
             return True
         if url.startswith("file:"):
-            return bool(self._glob.match(key) or self._glob.match(f"/{key}") or self._whole_file.match(url))
+            return self._glob.match(key) or self._glob.match(f"/{key}") or self._whole_file.match(url)
         if self._site:  # as written too, since a key's query is in another order; and `*.pdf` means `/a.pdf?v=2`
             elsewhere = host_of(key) and f"//{host_of(key)}"
             names = [key, key.partition("?")[0], elsewhere + _ORIGIN.sub("", url)]
@@ -78,12 +80,24 @@ class Patterns:
                 names = [name.removeprefix(elsewhere) for name in names]
         else:
             names = [key, _ORIGIN.sub("", url)]
-        return any(map(self._glob.match, names)) or bool(self._whole.match(url))
+        return any(map(self._glob.match, set(names))) or self._whole.match(url)
 
 
-def _compiled(globs: Iterable[str]) -> re.Pattern[str]:
+class _Globs:
+    def __init__(self, globs: Iterable[str]) -> None:
+        self._globs = list(globs)
+        self._shortlist = Shortlist(each.split("*") for each in self._globs)
+
+    def match(self, name: str) -> bool:
+        return bool(self._globs) and any(
+            _compiled(self._globs[each]).match(name) for each in self._shortlist.candidates(name)
+        )
+
+
+@lru_cache(maxsize=20_000)
+def _compiled(glob: str) -> re.Pattern[str]:
     # Only `*` is special: `?` and brackets are ordinary parts of URLs.
-    return re.compile("|".join(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", each)) for each in globs) or "(?!)")
+    return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", glob)))
 
 
 def _as_key(pattern: str, site: Site) -> str:

@@ -1,9 +1,13 @@
 """robots.txt, by RFC 9309, and the robots directives of headers and meta elements."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
+
+from asynccrawl.sources.shortlist import Shortlist
 
 if TYPE_CHECKING:
     from protego import Protego
@@ -11,54 +15,76 @@ if TYPE_CHECKING:
 TOKEN = "asynccrawl"
 MAX_BYTES = 512 * 1024
 
-_AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)(\*|[a-z_-]*)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
-_STANDARD_LINE = re.compile(
-    r"^[ \t]*(?:user[- ]?agent|allow|diss?all?ow|diasllow|disallaw|site-?maps?)[ \t:][^#\n]*",
+_LINE = re.compile(
+    r"^[ \t]*(?:(user[- ]?agent)|(site-?maps?)|(crawl[- ]?delay)|allow|diss?all?ow|diasllow|disallaw)"
+    r"(?:[ \t]*:|[ \t])[ \t]*([^#\n]*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_PRODUCT_TOKEN = re.compile(r"\*|[a-z_-]*")
+_PLAIN = re.compile(r"[\w.~/=-]*", re.ASCII)
 _ALLOW_INDEX = re.compile(r"^([ \t]*(?i:allow).*/index\.html)\s*$", re.MULTILINE)
 _VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
 @dataclass(frozen=True)
 class Rules:
-    parsed: "Protego | None" = None
-    token: str = TOKEN
+    lines: Sequence[str] = ()
+    """The Allow and Disallow lines that are meant for us."""
+    shortlist: Shortlist = field(default_factory=lambda: Shortlist(()))
+    sitemaps: Sequence[str] = ()
+    crawl_delay: float = 0.0
     is_certain: bool = False
     """Whether this is the site's own word, and not a refusal or a page in its place."""
-    crawl_delay: float = 0.0
-    for_directories: "Protego | None" = None
-    """The rules for URLs that end in a slash. Protego would let `Allow: /index.html` allow `/`."""
 
     @classmethod
     def parse(cls, body: bytes, token: str = TOKEN) -> "Rules":
-        from protego import Protego
-
-        def exact(line: re.Match[str]) -> str:
-            # Protego matches by prefix and keeps versions; the RFC compares whole product tokens.
-            name = line[2].lower()
-            return line[1] + (name if name in ("*", token.lower()) else "-")
-
+        """Protego lets other lines end a group, and matches agents by prefix. The RFC does neither (2.2.1, 2.2.4)."""
         text = body.decode("utf-8-sig", "replace").lstrip("\ufffd").replace("\r", "\n")
         if len(body) >= MAX_BYTES:
             text = text.rpartition("\n")[0]  # half a rule would forbid or allow too much
-        text = _AGENT_LINE.sub(exact, text)
-        # In Protego any other line ends a group, which the RFC forbids (2.2.4). A delay is for the agents above it.
-        rules = "\n".join(_STANDARD_LINE.findall(text))
-        delay = Protego.parse(text).crawl_delay(token) if "delay" in text.lower() else None
-        parsed = Protego.parse(rules)
-        literal, has_index = _ALLOW_INDEX.subn(r"\1*", rules)
+        groups: dict[str, list[re.Match[str]]] = {}
+        # A delay is for the agents just above it, though it does not end their group.
+        agents, above, last, sitemaps = set[str](), set[str](), "rule", []
+        for line in _LINE.finditer(text):
+            is_agent, is_sitemap, is_delay, value = line.groups()
+            if is_sitemap:
+                sitemaps.append(value.strip())
+            elif is_agent:
+                named = {_PRODUCT_TOKEN.findall(value.lower())[0]} & {"*", token.lower()}
+                agents = named if last == "rule" else agents | named
+                above, last = above | named if last == "agent" else named, "agent"
+                groups = {name: [] for name in named} | groups
+            else:
+                last = "delay" if is_delay and last != "rule" else "rule"
+                for agent in above if is_delay else agents:
+                    groups[agent].append(line)
+        ours = groups.get(token.lower(), groups.get("*", []))
+        rules, delays = [each for each in ours if not each[3]], tuple(each[0] for each in ours if each[3])
+        shortlist = Shortlist(map(_normal, re.split("[*$]", each[4].strip())) for each in rules)
+        delay = _protego(delays).crawl_delay(TOKEN) if delays else None
         is_certain = not text.lstrip().startswith("<")
-        return cls(parsed, token, is_certain, delay or 0.0, Protego.parse(literal) if has_index else parsed)
+        return cls([each[0] for each in rules], shortlist, list(filter(None, sitemaps)), delay or 0.0, is_certain)
 
     def allows(self, url: str) -> bool:
+        if not self.lines:
+            return True
         url = url.partition("#")[0]
-        parsed = self.for_directories if url.endswith("/") else self.parsed
-        return parsed is None or parsed.can_fetch(url, self.token)
+        lines = [self.lines[each] for each in sorted(self.shortlist.candidates(_normal(url[url.find("/", 8) :])))]
+        if url.endswith("/"):  # Protego would let `Allow: /index.html` allow `/`
+            lines = [_ALLOW_INDEX.sub(r"\1*", line) for line in lines]
+        return not lines or _protego(tuple(lines)).can_fetch(url, TOKEN)
 
-    @property
-    def sitemaps(self) -> list[str]:
-        return list(self.parsed.sitemaps) if self.parsed else []
+
+@lru_cache(maxsize=2_000)
+def _protego(lines: tuple[str, ...]) -> "Protego":
+    from protego import Protego
+
+    return Protego.parse("\n".join(("User-agent: *", *lines)))
+
+
+def _normal(text: str) -> str:
+    """One spelling for all ways of escaping it."""
+    return text if _PLAIN.fullmatch(text) else quote(unquote(text), safe="/=")
 
 
 def of_headers(headers: Mapping[str, str]) -> frozenset[str]:

@@ -1,8 +1,10 @@
 import base64
 import json
+import random
 from itertools import pairwise
 
 import pytest
+from protego import Protego
 
 from asynccrawl.sources.website.robots import Rules, directives
 from tests.support import public_data
@@ -141,3 +143,21 @@ async def test_a_noindex_header_comes_and_goes_while_the_page_stays_the_same(ser
         site.routes["/p0"].headers = headers
         await trial.crawl(site)
         assert ("/p0" in await trial.paths(site)) == is_stored
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_rules_decide_as_protego_does_with_all_of_them(seed):
+    rng = random.Random(seed)
+    parts = ["/shop", "/caf%C3%A9", "/a", "?sort=", "&page=2", ".pdf", "/%7Eann", "/~ann", "12345", "/"]
+
+    def some(choices):
+        return "/" + "".join(rng.choices(choices, k=rng.randint(1, 4))).lstrip("/")
+
+    lines = [
+        f"{rng.choice(('Allow', 'Disallow'))}: {some([*parts, '*', '*'])}{rng.choice(('', '$'))}" for _ in range(60)
+    ]
+    text = "\n".join(["User-agent: *", *lines])
+    ours, theirs = Rules.parse(text.encode()), Protego.parse(text)
+    urls = [f"http://s.test{some(parts)}" for _ in range(300)]
+    assert [ours.allows(url) for url in urls] == [theirs.can_fetch(url, "asynccrawl") for url in urls]
+    assert len(set(map(ours.allows, urls))) == 2
