@@ -7,7 +7,6 @@ from tests.support import ROOT
 
 # Imports that still close a circle, as (importer, imported). Take each out as it is fixed, and add none.
 KNOWN = {
-    ("sources.connectors.sql_rows", "sources.connectors.sql"),
     ("sources.settings", "sources.visitor"),
     ("sources.custom.settings", "sources.custom.visitor"),
     ("sources.website.settings", "sources.website.visitor"),

@@ -25,6 +25,8 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
     if loop.visitor.lists_all:
         return orphans
     spared, newcomer = await store.read(deletion.perhaps_moved, generation, orphans)
+    if loop.visitor.unread_folder:
+        spared, newcomer = set(orphans.unlinked), loop.visitor.unread_folder
     if await store.read(documents.published_among, dict.fromkeys(spared, Reason.UNLINKED)):
         loop.journal.warn(f"documents that nothing leads to are kept for now, since {newcomer} was not read")
     if loop.visitor.rechecks_orphans:  # if they fail, the links to them may be missing because of the same outage

@@ -37,6 +37,9 @@ class SourceRun:
         context = Context(self._http, runner, controls, journal.store, journal.source, journal.warn, self._resources)
         self._visitor = _visitor_for(settings, context)
         self._frontier = Frontier(self._visitor.concurrency)
+        self._hold = (
+            None if controls.allow_mass_delete else Hold(settings.mass_delete_count, settings.mass_delete_share)
+        )
         self._loop: Loop | None = None
         self._interruption: asyncio.Timeout | None = None
         self._stopped = self._out_of_time = False
@@ -81,6 +84,7 @@ class SourceRun:
             status, error = "failed", str(fault)
             if self._loop and not isinstance(fault, StoreError):
                 with suppress(StoreError):
+                    await finalize.amend(self._loop, self._hold)
                     await journal.store.write(runs.close, self._loop.generation, finished=False)
         try:  # however the run has gone; if the process is killed first, the next run does it
             await finalize.enforce_audience(journal, audience)
@@ -103,9 +107,7 @@ class SourceRun:
                 ("failed", "the time was up before the source answered") if self._out_of_time else ("incomplete", None)
             )
         loop = self._loop = Loop(settings, visitor, generation, journal, self._frontier)
-        hold = (
-            None if self._controls.allow_mass_delete else Hold(settings.mass_delete_count, settings.mass_delete_share)
-        )
+        hold = self._hold
         covered = await self._cover(loop)
         if problem := visitor.problem:
             await finalize.conclude(loop, hold)
@@ -122,8 +124,7 @@ class SourceRun:
             complaint = visitor.finished()
             await self._explain_what_is_missing()
         await finalize.conclude(loop, hold, orphans)
-        if orphans:
-            await finalize.amend(loop, hold)
+        await finalize.amend(loop, hold)
         if held := journal.tally.held:
             return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)

@@ -56,6 +56,8 @@ class Visitor(ABC):
     """Whether its root names every node, so that one which is missing there has certainly gone."""
     coverage = ""
     """Once it is open, a digest of whatever besides its settings decides which nodes it covers."""
+    unread_folder: str | None = None
+    """A folder that could not be listed, and to which any missing node may have moved."""
     replays = False
     """Whether what an abandoned generation has just read may be taken from the store instead of visited again."""
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asynccrawl.model import Failure, Reason, State
-from asynccrawl.store import bulk, documents, graph
+from asynccrawl.store import bulk, documents, graph, listings
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import CONTAINERS, Children, Edge, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
@@ -33,6 +33,8 @@ def commit(db: Connection, generation: Generation, outcomes: Outcomes, tally: Ta
     offers: graph.Offers = defaultdict(set)
     _follow_stored_links(db, generation, outcomes, depth_of, offers)
     _save_children(db, generation, families, depth_of, offers, tally)
+    complete = [node.id for node, each in outcomes if each.links.complete and each.links.cursor is None]
+    listings.drop_children(db, complete, before=generation.id)
     queued = graph.reach(db, generation, offers)
     queued.update(node.queue for node, outcome in outcomes if outcome.links.cursor is not None)
     queued.update(graph.requeue(db, generation, [key for each in links for key in each.revisit]))
@@ -120,19 +122,22 @@ def _save_children(
     if not (families := [(parent, children) for parent, children in families if children.urls]):
         return
     ids = graph.identify(db, generation, families, depth_of)
-    edges, payloads, unfollowed = [], [], defaultdict(set)
+    edges, payloads, listed, unfollowed = [], [], [], defaultdict(set)
     for parent, children in families:
         targets = list(map(ids.__getitem__, children.urls))
         edges.append((parent, children.edge.value, generation.id, graph.pack_ids(targets)))
         graph.offer(generation, offers, depth_of[parent], children.edge, targets)
         for key, payload in (children.payloads or {}).items():
             payloads.append((ids[key], payload, parent, children.kind, children.url(key)))
+            if children.inherit:
+                listed.append((ids[key], parent, generation.id, payload))
         if children.reason:
             unfollowed[children.reason, children.detail].update(targets)
         elif children.edge == Edge.LINK and not generation.follow_links:
             unfollowed[Reason.NOT_FOLLOWED, "following links is off"].update(targets)
     bulk.execute(db, "INSERT INTO edges {rows}", edges)
-    # A node that two parents list belongs to the first.
+    listings.save(db, listed)
+    # A node that two parents list is shown under the first.
     bulk.execute(
         db,
         f"""UPDATE nodes SET payload = column2, parent = column3, kind = column4, url = column5,
@@ -152,7 +157,10 @@ def _save_children(
 
 def _mark_deleted(db: Connection, generation: Generation, keys: list[str]) -> None:
     if keys:
-        nodes = bulk.listed(node.id for node in graph.recall(db, generation.source, keys).values())
+        deleted = [node.id for node in graph.recall(db, generation.source, keys).values()]
+        listings.drop_nodes(db, deleted)
+        listings.drop_children(db, deleted)
+        nodes = bulk.listed(deleted)
         db.execute(f"DELETE FROM edges WHERE node {bulk.AMONG}", (nodes,))
         db.execute(
             f"""UPDATE nodes SET gone = 1, pending = 0, reached = 0, listed = 0, version = NULL, state = 'skipped',

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from asynccrawl.model import Reason
-from asynccrawl.store import bulk, documents, duplicates, graph
+from asynccrawl.store import bulk, documents, duplicates, graph, listings
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
 from asynccrawl.store.tally import Tally
@@ -137,6 +137,7 @@ def _forget(db: Connection, unlinked: Collection[int]) -> None:
     mark(db, unlinked, Reason.UNLINKED, "nothing leads to it any more")
     nodes = bulk.listed(unlinked)
     db.execute(f"DELETE FROM edges WHERE node {bulk.AMONG}", (nodes,))
+    listings.drop_children(db, unlinked)
     db.execute(f"UPDATE nodes SET version = NULL, visited = 0 WHERE id {bulk.AMONG} AND visited", (nodes,))
 
 

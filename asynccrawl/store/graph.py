@@ -8,7 +8,7 @@ from itertools import filterfalse
 import msgspec
 
 from asynccrawl.model import Reason
-from asynccrawl.store import bulk
+from asynccrawl.store import bulk, listings
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Children, Edge, Generation, NodeRow
 
@@ -16,7 +16,8 @@ Offers = defaultdict[int, set[int]]
 """Nodes that a route has been found to, by the route's depth."""
 
 _COLUMNS = """nodes.id, key, nodes.url, kind, queue, depth, state, reason, gone, listed, visited, checked, version,
-              cursor, payload, doubt, strikes, (SELECT mime_type FROM documents WHERE node = nodes.id)"""
+              cursor, payload, doubt, strikes, (SELECT mime_type FROM documents WHERE node = nodes.id),
+              iif(listed, (SELECT count(*) FROM listings WHERE node = nodes.id), 0), pending"""
 
 
 def pack_ids(ids: Collection[int]) -> bytes:
@@ -129,6 +130,7 @@ def detach(db: Connection, generation: Generation, keys: list[str]) -> None:
     edges = ((row, set(unpack_ids(targets))) for row, targets in db.execute(query, (generation.source,)))
     cut = [(pack_ids(targets - nodes), row) for row, targets in edges if targets & nodes]
     db.executemany("UPDATE edges SET targets = ? WHERE rowid = ?", cut)
+    listings.drop_nodes(db, nodes)
     db.execute(
         f"UPDATE nodes SET pending = 0, reached = 0, listed = min(listed, ?) WHERE id {bulk.AMONG}",
         (generation.id - 1, bulk.listed(nodes)),

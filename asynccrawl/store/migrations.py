@@ -54,6 +54,18 @@ def _extend_receipts(db: Connection) -> None:
     )
 
 
+def _add_listings(db: Connection) -> None:
+    run_script(
+        db,
+        """CREATE TABLE listings (
+            node INTEGER NOT NULL, parent INTEGER NOT NULL, listed INTEGER NOT NULL, payload TEXT NOT NULL,
+            PRIMARY KEY (node, parent)) STRICT;
+        CREATE INDEX listings_by_parent ON listings (parent);
+        INSERT INTO listings SELECT id, parent, listed, payload FROM nodes
+            WHERE listed AND payload LIKE '{%' AND reason IS NOT 'unlinked'""",
+    )
+
+
 def erase_free_pages(db: Connection) -> None:
     """Deleted rows linger in the file and its log. This step alone runs outside a transaction, and may be repeated."""
     db.execute("PRAGMA temp_store = FILE")  # the copy that VACUUM makes is as large as the database
@@ -62,5 +74,5 @@ def erase_free_pages(db: Connection) -> None:
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages, _extend_receipts]
+STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages, _extend_receipts, _add_listings]
 VERSION = len(STEPS) + 1

@@ -46,6 +46,9 @@ class NodeRow(Value, frozen=True, gc=False):
     strikes: int = 0
     mime_type: str | None = None
     """Of its stored document; None if it has none."""
+    parents: int = 0
+    """In a custom source, how many list it."""
+    pending: bool = False
 
 
 class Children(Value, frozen=True, gc=False):
@@ -63,6 +66,8 @@ class Children(Value, frozen=True, gc=False):
     detail: str = ""
     origin: str = ""
     """Where `urls` has None, the URL is this and the key. That spares a string for each link."""
+    inherit: bool = False
+    """They inherit from their parents, so each parent's payload is kept."""
 
     def url(self, key: str) -> str | None:
         return self.urls[key] or (self.origin + key if self.origin else None)

@@ -64,6 +64,16 @@ CREATE TABLE edges (
 ) STRICT;
 CREATE INDEX edges_by_node ON edges (node);
 
+-- In a custom source, what each parent says of each child. A node inherits from all its parents.
+CREATE TABLE listings (
+    node    INTEGER NOT NULL,
+    parent  INTEGER NOT NULL,
+    listed  INTEGER NOT NULL,               -- the last generation in which this parent listed it
+    payload TEXT NOT NULL,
+    PRIMARY KEY (node, parent)
+) STRICT;
+CREATE INDEX listings_by_parent ON listings (parent);
+
 CREATE TABLE documents (
     node         INTEGER PRIMARY KEY,
     source       INTEGER NOT NULL,

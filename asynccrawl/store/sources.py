@@ -48,6 +48,10 @@ class SourceState(msgspec.Struct, omit_defaults=True):
     checkpoint_held: bool = False
     in_doubt: bool = False
     """Some document may have been left with what its ancestors used to give it."""
+    has_shared: bool = False
+    """Some node was visited while it had several parents."""
+    access_changed: bool = False
+    """A listing has changed some node's permissions or parents, and the documents may not all show it yet."""
 
 
 @dataclass(frozen=True)

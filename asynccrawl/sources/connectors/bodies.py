@@ -37,7 +37,8 @@ def as_listed(node: Node, item: Item | None) -> Content:
     """Return the body of an item that was read after it was listed, unless it may now have other readers."""
     if not item:
         raise NodeError(Reason.SOURCE_ERROR, "it went missing after it was listed")
-    if item[0].permissions != node.permissions:
+    listed, now = node.permissions, item[0].permissions
+    if now != listed and not (listed and now and now.within(listed) == listed):
         raise NodeError(Reason.SOURCE_ERROR, "its permissions changed after it was listed")
     return item[1]
 
@@ -69,6 +70,9 @@ class Bodies:
                 item = loaded.pop(node.id, None)
                 self.hold(reversed(loaded.values()))  # if they do not all fit, the next to be wanted stay
         return as_listed(node, item)
+
+    async def is_missing(self, node: Node) -> bool:
+        return all(each.id != node.id for each, _ in await self._load(node))
 
     def _release(self, key: str) -> Item | None:
         if item := self._held.pop(key, None):

@@ -3,25 +3,36 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from asynccrawl.errors import HttpError, NodeError, SourceError, UsageError
-from asynccrawl.model import PUBLIC, Content, Listing, Node, Permissions, Reason
+from asynccrawl.model import PUBLIC, RESTRICTED, Content, Listing, Node, Permissions, Reason
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
 from asynccrawl.sources.connectors.bodies import as_page
 from asynccrawl.sources.connectors.confluence_editions import Cloud, DataCenter, Edition, Record
 from asynccrawl.sources.connectors.confluence_storage import storage_html
-from asynccrawl.sources.connectors.service import NOBODY, Api, Service, fixed_login, segment
+from asynccrawl.sources.connectors.service import (
+    LOOKUP_ERRORS,
+    Api,
+    Service,
+    cause_of,
+    fixed_login,
+    is_closed_to_visitors,
+    is_refusal,
+    segment,
+)
+from asynccrawl.sources.custom.access import Unverified
 from asynccrawl.sources.custom.settings import Hierarchy
 
 if TYPE_CHECKING:
     from asynccrawl.net.client import Client
 
 _RESTRICTIONS_KEPT = 20_000
-_UNREADABLE = (NodeError, LookupError, TypeError)  # an answer of an unforeseen shape says as little as none
+_GATEWAY = re.compile(r"https?://[^/]+/ex/confluence/[\w-]+")
+"""Where scoped and OAuth tokens are accepted."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +50,16 @@ class Confluence(Service):
     """By default Cloud on atlassian.net, and Data Center elsewhere."""
 
     def __post_init__(self) -> None:
-        if self.edition not in (None, "cloud", "data_center"):
-            raise UsageError(f"edition is cloud or data_center, not {self.edition!r}")
         super().__post_init__()
         self._as_names("spaces")
         if self.user and not self.token:
             raise UsageError("a Confluence user needs a token")
-        if self.token and not self.user and self._is_cloud(self.url):
+        if self.token and not self.user and self._is_cloud(self.url) and not _GATEWAY.match(self.url):
             raise UsageError("a Confluence Cloud token needs its account's email address as user")
 
     def root_of(self, url: str) -> str:
+        if gateway := _GATEWAY.match(url):
+            return f"{gateway[0]}/wiki"
         if self._is_cloud(url):
             return f"{urls.origin(url)}/wiki"
         return re.sub(r"(?<!/)/((display|spaces|pages|rest)/.*|\w+\.action)$", "", super().root_of(url))
@@ -60,29 +71,37 @@ class Confluence(Service):
     @asynccontextmanager
     async def connect(self, http: "Client") -> AsyncIterator[Hierarchy]:
         edition = Cloud if self._is_cloud(self.url) else DataCenter
-        public: set[str] = set()
-        if self.token and not super().has_credentials:
-            # First, before a session's cookie can make the visitor somebody.
-            with suppress(NodeError):
-                public = {space["key"] for space in await edition(Api(http, self.url, None)).all_spaces()}
         api = Api(http, self.url, fixed_login(self.user, self.token) if self.token else None)
-        wiki = _Wiki(self, api, edition(api), public)
+        wiki = _Wiki(self, api, edition(api))
+        if self.token and not super().has_credentials and not _GATEWAY.match(self.url):
+            # First, before a session's cookie can make the visitor somebody.
+            await wiki.find_public_spaces(edition(Api(http, self.url, None)))
         await wiki.open()
-        yield Hierarchy(wiki.discover, wiki.extract)
+        yield Hierarchy(wiki.discover, wiki.extract, is_hidden=wiki.is_hidden)
 
     def _is_cloud(self, url: str) -> bool:
-        return self.edition == "cloud" if self.edition else urls.hostname(url).endswith(".atlassian.net")
+        if self.edition:
+            return self.edition == "cloud"
+        return urls.hostname(url).endswith(".atlassian.net") or bool(_GATEWAY.match(url))
 
 
 class _Wiki:
     """Pages are listed by space and not by parent, so that none is missed for being moved or kept in a folder."""
 
-    def __init__(self, settings: Confluence, api: Api, edition: Edition, public: set[str]) -> None:
+    def __init__(self, settings: Confluence, api: Api, edition: Edition) -> None:
         self._settings = settings
         self._api = api
         self._edition = edition
-        self._public = public
+        self._public: set[str] = set()
+        self._probe_error: str | None = None
         self._restrictions: dict[str, list[str]] = {}
+
+    async def find_public_spaces(self, visitor: Edition) -> None:
+        try:
+            self._public = {space["key"] for space in await visitor.all_spaces()}
+        except LOOKUP_ERRORS as error:
+            if not is_closed_to_visitors(error):
+                self._probe_error = f"cannot tell which spaces are public ({cause_of(error)})"
 
     async def open(self) -> None:
         try:
@@ -100,7 +119,6 @@ class _Wiki:
             page = await self._edition.attachments(parent.data["id"], cursor)
             return Listing([self._attachment(parent, each) for each in page.records], page.cursor, page.shifted)
         if parent.id:
-            _raise_its_fault(parent)
             page = await self._edition.pages(parent.data, cursor)
             # One at a time, so that siblings share what is learnt of their ancestors.
             nodes = [await self._page(each) for each in page.records]
@@ -112,7 +130,6 @@ class _Wiki:
         return Listing(nodes, page.cursor, page.shifted)
 
     async def extract(self, node: Node) -> Content:
-        _raise_its_fault(node)
         if node.kind == "page":
             storage = await self._edition.body(node.data["id"])
             return as_page(node.name, await asyncio.to_thread(storage_html, storage))
@@ -122,6 +139,16 @@ class _Wiki:
         if "text/html" in response.headers.get("Content-Type", "") and "html" not in (node.mime_type or "html"):
             raise NodeError(Reason.LOGIN, "a web page came in place of the file")
         return Content(response.body)
+
+    async def is_hidden(self, node: Node) -> bool:
+        page = node.id if node.kind == "page" else node.parent or ""
+        try:
+            await self._edition.body(page.removeprefix("page/"))
+        except NodeError as error:
+            if is_refusal(error):
+                return True
+            raise
+        return False
 
     async def _confirm_login(self) -> None:
         """Confluence may serve an expired token as it does a visitor, to whom most pages would seem deleted."""
@@ -136,13 +163,33 @@ class _Wiki:
         node = Node(f"space/{key}", "folder", space["name"], url, metadata={"space": key}, data=data)
         if key in self._public or not self._settings.has_credentials:
             return node.replace(permissions=PUBLIC)
+        if self._probe_error:
+            node = Unverified.of(node, self._probe_error, may_be_public=True)
         try:
-            return node.replace(permissions=Permissions.only(await self._edition.space_readers(space)))
-        except _UNREADABLE as error:
-            if not (isinstance(error, HttpError) and error.status in (403, 404)):
-                return _sealed(node, error)
-        # The audience is unknown, but not RESTRICTED, under which a page's restriction alone would admit a reader.
-        return node if self._settings.public or self._settings.allow else node.replace(permissions=NOBODY)
+            return node.replace(permissions=Permissions.only(await self._space_readers(space)))
+        except LOOKUP_ERRORS as error:
+            cause, defaults_apply = f"cannot tell who may read the space {key} ({cause_of(error)})", False
+            if isinstance(error, HttpError) and error.status == 404:  # Data Center before 9.1
+                cause += ": name its readers with allow or public"
+                defaults_apply = bool(self._settings.allow or self._settings.public)
+            elif self._lacks_the_right(error):
+                cause += ": give the account the space's admin permission, or name its readers with allow"
+                defaults_apply = bool(self._settings.allow)
+            node = node.replace(permissions=RESTRICTED)
+            return Unverified.of(node, cause, may_be_narrower=True, defaults_apply=defaults_apply)
+
+    async def _space_readers(self, space: Record) -> list[str]:
+        try:
+            return await self._edition.space_readers(space)
+        except HttpError as error:
+            if not self._lacks_the_right(error):
+                raise
+        return await self._edition.space_readers(space)  # a passing fault looks the same, until it is asked again
+
+    def _lacks_the_right(self, error: Exception) -> bool:
+        # Data Center answers 500 to an account that does not administer the space (CONFSERVER-99908).
+        is_500 = isinstance(error, HttpError) and error.status == 500
+        return is_refusal(error) or (is_500 and isinstance(self._edition, DataCenter))
 
     async def _page(self, page: Record) -> Node:
         node = Node(
@@ -155,16 +202,24 @@ class _Wiki:
             has_children=self._settings.attachments,
             data={"id": page["id"]},
         )
-        if not self._settings.has_credentials:
-            return node
-        permissions = None
+        return await self._with_restrictions(node, page) if self._settings.has_credentials else node
+
+    async def _with_restrictions(self, node: Node, page: Record) -> Node:
+        """Apply every restriction that can be read, even if another cannot."""
+        ancestors, cause = [], None
         try:
-            for content in (*await self._edition.ancestors(page), page["id"]):
+            ancestors = await self._edition.ancestors(page)
+        except LOOKUP_ERRORS as error:
+            cause = f"cannot list the ancestors of page {page['id']} ({cause_of(error)})"
+        for content in (*ancestors, page["id"]):
+            try:
                 if readers := await self._restriction(content):
-                    permissions = Permissions.only(readers).within(permissions or PUBLIC)
-        except _UNREADABLE as error:
-            return _sealed(node, error)
-        return node.replace(permissions=permissions)
+                    node = node.replace(permissions=Permissions.only(readers).within(node.permissions or PUBLIC))
+            except LOOKUP_ERRORS as error:
+                cause = f"cannot read the restrictions of page {content} ({cause_of(error)})"
+                if content != page["id"] and is_refusal(error):  # CONFCLOUD-77618
+                    cause += ": if it is somebody's draft, publish it or move the pages beneath it"
+        return Unverified.of(node, cause, may_be_narrower=True) if cause else node
 
     def _attachment(self, page: Node, attachment: Record) -> Node:
         mime_type, download = self._edition.file(page.data["id"], attachment)
@@ -197,15 +252,5 @@ class _Wiki:
 
     def _link(self, record: Record) -> str | None:
         path = record.get("_links", {}).get("webui")
-        return f"{self._settings.url}/{path.lstrip('/')}" if path else None
-
-
-def _sealed(node: Node, error: Exception) -> Node:
-    """Close a node to everybody and have its visit fail, which leaves its siblings alone and tells the user."""
-    cause = error.detail if isinstance(error, NodeError) else "the answer has an unknown form"
-    return node.replace(permissions=NOBODY, version=None, data=node.data | {"fault": cause})
-
-
-def _raise_its_fault(node: Node) -> None:
-    if cause := node.data.get("fault"):
-        raise NodeError(Reason.SOURCE_ERROR, f"cannot tell who may read it, so nobody may: {cause}")
+        site = (_GATEWAY.match(self._settings.url) and self._edition.site) or self._settings.url
+        return f"{site}/{path.lstrip('/')}" if path else None

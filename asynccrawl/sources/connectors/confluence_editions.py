@@ -26,6 +26,8 @@ class Page(NamedTuple):
 class Edition(ABC):
     def __init__(self, api: Api) -> None:
         self._api = api
+        self.site: str | None = None
+        """The address of the web pages, if an answer has given it."""
 
     @abstractmethod
     async def spaces(self, cursor: str | None) -> Page: ...
@@ -108,6 +110,7 @@ class Cloud(Edition):
             f"api/v2/{path}", {"limit": _PAGE, **query} | ({"cursor": cursor} if cursor else {})
         )
         link = answer["_links"].get("next")
+        self.site = answer["_links"].get("base") or self.site
         # A plus sign in a cursor is not a space.
         return Page(
             answer["results"], parse_qs(urlsplit(link).query.replace("+", "%2B"))["cursor"][0] if link else None
@@ -146,18 +149,25 @@ class DataCenter(Edition):
         return f"confluence:{kind}:{subject['userKey' if kind == 'user' else 'name']}"
 
     async def _list(self, path: str, cursor: str | None, **query: object) -> Page:
-        """Ask for the last record again. Unless it is where it was, the list has moved under the offset."""
-        start, _, last = (cursor or "0").partition(" ")
-        answer = await self._api.json(f"rest/api/{path}", {"start": start, "limit": _PAGE, **query})
-        records = answer["results"]
-        ids = [str(each["id"]) for each in records]
-        following = None
-        if answer["_links"].get("next"):
-            # A page may be short, or even empty, where records were hidden after it was cut.
-            step = len(ids) - 1
-            following = f"{int(start) + step} {ids[-1]}" if step > 0 else f"{int(start) + 1} {ids[-1] if ids else last}"
-        fresh = [record for record, each in zip(records, ids, strict=True) if each != last]
-        return Page(fresh, following, shifted=bool(last) and last not in ids)
+        """Pages overlap. Unless the last record seen is where it was, the list has moved under the offset."""
+
+        async def window(start: str) -> Any:
+            return await self._api.json(f"rest/api/{path}", {"start": start, "limit": _PAGE, **query})
+
+        start, last, last_start, *_ = f"{cursor or 0}  ".split(" ")
+        answer = await window(start)
+        ids = _ids(answer)
+        # Hidden records are dropped after paging, so a page may be short or empty, and the overlap all hidden.
+        shifted = bool(last) and last not in ids and last not in _ids(await window(last_start or start))
+        fresh = [record for record in answer["results"] if str(record["id"]) != last]
+        if not answer["_links"].get("next"):
+            return Page(fresh, None, shifted)
+        following = int(start) + max(len(ids) - 1, answer.get("limit", 0) // 2, 1)
+        return Page(fresh, f"{following} {ids[-1]} {start}" if ids else f"{following} {last} {last_start}", shifted)
+
+
+def _ids(answer: Record) -> list[str]:
+    return [str(record["id"]) for record in answer["results"]]
 
 
 async def _everything(read: Callable[[str | None], Awaitable[Page]]) -> list[Record]:

@@ -49,8 +49,6 @@ class Salesforce(Service):
         self._as_names("article_fields")
         if not re.fullmatch(r"[A-Za-z]\w*", self.article_object, re.ASCII):
             raise UsageError(f"article_object is a name such as 'Knowledge__kav', not {self.article_object!r}")
-        if self.channel not in (None, *_CHANNELS):
-            raise UsageError(f"channel is public, customer or partner, not {self.channel!r}")
         if not (self.knowledge or self.cases):
             raise UsageError("there is nothing to read unless knowledge or cases is true")
         if re.fullmatch(r"(login|test)\.salesforce\.com|.*\.lightning\.force\.com", urls.hostname(self.url)):
@@ -72,7 +70,7 @@ class Salesforce(Service):
 
         org = _Org(self, Api(http, self.url, login))
         await org.open()
-        yield Hierarchy(org.discover, org.bodies.take)
+        yield Hierarchy(org.discover, org.bodies.take, is_hidden=org.is_hidden)
 
 
 @dataclass(frozen=True)
@@ -131,6 +129,12 @@ class _Org:
         # An article's languages share a key, so the last key of a full page opens the next.
         cursor = records[-1][kind.key] if len(records) == _LISTED else None
         return Listing([kind.node(record) for record in records if record[kind.key] != cursor], cursor)
+
+    async def is_hidden(self, node: Node) -> bool:
+        name, key, *_ = node.id.split("/")
+        if not (kind := self._objects.get(name)):
+            return False
+        return all(kind.node(record).id != node.id for record in await self._select(kind, kind.listed, key, _READ))
 
     async def _load(self, node: Node) -> list[Item]:
         name, key, *_ = node.id.split("/")

@@ -1,14 +1,16 @@
 """What the connectors of web services share: an address, and requests to it that carry a token."""
 
 import asyncio
+import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
-from asynccrawl.errors import SourceError, UsageError
-from asynccrawl.model import Permissions
+from asynccrawl.declaration import checked
+from asynccrawl.errors import HttpError, NodeError, SourceError, UsageError
+from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import Secret, conceal, reveal
@@ -18,11 +20,14 @@ from asynccrawl.sources.custom.settings import Connector
 if TYPE_CHECKING:
     from asynccrawl.net.client import Client
 
+LOOKUP_ERRORS = (NodeError, LookupError, TypeError)
+"""An answer of an unforeseen shape says as little as none."""
+
 Login = Callable[[], Awaitable[str]]
 """Returns the value of an Authorization header. It is called again when the service refuses that value."""
 
-NOBODY = Permissions.only(())
-"""For restrictions that could not be read. Unlike RESTRICTED, neither a parent's readers nor `public` opens it."""
+_CLOSED = re.compile(r"not permitted to use confluence|cannot access confluence|\(rest_\w+\)", re.IGNORECASE)
+"""How Confluence and WordPress word a 403 that is meant."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,7 @@ class Service(Connector):
     url: str
 
     def __post_init__(self) -> None:
-        if not isinstance(self.url, str):
-            raise UsageError(f"a service's URL is a string, not {type(self.url).__name__}")
-        self._set("url", self.root_of(urls.parse_typed(self.url)))
+        self._set("url", self.root_of(urls.parse_typed(checked("url", str, self.url))))  # first, as it gives the name
         super().__post_init__()
         self._set("extraction", without_guessing(self.extraction))
 
@@ -45,9 +48,8 @@ class Service(Connector):
 
     def _as_names(self, setting: str) -> None:
         names = getattr(self, setting)
-        names = (names,) if isinstance(names, str) else tuple(names)
-        if not all(isinstance(name, str) and name.strip() for name in names):
-            raise UsageError(f"{setting} takes a list of strings, none of them empty")
+        if not all(name.strip() for name in names):
+            raise UsageError(f"{setting} cannot hold an empty name")
         self._set(setting, tuple(dict.fromkeys(name.strip() for name in names)))
 
 
@@ -62,7 +64,7 @@ class Api:
         self._renewing = asyncio.Lock()
 
     async def json(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
-        return (await self.get(path, params)).raise_for_status().json()
+        return _answered(await self.get(path, params), path).json()
 
     async def get(self, path: str, params: Mapping[str, Any] | None = None) -> Response:
         url = f"{self._root}/{path.lstrip('/')}"
@@ -79,7 +81,34 @@ class Api:
             if response.status != 401 or urls.origin(response.url) != urls.origin(url):
                 return response
             refused = authorization
-        raise SourceError(f"{urls.host(url)} refused the credentials (HTTP 401): they are wrong or have expired")
+        cause = "they are wrong, have expired or lack a scope"
+        raise SourceError(f"{urls.host(url)} refused the credentials (HTTP 401): {cause}")
+
+
+def _answered(response: Response, path: str = "") -> Response:
+    """Raise for an error, in the service's own words, or for a redirect to a page that is not the API's."""
+    if not response.ok:
+        message = re.search(rb'"message":\s*"([^"]{1,200})"', response.body)
+        raise HttpError(response.status, message[1].decode(errors="replace") if message else "")
+    if response.body.lstrip().startswith(b"<") and not urlsplit(response.url).path.endswith(path):
+        raise NodeError(Reason.LOGIN, "it redirects to a web page")
+    return response
+
+
+def is_closed_to_visitors(error: Exception) -> bool:
+    """Whether an anonymous request was turned away for good. A bare 403 may be a firewall or a rate limit."""
+    if isinstance(error, HttpError):
+        return error.status in (401, 404) or (error.status == 403 and bool(_CLOSED.search(error.detail)))
+    return isinstance(error, NodeError) and error.reason is Reason.LOGIN
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether the account may not see what it asked for. Services answer the same for what does not exist."""
+    return isinstance(error, HttpError) and error.status in (403, 404, 410) and "rate limit" not in error.detail.lower()
+
+
+def cause_of(error: Exception) -> str:
+    return error.detail if isinstance(error, NodeError) else "the answer has an unknown form"
 
 
 def segment(text: object) -> str:

@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager
 from dataclasses import KW_ONLY, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar
 
+from asynccrawl.declaration import checked
 from asynccrawl.errors import MissingExtra, UsageError
 from asynccrawl.net.secrets import Secret
 from asynccrawl.sources.connectors.bodies import without_guessing
+from asynccrawl.sources.connectors.sql_table import Table as Table
 from asynccrawl.sources.custom.settings import Connector, Hierarchy
 
 if TYPE_CHECKING:
@@ -18,45 +20,6 @@ if TYPE_CHECKING:
 
 _SQLITE_FILE = re.compile(r"sqlite:///([^?]+)")
 _PASSWORD = re.compile(r"://[^/:]*:.*@|\?.*(pass|pwd|secret|token|key|odbc_connect)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table, view or query, and the columns that make a document of each row. No other column is read."""
-
-    name: str
-    """`table` or `schema.table`. With a query, any name."""
-    _: KW_ONLY
-    text: Sequence[str]
-    key: Sequence[str] = ("id",)
-    """Together unique, and never null."""
-    query: str | None = None
-    format: Literal["text", "html", "markdown"] = "text"
-    title: str | None = None
-    url: str | None = None
-    version: str | None = None
-    """Changes whenever the text does. Without it, every run reads the text to compare it."""
-    allow: str | None = None
-    """Lists who may read the row: an array, a JSON array, or names between commas."""
-    deny: str | None = None
-    metadata: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for setting in ("text", "key", "metadata"):
-            names = getattr(self, setting)
-            object.__setattr__(self, setting, (names,) if isinstance(names, str) else tuple(names))
-        if not (self.text and self.key):
-            raise UsageError(f"table {self.name!r} needs a key column and a text column")
-        if not all(isinstance(name, str) and name.strip() for name in (self.name, *self.columns(with_text=True))):
-            raise UsageError("the names of a table and its columns are strings, none of them empty")
-        if self.format not in ("text", "html", "markdown"):
-            raise UsageError(f"format is text, html or markdown, not {self.format!r}")
-        if self.deny and not self.allow:
-            raise UsageError(f"table {self.name!r} has a deny column, and needs an allow column too")
-
-    def columns(self, *, with_text: bool) -> list[str]:
-        optional = (each for each in (self.title, self.url, self.version, self.allow, self.deny) if each is not None)
-        return list(dict.fromkeys((*self.key, *optional, *self.metadata, *(self.text if with_text else ()))))
 
 
 @dataclass(frozen=True)
@@ -79,13 +42,12 @@ class Sql(Connector):
             address = f"sqlite:///{Path(found[1]).expanduser().absolute()}"  # a later run may start elsewhere
         is_plain = isinstance(address, str) and not _PASSWORD.search(address)
         self._set("database", address if is_plain or isinstance(address, Secret) else Secret(address))
-        self._set("name", self.name.strip() or self.default_name())
+        self._set("name", checked("name", str, self.name).strip() or self.default_name())
         super().__post_init__()
         if is_plain:
             self._set("database", address)  # no secret after all, so it can be remembered
-        self._set("tables", (self.tables,) if isinstance(self.tables, Table) else tuple(self.tables))
         self._set("extraction", without_guessing(self.extraction))
-        if not self.tables or not all(isinstance(table, Table) for table in self.tables):
+        if not self.tables:
             raise UsageError("tables takes a list of Table, at least one: nothing is read that is not named")
         if len({table.name for table in self.tables}) < len(self.tables):
             raise UsageError("two tables have the same name")
@@ -112,5 +74,5 @@ class Sql(Connector):
             raise MissingExtra("sql", "a SQL source")
         from asynccrawl.sources.connectors.sql_rows import open_database
 
-        async with open_database(self) as database:
+        async with open_database(self.database, self.password, self.tables, self.provider, self.deadline) as database:
             yield Hierarchy(database.discover, database.extract)

@@ -15,10 +15,11 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from asynccrawl.errors import NodeError, SourceError
 from asynccrawl.model import Content, Listing, Node, Permissions, Reason, digest
-from asynccrawl.net.secrets import conceal, reveal
+from asynccrawl.net.secrets import Secret, conceal, reveal
 from asynccrawl.sources.connectors.bodies import Item, as_html, as_listed, as_page
-from asynccrawl.sources.connectors.sql import Sql, Table
 from asynccrawl.sources.connectors.sql_snapshot import Batches, Snapshot
+from asynccrawl.sources.connectors.sql_table import Table
+from asynccrawl.sources.custom.access import NOBODY, Unverified
 
 Row = Mapping[Any, Any]
 
@@ -28,9 +29,11 @@ _POSTGRES_ARRAY = re.compile(rf"\{{(?:(?:{_ELEMENT})(?:,(?:{_ELEMENT}))*)?\}}")
 
 
 @asynccontextmanager
-async def open_database(settings: Sql) -> AsyncIterator["Database"]:
-    engine = await asyncio.to_thread(_engine, settings)
-    readers = {quote(table.name, safe=""): TableReader(settings, engine, table) for table in settings.tables}
+async def open_database(
+    url: Secret | str, password: Secret | str | None, tables: Sequence[Table], provider: str, deadline: float
+) -> AsyncIterator["Database"]:
+    engine = await asyncio.to_thread(_engine, url, password)
+    readers = {quote(table.name, safe=""): TableReader(engine, table, provider, deadline) for table in tables}
     try:
         for reader in readers.values():
             await asyncio.to_thread(reader.check)
@@ -54,9 +57,10 @@ class Database:
 
 
 class TableReader:
-    def __init__(self, settings: Sql, engine: sa.Engine, table: Table) -> None:
+    def __init__(self, engine: sa.Engine, table: Table, provider: str, deadline: float) -> None:
         self.table = table
-        self._settings = settings
+        self._provider = provider
+        self._deadline = deadline
         self._engine = engine
         self._relation = _relation(table)
         self._snapshots: dict[bool, Snapshot] = {}
@@ -140,7 +144,7 @@ class TableReader:
             with self._engine.connect() as connection:
                 if connection.dialect.name == "postgresql":
                     connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-                    connection.exec_driver_sql(f"SET LOCAL statement_timeout = {self._settings.deadline * 1000:.0f}")
+                    connection.exec_driver_sql(f"SET LOCAL statement_timeout = {self._deadline * 1000:.0f}")
                 with connection.execute(query.execution_options(yield_per=_PAGE)) as result:
                     yield from result.mappings().partitions(_PAGE)
         except DBAPIError as error:
@@ -156,37 +160,36 @@ class TableReader:
         title = " ".join(_text(row[table.title]).split()) if table.title else ""
         marks = [row[table.version]] if table.version else [row[name] for name in table.text]
         recipe = repr((table.text, table.format, table.query))
-        return Node(
+        node = Node(
             identity,
             "page",
             title,
             (table.url and _text(row[table.url]).strip()) or None,
             version=None if table.version and marks == [None] else digest(recipe, title, *map(_text, marks)),
             metadata={name: _plain(row[name]) for name in table.metadata if row[name] is not None},
-            permissions=self._permissions(table, row),
             has_children=False,
             data={"key": key},
         )
-
-    def _permissions(self, table: Table, row: Row) -> Permissions | None:
         if not table.allow:
-            return None
+            return node
         allow, deny = _names(row[table.allow]), _names(row[table.deny] if table.deny else None)
         if allow is None or deny is None:
-            return Permissions.only(())
-        prefix = self._settings.provider
-        return Permissions.only([f"{prefix}:{name}" for name in allow], [f"{prefix}:{name}" for name in deny])
+            column = table.allow if allow is None else table.deny
+            cause = f"nobody may read the rows of {table.name} whose {column} is not a list of identities"
+            return Unverified.of(node.replace(permissions=NOBODY), cause)
+        allow, deny = ([f"{self._provider}:{name}" for name in names] for names in (allow, deny))
+        return node.replace(permissions=Permissions.only(allow, deny))
 
 
-def _engine(settings: Sql) -> sa.Engine:
+def _engine(database: Secret | str, password: Secret | str | None) -> sa.Engine:
     try:
-        url = sa.make_url(reveal(settings.database).strip())
+        url = sa.make_url(reveal(database).strip())
     except (ArgumentError, ValueError):
         raise SourceError("database is not a URL such as postgresql://user@host/name") from None
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
-    if settings.password:
-        url = url.set(password=reveal(settings.password))
+    if password:
+        url = url.set(password=reveal(password))
     conceal(url.password or "")
     if url.get_backend_name() == "sqlite" and "uri" not in url.query:
         # Read-only, or a misspelt path would become an empty database.

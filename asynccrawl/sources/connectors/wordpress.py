@@ -8,11 +8,12 @@ from html import unescape
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from asynccrawl.errors import HttpError, NodeError, SourceError, UsageError
-from asynccrawl.model import PUBLIC, Listing, Node, Permissions, digest
+from asynccrawl.model import PUBLIC, Listing, Node, Permissions, Reason, digest
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import Secret
 from asynccrawl.sources.connectors.bodies import Bodies, Item, as_page
-from asynccrawl.sources.connectors.service import Api, Service, fixed_login
+from asynccrawl.sources.connectors.service import Api, Service, fixed_login, is_closed_to_visitors
+from asynccrawl.sources.custom.access import Unverified
 from asynccrawl.sources.custom.settings import Hierarchy
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class WordPress(Service):
     async def connect(self, http: "Client") -> AsyncIterator[Hierarchy]:
         blog = _Blog(self, http, gated=super().has_credentials)
         await blog.open()
-        yield Hierarchy(blog.discover, blog.bodies.take)
+        yield Hierarchy(blog.discover, blog.bodies.take, is_hidden=blog.bodies.is_missing)
 
 
 class _Blog:
@@ -66,6 +67,7 @@ class _Blog:
         # Published posts are read as a visitor, so that what a plugin shows only to members is never called public.
         self._readers = {"publish": Api(http, settings.url, None), "private": self._member}
         self._published = None if gated else PUBLIC
+        self._probe_error: str | None = None
         self.bodies = Bodies(self._load)
 
     async def open(self) -> None:
@@ -73,29 +75,40 @@ class _Blog:
         try:
             await _ask(self._readers["publish"], settings.post_types[0], per_page=1, _fields="id")
         except NodeError as error:
-            if not settings.user or (isinstance(error, HttpError) and error.status not in (401, 403)):
+            is_refused = (
+                error.status in (401, 403) if isinstance(error, HttpError) else error.reason is Reason.UNREADABLE
+            )
+            if not (settings.user and is_refused):
                 raise SourceError(f"cannot read the WordPress REST API of {settings.url}: {error}") from None
             self._readers["publish"], self._published = self._member, None
+            if not is_closed_to_visitors(error):
+                self._probe_error = f"cannot tell whether visitors may read the posts ({error})"
         if settings.user:
             await _ask(self._member, "users/me")
 
     async def discover(self, parent: Node, cursor: str | None) -> Listing:
         if not parent.id:
             return Listing(self._collections())
-        offset, last = map(int, cursor.split()) if cursor else (0, 0)
-        response = await self._posts(parent, offset=offset, per_page=_PAGE, orderby="id", order="asc")
-        ids = [post["id"] for post in response.json()]
-        items = self._items(parent, [post for post in response.json() if post["id"] > last])
-        self.bodies.hold(items)
+        # The highest id so far, and the size of the list if the last page was short. Either may be 0.
+        offset, last, earlier_total, *_ = map(int, f"{cursor or ''} 0 0 0".split())
+        try:
+            response = await self._posts(parent, offset=offset, per_page=_PAGE, orderby="id", order="asc")
+        except HttpError as error:
+            if "rest_forbidden_status" in error.detail:  # the account's role has no private posts of this type
+                return Listing()
+            raise
+        posts = response.json()
+        ids = [post["id"] for post in posts]
+        self.bodies.hold(items := self._items(parent, [post for post in posts if post["id"] > last]))
         # Posts that the reader may not see are dropped after paging, so a short page is not the end.
-        total = response.headers.get("X-WP-Total", "")
-        has_more = offset + _PAGE < int(total) if total.isdecimal() else max(ids, default=0) > last
-        return Listing(
-            [node for node, _ in items],
-            f"{offset + _PAGE - _OVERLAP} {max([last, *ids])}" if has_more else None,
-            # Deletions pull later posts onto pages already read. Meeting a post again proves that none slipped by.
-            partial=bool(cursor) and not any(each <= last for each in ids),
-        )
+        total = int(header) if (header := response.headers.get("X-WP-Total", "")).isdecimal() else None
+        has_more = max(ids, default=0) > last if total is None else offset + _PAGE < total
+        # Deletions pull later posts onto pages already read. Meeting a post again proves that none slipped by.
+        # After a short page the overlap may hold only hidden posts, and the size of the list has to tell.
+        is_steady = not cursor or any(each <= last for each in ids) or 0 < earlier_total <= (total or 0)
+        following = f"{offset + _PAGE - _OVERLAP} {max([last, *ids])} {(total or 0) if len(ids) < _PAGE else 0}"
+        locked = [f"{parent.data['type']}/{post['id']}" for post in posts if _has_password(post)]
+        return Listing([node for node, _ in items], following if has_more else None, not is_steady, deleted=locked)
 
     def _collections(self) -> list[Node]:
         settings = self._settings
@@ -116,10 +129,10 @@ class _Blog:
     def _items(self, like: Node, posts: list[dict[str, Any]]) -> list[Item]:
         items, post_type = [], like.data["type"]
         for post in posts:
-            if (content := post.get("content", {})).get("protected"):
+            if _has_password(post):
                 continue
             title = unescape(re.sub(r"<[^>]*>", "", post.get("title", {}).get("rendered", "")))
-            body = content.get("rendered", "")
+            body = post.get("content", {}).get("rendered", "")
             insiders = Permissions.only([f"wordpress:private:{post_type}", f"wordpress:user:{post.get('author', 0)}"])
             node = Node(
                 f"{post_type}/{post['id']}",
@@ -133,15 +146,21 @@ class _Blog:
                 has_children=False,
                 data=like.data | {"id": post["id"]},
             )
+            if self._probe_error and node.permissions is None:
+                node = Unverified.of(node, self._probe_error, may_be_public=True)
             items.append((node, as_page(title, body)))
         return items
+
+
+def _has_password(post: dict[str, Any]) -> bool:
+    return bool(post.get("content", {}).get("protected"))
 
 
 async def _ask(api: Api, route: str, **query: object) -> Response:
     # Unlike /wp-json/, this form of address works whatever the site's permalink settings.
     response = await api.get("", {"rest_route": f"/wp/v2/{route}", **query})
     if not response.ok:
-        code = re.search(rb'"code":\s*"(\w+)"', response.body)
-        raise HttpError(response.status, f"({code[1].decode()}) for {route}" if code else "")
+        codes = re.findall(r'"code":\s*"(\w+)"', response.body.decode(errors="replace"))
+        raise HttpError(response.status, f"({codes[-1]}) for {route}" if codes else "")  # the last is the most exact
     response.json()
     return response

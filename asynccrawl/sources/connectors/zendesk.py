@@ -1,8 +1,8 @@
 """The articles of a Zendesk Help Center."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import KW_ONLY, dataclass
+from contextlib import asynccontextmanager
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from asynccrawl.errors import NodeError, SourceError, UsageError
@@ -10,7 +10,19 @@ from asynccrawl.model import PUBLIC, Listing, Node, Permissions, digest
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret, reveal
 from asynccrawl.sources.connectors.bodies import Bodies, Item, as_page
-from asynccrawl.sources.connectors.service import NOBODY, Api, Login, Service, fixed_login, issued, segment
+from asynccrawl.sources.connectors.service import (
+    LOOKUP_ERRORS,
+    Api,
+    Login,
+    Service,
+    cause_of,
+    fixed_login,
+    is_closed_to_visitors,
+    is_refusal,
+    issued,
+    segment,
+)
+from asynccrawl.sources.custom.access import NOBODY, Unverified
 from asynccrawl.sources.custom.settings import Hierarchy
 
 if TYPE_CHECKING:
@@ -51,9 +63,9 @@ class Zendesk(Service):
     @asynccontextmanager
     async def connect(self, http: "Client") -> AsyncIterator[Hierarchy]:
         root, login = f"{self.url}/api/v2", self._login(http)
-        # First, before a session's cookie can make the visitor somebody.
-        is_visitor = login and not super().has_credentials
-        public = await _visible_sections(Api(http, root, None)) if is_visitor else set()
+        visitor = _VisitorView()
+        if login and not super().has_credentials:
+            await visitor.look(Api(http, root, None))  # first, before a session's cookie can make it somebody
         api = Api(http, root, login)
         try:
             enabled = (await api.json("help_center/locales.json"))["locales"]
@@ -62,8 +74,8 @@ class Zendesk(Service):
         locales = [each.lower().replace("_", "-") for each in self.locales] or enabled
         if unknown := sorted(set(locales) - set(enabled)):
             raise SourceError(f"the help center has no locale {unknown[0]!r}; it has {', '.join(enabled)}")
-        centre = _HelpCenter(api, locales, public, self.has_credentials)
-        yield Hierarchy(centre.discover, centre.bodies.take)
+        centre = _HelpCenter(api, locales, visitor, self.has_credentials)
+        yield Hierarchy(centre.discover, centre.bodies.take, is_hidden=centre.is_hidden)
 
     def _login(self, http: "Client") -> Login | None:
         if self.token:
@@ -79,11 +91,32 @@ class Zendesk(Service):
         return login
 
 
+@dataclass
+class _VisitorView:
+    """The sections that an anonymous visitor can see."""
+
+    sections: set[tuple[str, int]] = field(default_factory=set)
+    listed: set[str] = field(default_factory=set)
+    """The locales whose sections were listed to the end."""
+    error: str | None = None
+
+    async def look(self, api: Api) -> None:
+        try:
+            for locale in (await api.json("help_center/locales.json"))["locales"]:
+                cursor: str | None = ""
+                while cursor is not None:
+                    answer, cursor = await _page(api, f"help_center/{segment(locale)}/sections.json", cursor, {})
+                    self.sections.update((locale, section["id"]) for section in answer["sections"])
+                self.listed.add(locale)
+        except LOOKUP_ERRORS as error:
+            self.error = None if is_closed_to_visitors(error) else cause_of(error)
+
+
 class _HelpCenter:
-    def __init__(self, api: Api, locales: list[str], public: set[tuple[str, int]], signed_in: bool) -> None:
+    def __init__(self, api: Api, locales: list[str], visitor: _VisitorView, signed_in: bool) -> None:
         self._api = api
         self._locales = locales
-        self._public = public
+        self._visitor = visitor
         self._signed_in = signed_in
         self.bodies = Bodies(self._load)
 
@@ -99,7 +132,16 @@ class _HelpCenter:
         self.bodies.hold(items := self._items(parent.id, answer["articles"], answer))
         if cursor is None:
             await self._confirm_login()
-        return Listing([node for node, _ in items], cursor)
+        drafts = [f"{parent.id}/{article['id']}" for article in answer["articles"] if article["draft"]]
+        return Listing([node for node, _ in items], cursor, deleted=drafts)
+
+    async def is_hidden(self, node: Node) -> bool:
+        try:
+            return await self.bodies.is_missing(node)
+        except NodeError as error:
+            if is_refusal(error):
+                return True
+            raise
 
     async def _confirm_login(self) -> None:
         """If a bad token were served as a visitor is, every restricted article would seem deleted."""
@@ -138,30 +180,24 @@ class _HelpCenter:
                 "text/html",
                 digest(title, body),
                 {name: value for name, value in metadata.items() if value},
-                self._readers(locale, article) if self._signed_in else None,
                 has_children=False,
             )
+            node = self._with_readers(node, locale, article) if self._signed_in else node
             items.append((node, as_page(title, body, locale)))
         return items
 
-    def _readers(self, locale: str, article: dict[str, Any]) -> Permissions | None:
+    def _with_readers(self, node: Node, locale: str, article: dict[str, Any]) -> Node:
         if not article.keys() & {"user_segment_id", "user_segment_ids"}:
-            return NOBODY
+            return node.replace(permissions=NOBODY)
         if segments := {article.get("user_segment_id"), *(article.get("user_segment_ids") or ())} - {None}:
-            return Permissions.only(f"zendesk:segment:{each}" for each in segments)
+            return node.replace(permissions=Permissions.only(f"zendesk:segment:{each}" for each in segments))
         # No segment means everyone who gets that far, but a section may be a draft, or the whole site closed.
-        return PUBLIC if (locale, article["section_id"]) in self._public else None
-
-
-async def _visible_sections(visitor: Api) -> set[tuple[str, int]]:
-    visible: set[tuple[str, int]] = set()
-    with suppress(NodeError):
-        for locale in (await visitor.json("help_center/locales.json"))["locales"]:
-            cursor: str | None = ""
-            while cursor is not None:
-                answer, cursor = await _page(visitor, f"help_center/{segment(locale)}/sections.json", cursor, {})
-                visible.update((locale, section["id"]) for section in answer["sections"])
-    return visible
+        visitor = self._visitor
+        if (locale, article["section_id"]) in visitor.sections:
+            return node.replace(permissions=PUBLIC)
+        if visitor.error and locale not in visitor.listed:
+            return Unverified.of(node, f"cannot tell which articles are public ({visitor.error})", may_be_public=True)
+        return node
 
 
 async def _page(api: Api, path: str, cursor: str | None, query: dict[str, str]) -> tuple[Any, str | None]:

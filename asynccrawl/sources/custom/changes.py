@@ -2,6 +2,7 @@
 
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Listing, Node, Reason, State
+from asynccrawl.sources.custom.lineage import entries_of
 from asynccrawl.sources.custom.listings import as_children, decode_node, has_children
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.visitor import Context
@@ -18,21 +19,29 @@ class Changes:
     async def placed(self, listing: Listing) -> Outlinks:
         """Put each node under its parent, and take it from any that it has left."""
         stored = await self._context.recall(each.id for each in listing.nodes)
-        before = {key: decode_node(each.payload).parent for key, each in stored.items() if each.payload}
-        nodes = {each.id: each for each in listing.nodes}
-        for key, node in nodes.items():
-            if node.parent is None:
-                nodes[key] = node.replace(parent=before[key] if key in before else await self._only_parent(node))
-        moved = {key for key, parent in before.items() if nodes[key].parent != parent}
+        before = {
+            key: {each.parent for each in await entries_of(self._context, row)}
+            for key, row in stored.items()
+            if row.payload
+        }
+        nodes, moved = [], set()
+        for key, node in {each.id: each for each in listing.nodes}.items():
+            old = before.get(key, set())
+            new = {node.parent} if node.parent is not None else old or {await self._only_parent(node)}
+            if len(old) > 1:  # a change does not say which of them it has left, if any
+                new = new | old
+            elif old and old != new:
+                moved.add(key)
+            nodes += [node.replace(parent=parent) for parent in sorted(new)]
 
         # The rest are found when their parents are listed, or else lie outside what the source covers.
-        parents = await self._context.recall({each.parent or ROOT for each in nodes.values()})
+        parents = await self._context.recall({each.parent or ROOT for each in nodes})
         ids = {key: parent.id for key, parent in parents.items() if self._is_open(parent)}
         placed = [
             node
-            for key, node in nodes.items()
+            for node in nodes
             if (parent := node.parent or ROOT) in ids
-            and (self._has_room(parents[parent]) or (key in before and key not in moved))
+            and (self._has_room(parents[parent]) or parent in before.get(node.id, ()))
         ]
         return Outlinks(as_children(placed, ids), moved=sorted(moved), follow_stored=False)
 

@@ -22,6 +22,7 @@ class Connection:
     def __init__(self, settings: Connector, hierarchy: Hierarchy) -> None:
         self.root = Node(ROOT, "folder", settings.name)
         self.lists_changes = hierarchy.changes is not None
+        self.hides = hierarchy.is_hidden is not None
         self._settings = settings
         self._hierarchy = hierarchy
         self._turn = AsyncLimiter(1, settings.call_gap).acquire if settings.call_gap else None
@@ -32,6 +33,10 @@ class Connection:
     async def changes(self, checkpoint: str, cursor: str | None) -> Listing:
         assert self._hierarchy.changes
         return checked("changes", await self._call("changes", self._hierarchy.changes, checkpoint, cursor))
+
+    async def is_hidden(self, node: Node) -> bool:
+        assert self._hierarchy.is_hidden
+        return await self._call("is_hidden", self._hierarchy.is_hidden, node) is True
 
     async def extract(self, node: Node) -> Extracted:
         content = await self._call("extract", self._hierarchy.extract, node)

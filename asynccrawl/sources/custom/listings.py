@@ -48,10 +48,10 @@ def has_children(node: Node) -> bool:
 def as_children(nodes: Iterable[Node], parents: Mapping[str, int] | None = None) -> list[Children]:
     """Group nodes, each of which names its parent. With `parents`, they go under those nodes of the store."""
     groups: defaultdict[tuple[str, int | None], list[Node]] = defaultdict(list)
-    for node in {each.id: each for each in nodes}.values():
+    for node in {(each.id, each.parent): each for each in nodes}.values():
         groups[node.kind, parents[node.parent or ROOT] if parents else None].append(node)
     return [
-        Children(Edge.CHILD, kind, {each.id: each.url for each in group}, _payloads(group), parent)
+        Children(Edge.CHILD, kind, {each.id: each.url for each in group}, _payloads(group), parent, inherit=True)
         for (kind, parent), group in groups.items()
     ]
 

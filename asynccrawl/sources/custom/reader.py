@@ -1,11 +1,13 @@
 """Bringing one node's document up to date, with no call to `extract` unless its content may have changed."""
 
 import re
+from contextlib import suppress
 
 import msgspec
 
 from asynccrawl.errors import NodeError
-from asynccrawl.model import RESTRICTED, Node, Permissions, Reason, State, digest, document_id
+from asynccrawl.model import PUBLIC, RESTRICTED, Node, Permissions, Reason, State, digest, document_id
+from asynccrawl.sources.custom.access import NOBODY
 from asynccrawl.sources.custom.connection import Connection
 from asynccrawl.sources.custom.content import Covered, Label, ending_of, labelled, read_content, unlabelled
 from asynccrawl.sources.custom.lineage import Heir
@@ -18,6 +20,9 @@ _VERDICTS = {
     Reason.DELETED: Verdict.GONE,
     **dict.fromkeys((Reason.UNSUPPORTED_TYPE, Reason.LANGUAGE, Reason.EMPTY), Verdict.SKIPPED),
 }
+_UNVERIFIED = Outcome(
+    Verdict.UNAVAILABLE, Reason.SOURCE_ERROR, "cannot tell who may read its new text, so the old stays"
+)
 
 
 class Stamp(msgspec.Struct, frozen=True, array_like=True):
@@ -59,10 +64,17 @@ class Reader:
             is_settled = bool(known.mime_type) or known.state == State.SKIPPED
             if is_settled and (stamp.label == before.label or not before.covered):
                 return Outcome(Verdict.NOT_MODIFIED)
+            if heir.shared and known.mime_type and not self._settings.transforms:
+                return Outcome(Verdict.NOT_MODIFIED)  # it is amended once all its parents have been listed
             if relabelled := await self._relabel(known, label, stamp, before):
                 return relabelled
         if not self._context.controls.extract:
             return await self._keeping_text(known, label.permissions, Outcome(Verdict.DISCOVERED))
+
+        if heir.unverified and label.permissions not in (NOBODY, RESTRICTED):
+            is_same = before and stamp.content == before.content and node.version is not None
+            outcome = Outcome(Verdict.UNCHECKED) if is_same else _UNVERIFIED
+            return await self._keeping_text(known, label.permissions, outcome)
 
         try:
             return await self._extract(node, label, stamp)
@@ -74,32 +86,48 @@ class Reader:
             return outcome.replace(version=stamp.text(None))
         return await self._keeping_text(known, label.permissions, outcome)
 
-    async def amend(self, known: NodeRow, heir: Heir | None) -> Outcome | None:
-        """Correct a stored document without asking the source anything. No heir means no known place, so no readers."""
+    async def is_current(self, known: NodeRow, heir: Heir) -> bool:
+        before = _stamp_of(known)
+        return before is not None and before.label == Stamp.of(heir.node, await self._label(known, heir)).label
+
+    async def amend(self, known: NodeRow, heir: Heir) -> Outcome | None:
+        """Correct the label of a stored document, after the loop."""
         outcome, before = Outcome(Verdict.UNCHECKED, links=DEAD_END), _stamp_of(known)
-        if heir:
-            label = await self._label(known, heir)
-            stamp = Stamp.of(heir.node, label)
-            if before and stamp.content == before.content:
-                if stamp.label == before.label:
-                    return None
-                if relabelled := await self._relabel(known, label, stamp, before):
-                    return outcome.replace(record=relabelled.record, version=relabelled.version)
-            if known.state == State.CRAWLED:
-                outcome = outcome.replace(verdict=Verdict.DISCOVERED)
-        outcome = await self._keeping_text(known, label.permissions if heir else RESTRICTED, outcome)
-        if outcome.readers and before:  # the stored label is no longer the one that the stamp describes
-            return outcome.replace(version=Stamp(before.content, "").text(before.covered))
-        return outcome if outcome.readers or outcome.state else None
+        label = await self._label(known, heir)
+        stamp = Stamp.of(heir.node, label)
+        if before and stamp.content == before.content:
+            if stamp.label == before.label:
+                return None
+            if relabelled := await self._relabel(known, label, stamp, before):
+                return outcome.replace(record=relabelled.record, version=relabelled.version)
+            if known.state == State.CRAWLED and self._context.controls.extract and not (heir.stale or heir.unverified):
+                with suppress(NodeError):
+                    return (await self._extract(heir.node, label, stamp)).replace(links=DEAD_END)
+        if known.state == State.CRAWLED:
+            return await self._keeping_text(known, label.permissions, outcome.replace(verdict=Verdict.DISCOVERED))
+        return await self.narrow(known, label.permissions)
+
+    async def narrow(self, known: NodeRow, readers: Permissions) -> Outcome | None:
+        """Take readers from a stored document, and leave all else to its next visit."""
+        links = DEAD_END.replace(revisit=[known.key] if known.pending else [])
+        outcome = await self._keeping_text(known, readers, Outcome(Verdict.UNCHECKED, links=links))
+        return outcome if outcome.readers else None
+
+    def most_readers(self, heir: Heir) -> Permissions:
+        """Where a look-up has failed, the lack of a restriction says nothing."""
+        return self._settings.permissions(heir.node.permissions or (PUBLIC if heir.unverified else None))
 
     async def _label(self, known: NodeRow, heir: Heir) -> Label:
         settings, node, metadata = self._settings, heir.node, heir.node.metadata
         if settings.extraction.url_fields and (found := re.search(settings.extraction.url_fields, node.url or "")):
             metadata = {key: value for key, value in found.groupdict().items() if value} | metadata
         ending = "" if node.kind == "page" else ending_of(node.name)
-        readers = settings.permissions(node.permissions)
-        if not heir.confirmed and (document := await self._context.document(known)):
-            readers = document.permissions.shared_with(readers)  # it may have restrictions that nobody has heard of
+        readers = self.most_readers(heir)
+        if heir.stale or heir.unverified:  # it may have restrictions that nobody has heard of
+            if document := await self._context.document(known):
+                readers = _common(document.permissions, readers)
+            elif heir.unverified:
+                readers = NOBODY
         return Label(document_id(settings.name, node.id), settings.name, node.name, ending, node.url, metadata, readers)
 
     async def _extract(self, node: Node, label: Label, stamp: Stamp) -> Outcome:
@@ -124,9 +152,14 @@ class Reader:
     async def _keeping_text(self, known: NodeRow, readers: Permissions, outcome: Outcome) -> Outcome:
         """A text that may be out of date loses the readers that its node has lost, and gains none."""
         document = await self._context.document(known)
-        if document is None or (common := document.permissions.shared_with(readers)) == document.permissions:
+        if document is None or (common := _common(document.permissions, readers)) == document.permissions:
             return outcome
-        return outcome.replace(readers=common)
+        before = _stamp_of(known)  # whose label is no longer the stored one
+        return outcome.replace(readers=common, version=before and Stamp(before.content, "").text(before.covered))
+
+
+def _common(stored: Permissions, readers: Permissions) -> Permissions:
+    return NOBODY if NOBODY in (stored, readers) else stored.shared_with(readers)
 
 
 def _stamp_of(known: NodeRow) -> Stamp | None:

@@ -27,6 +27,8 @@ class Hierarchy:
     extract: Extract
     changes: Changes | None = None
     """Given the last run's checkpoint and a cursor, returns one page of what changed or was deleted since."""
+    is_hidden: Callable[[Node], Awaitable[bool]] | None = None
+    """Whether the service withholds a node that it no longer lists. If so, nobody may read it until it is deleted."""
 
 
 @dataclass(frozen=True, kw_only=True)

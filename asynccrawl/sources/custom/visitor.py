@@ -1,15 +1,16 @@
 """Visiting one node of a custom source: a page of its children, and then its content."""
 
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
 from asynccrawl.errors import NodeError, UsageError
-from asynccrawl.model import Reason, digest
+from asynccrawl.model import Listing, Node, Reason, digest
+from asynccrawl.sources.custom.access import Unverified
+from asynccrawl.sources.custom.amendments import Amendments
 from asynccrawl.sources.custom.changes import Changes
 from asynccrawl.sources.custom.checkpoints import Checkpoints
 from asynccrawl.sources.custom.connection import connected
 from asynccrawl.sources.custom.lineage import Heir, Lineage
-from asynccrawl.sources.custom.listings import as_children, has_children
+from asynccrawl.sources.custom.listings import as_children, decode_node, has_children
 from asynccrawl.sources.custom.paging import Paging
 from asynccrawl.sources.custom.reader import Reader
 from asynccrawl.sources.custom.settings import Connector
@@ -24,11 +25,13 @@ class CustomVisitor(Visitor):
         super().__init__(context)
         self.settings = settings
         self._lineage = Lineage(context)
+        self._settled = Lineage(context, settled=True)
         self._excluded = Patterns(context.source.all_exclusions)
         self._changes = Changes(context, self._excluded, settings.depth)
         self._pagings: dict[str, Paging] = {}
         self._since: str | None = None
         self._root_error: str | None = None
+        self._is_finished = False
 
     async def open(self) -> None:
         context, controls = self.context, self.context.controls
@@ -58,6 +61,7 @@ class CustomVisitor(Visitor):
 
     def finished(self) -> None:
         self._checkpoints.advance()
+        self._is_finished = True
 
     async def locate(self, address: str) -> tuple[str, str | None]:
         if not (found := await self.context.store.read(graph.by_key_or_url, self.context.source.id, address)):
@@ -75,6 +79,7 @@ class CustomVisitor(Visitor):
         if known.key == ROOT:
             return await self._visit_root(known)
         heir = await self._lineage.of(known)
+        self.context.source.state.has_shared |= heir.shared
         listed = await self._visit_children(known, heir)
         if listed.links.cursor is not None:
             return listed
@@ -83,6 +88,8 @@ class CustomVisitor(Visitor):
                 return Outcome(Verdict.GONE, listed.reason or Reason.EMPTY, "it has become a folder", listed.links)
             return listed
 
+        if heir.shared and await self._reader.is_current(known, settled := await self._settled.of(known)):
+            heir = settled  # or it would change on every run, and back again
         outcome = await self._reader.read(known, heir)
         if listed.verdict is Verdict.UNAVAILABLE:
             if outcome.verdict is Verdict.GONE or self.settings.transforms:  # that may hide this failure
@@ -91,22 +98,9 @@ class CustomVisitor(Visitor):
                 outcome = outcome.replace(verdict=listed.verdict, reason=listed.reason, detail=listed.detail)
         return outcome.replace(links=listed.links)
 
-    async def amendments(self) -> AsyncIterator[list[tuple[NodeRow, Outcome]]]:
-        """Check every document against its ancestors, unless the loop has just done so in good order."""
-        store, source, lineage, last = self.context.store, self.context.source, Lineage(self.context), 0
-        if not source.state.in_doubt and self.mode not in ("full", "discover"):
-            return
-        while batch := await store.read(graph.with_documents, source.id, last, missed_only=not source.state.in_doubt):
-            outcomes = []
-            for known in batch:
-                heir = None
-                with suppress(NodeError):
-                    heir = await lineage.of(known)
-                if outcome := await self._reader.amend(known, heir):
-                    outcomes.append((known, outcome))
-            last = batch[-1].id
-            yield outcomes
-        source.state.in_doubt = False
+    def amendments(self) -> AsyncIterator[list[tuple[NodeRow, Outcome]]]:
+        amendments = Amendments(self.settings, self.context, self._connection, self._reader)
+        return amendments.correct(self.mode) if self._is_finished else amendments.restrict()
 
     async def _visit_root(self, known: NodeRow) -> Outcome:
         outcome = await self._list(known, Heir(self._connection.root))
@@ -135,11 +129,11 @@ class CustomVisitor(Visitor):
         links = Outlinks()
         try:
             if since is None:
-                listing = await self._connection.discover(node, paging.cursor)
+                listing = await self._reconciled(await self._connection.discover(node, paging.cursor), node)
                 children = (each.replace(parent=node.id) for each in listing.nodes if each.id not in heir.line)
                 links = Outlinks(as_children(children))
             else:
-                listing = await self._connection.changes(since, paging.cursor)
+                listing = await self._reconciled(await self._connection.changes(since, paging.cursor), None)
                 links = await self._changes.placed(listing)
             links = links.replace(deleted=listing.deleted)
             if cycle := next((each.id for each in listing.nodes if each.id in heir.line), None):
@@ -147,12 +141,16 @@ class CustomVisitor(Visitor):
             cursor = paging.turn(listing)
         except NodeError as error:
             state.in_doubt = True
+            if node.kind == "folder" and self._connection.hides:  # or what is really gone would stay readable
+                self.unread_folder = node.name or node.id
             return Outcome(Verdict.UNAVAILABLE, error.reason, error.detail, links)
 
         if node.id == ROOT and listing.checkpoint is not None:
             self._checkpoints.issued(listing.checkpoint)
         if cursor is not None:
             self._pagings[node.id] = paging
+        if paging.partial and cursor is None:
+            self.context.warn(f"{node.name or node.id} was listed only in part, so nothing is deleted from it")
         if paging.partial and since is not None:
             self._checkpoints.hold()
         if paging.partial or links.moved or (since is not None and listing.nodes and self.settings.depth is not None):
@@ -160,3 +158,18 @@ class CustomVisitor(Visitor):
         return Outcome(
             Verdict.STORED, links=links.replace(cursor=cursor, complete=since is None and not paging.partial)
         )
+
+    async def _reconciled(self, listing: Listing, parent: Node | None) -> Listing:
+        """Compare a page with what is stored: note changes of access, and make up for look-ups that failed."""
+        state, nodes = self.context.source.state, []
+        stored = await self.context.recall([*(each.id for each in listing.nodes), *listing.deleted])
+        state.access_changed |= any(key in stored and stored[key].mime_type for key in listing.deleted)
+        for node in listing.nodes:
+            last = decode_node(row.payload) if (row := stored.get(node.id)) and row.payload else None
+            if isinstance(node, Unverified):
+                self.context.warn(node.cause)
+                node = node.reconciled(last.permissions if last else None, rebuild=self.context.controls.rebuild)
+            if last and (last.permissions, last.parent) != (node.permissions, parent.id if parent else node.parent):
+                state.access_changed = True
+            nodes.append(node)
+        return listing.replace(nodes=nodes)

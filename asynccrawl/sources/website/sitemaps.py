@@ -20,6 +20,8 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x0*26;|(?!(?:lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);))")
 _EMPTY_ELEMENT = re.compile(r"<((?:\w+:)?(?:loc|link|title|description|summary|name|language))(?:\s*/>|>\s*</\1>)")
 _FEED_ENTRY = re.compile(r"<(?:item|entry)(?:\s[^<>]*)?(?<!/)>")
+_ATOM_LINK = re.compile(r"<((?:\w+:)?link)\s[^<>]*+>(?:\s*</\1>)?")
+_OTHER_RELATION = re.compile(r"""\srel\s*=\s*["'](?!(?:[^"']*/)?alternate["'])""")
 _EXTENSION = re.compile(
     r"<((?:image:image|video:video|news:news))\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?\1\b))*+</\1>|<xhtml:link\b[^<>]*+>"
 )
@@ -92,7 +94,15 @@ def _repaired(xml: str) -> str:
     xml = _AMPERSAND.sub("&amp;amp;", xml)  # it unescapes twice, which would turn `&region=` into `®ion=`
     xml = _EMPTY_ELEMENT.sub("", _EXTENSION.sub("", _NOISE.sub("", xml)))
     xml = _DATE.sub(lambda date: date[0] if _is_date(date[2].strip()) else "", xml)
+    feed, *entries = xml.split("<entry")
+    xml = "<entry".join([feed, *map(_with_page_link_only, entries)])
     return _FEED_ENTRY.sub(r"\g<0><title>-</title>", xml)  # it skips entries without a title
+
+
+def _with_page_link_only(entry: str) -> str:
+    """An Atom entry's page is its `alternate` link. The parser would take `self`, which is the entry's own XML."""
+    page = next((link for link in _ATOM_LINK.finditer(entry) if not _OTHER_RELATION.search(link[0])), None)
+    return _ATOM_LINK.sub(lambda link: link[0] if link.start() == page.start() else "", entry) if page else entry
 
 
 def _is_date(text: str) -> bool:

@@ -1,3 +1,4 @@
+import random
 from base64 import b64encode
 from urllib.parse import quote
 
@@ -8,6 +9,7 @@ from asynccrawl import PUBLIC, Permissions, UsageError
 from asynccrawl.sources.connectors import confluence_editions
 from asynccrawl.sources.connectors.confluence import Confluence
 from tests.sources.connectors.fakes import TOO_FAST, Fake, answer, stored_bytes
+from tests.sources.connectors.faults import SEEDS, check_every_fault, http_faults
 from tests.support.sites import Reply, redirect
 
 KNOWN = web.RequestKey("known", bool)
@@ -27,6 +29,7 @@ class Wiki(Fake):
         self.pages["7"]["space"] = "OPEN"
         self.parents = {"2": "1", "3": "2"}
         self.restrictions = {}
+        self.hidden = set()  # from the account
         self.files = {"3": {"att1": "rota.txt", "att2": "photo.png"}}
 
     def source(self, **settings):
@@ -61,6 +64,8 @@ class Wiki(Fake):
         return [*self.line(parent), {"id": parent}] if (parent := self.parents.get(number)) else []
 
     def body(self, number):
+        if number in self.hidden or number not in self.pages:
+            return answer({}, 404)
         return answer({"body": {"storage": {"value": f"<p>{self.pages[number]['text']}</p>"}}})
 
     async def on_user(self, request):
@@ -108,7 +113,7 @@ class Cloud(Wiki):
 
     async def on_pages(self, request, space):
         r"""GET /wiki/api/v2/spaces/(\d+)/pages"""
-        pages = self.pages_in(request, [*self.spaces][int(space)])
+        pages = [each for each in self.pages_in(request, [*self.spaces][int(space)]) if each["id"] not in self.hidden]
         return self.listed(request, [page | {"parentId": self.parents.get(page["id"])} for page in pages])
 
     async def on_ancestors(self, request, number):
@@ -137,7 +142,8 @@ class DataCenter(Wiki):
     def listed(self, request, records):
         start, limit = int(request.query["start"]), int(request.query["limit"])
         links = {"next": f"{self.media.url}/next"} if start + limit < len(records) else {}
-        return answer({"results": records[start : start + limit], "start": start, "limit": limit, "_links": links})
+        shown = [each for each in records[start : start + limit] if each["id"] not in self.hidden]
+        return answer({"results": shown, "start": start, "limit": limit, "_links": links})
 
     async def on_spaces(self, request):
         """GET /wiki/rest/api/space"""
@@ -237,34 +243,151 @@ async def test_a_change_to_a_spaces_readers_is_noticed(trial, wiki):
     assert await readable(trial, STAFF) == {"7"}
 
 
-@pytest.mark.parametrize("reply", [answer({}, 403), answer({}, 500), answer({"operation": "read"})])
-async def test_restrictions_that_cannot_be_read_close_the_page_until_they_can(trial, wiki, reply):
+FAULTS = [answer({}, 403), answer({}, 429), answer({}, 500), answer({"operation": "read"})]
+
+
+@pytest.mark.parametrize("reply", FAULTS)
+async def test_restrictions_that_cannot_be_read_change_nobodys_access(trial, wiki, reply):
+    wiki.restrictions["2"] = [ANN, BO]
     source = wiki.source(public=True, retries=0)
     await trial.crawl(source)
+    before = await documents(trial)
     wiki.always("content/2/restriction", reply)
     report = await trial.crawl(source)
-    assert (report.failed, report.deleted) == (2, 0)
-    assert await readable(trial, STAFF) == {"1", "4", "5", "6", "7"}
-    wiki.always("nothing", None)
+    assert await documents(trial) == before
+    assert "restrictions of page 2" in report.warnings[0]
+
+    wiki.restrictions["1"] = [ANN]
+    wiki.pages["2"] |= {"version": 2, "text": "For fewer."}
+    assert (await trial.crawl(source)).failed == 1
+    assert await readable(trial, STAFF, BO) == {"4", "5", "6", "7"}
+    assert (await documents(trial))["2"].text == before["2"].text
+
+
+@pytest.mark.parametrize("settings", [{}, {"public": True}, {"allow": [STAFF, "team"]}])
+@pytest.mark.parametrize("reply", [*FAULTS, answer({}, 404)])
+async def test_a_space_keeps_its_known_readers_while_they_cannot_be_read(trial, wiki, reply, settings):
+    source = wiki.source(retries=0, attachments=False, **settings)
+    await trial.crawl(source)
+    before = await documents(trial)
+    wiki.always("permissions", reply)
+    wiki.pages["8"] = {"space": "ENG", "version": 1, "text": "New."}
+    for _ in range(2):
+        assert "who may read the space ENG" in (await trial.crawl(source)).warnings[0]
+        found = await documents(trial)
+        assert not found.pop("8").permissions.admits([STAFF, "team"])
+        assert found == before
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+async def test_where_a_spaces_readers_are_withheld_the_user_names_them(trial, wiki, status):
+    if status == 500 and isinstance(wiki, Cloud):
+        pytest.skip("only Data Center refuses with a 500")
+    wiki.restrictions["2"] = [ANN]
+    wiki.always("permissions", answer({}, status))
+    report = await trial.crawl(wiki.source(spaces="ENG", retries=0))
+    assert (report.added, report.failed) == (7, 0)
+    assert ("admin permission" in report.warnings[0]) == (status != 404)
+    assert await readable(trial, STAFF, ANN) == set()
+    await trial.crawl(wiki.source(spaces="ENG", retries=0, public=True))
+    assert await readable(trial) == ({"1", "4", "5", "6"} if status == 404 else set())
+    source = wiki.source(spaces="ENG", retries=0, allow=["team"])
+    await trial.crawl(source)
+    assert await readable(trial, "team") == {"1", "4", "5", "6"}
+    wiki.restrictions = {}
+    await trial.crawl(source)
+    assert len(await readable(trial, "team")) == 7
+
+
+@pytest.mark.parametrize("status", [403, 404])
+async def test_pages_under_a_draft_are_read_for_nobody(trial, wiki, status):
+    wiki.parents["1"] = "draft9"
+    wiki.always("draft9/restriction", answer({}, status))
+    report = await trial.crawl(wiki.source(public=True))
+    assert (report.added, report.failed) == (8, 0)
+    assert "draft" in report.warnings[0]
+    assert await readable(trial, STAFF) == {"4", "5", "6", "7"}
+    assert (await trial.crawl(wiki.source(public=True))).unchanged == 8
+    wiki.pages["2"] |= {"version": 2, "text": "Rewritten."}
+    report = await trial.crawl(wiki.source(public=True))
+    assert (report.updated, report.failed) == (1, 0)
+
+
+async def test_only_a_clear_refusal_of_visitors_closes_a_public_space(trial, wiki):
+    def answer_visitors(reply):
+        wiki.before = lambda request: None if "Authorization" in request.headers else reply
+
+    await trial.crawl(wiki.source())
+    answer_visitors(answer({}, 403))
+    wiki.spaces["ENG"] = ["leads"]
+    assert "which spaces are public" in (await trial.crawl(wiki.source())).warnings[0]
+    assert await readable(trial, STAFF) == await readable(trial) == {"7"}
+    assert len(await readable(trial, "confluence:group:leads")) == 8
+    answer_visitors(answer({"message": "Current user not permitted to use Confluence"}, 403))
+    assert not (await trial.crawl(wiki.source())).warnings
+    assert await readable(trial) == set()
+
+
+async def test_hidden_pages_lose_their_readers_while_their_deletion_is_held(trial, wiki):
+    source = wiki.source(mass_delete_count=0)
+    await trial.crawl(source)
+    wiki.hidden = set("2345")
+    for _ in range(2):
+        report = await trial.crawl(source)
+        assert (len(report.held), report.warnings) == (5, ())
+        assert await readable(trial, STAFF) == {"1", "6", "7"}
+    wiki.hidden = set()
     await trial.crawl(source)
     assert len(await readable(trial, STAFF)) == 8
 
 
-async def test_a_space_whose_readers_cannot_be_read_is_closed(trial, wiki):
-    await trial.crawl(wiki.source(public=True))
-    wiki.always("permissions", answer({}, 500))
-    report = await trial.crawl(wiki.source(public=True, retries=0))
-    assert (report.failed, report.deleted) == (2, 0)
+async def test_a_listing_that_wrongly_omits_pages_takes_no_readers(trial, wiki):
+    source = wiki.source(mass_delete_count=0)
+    await trial.crawl(source)
+    wiki.always("spaces/0/pages|spaceKey=ENG", answer({"results": [], "_links": {}}))
+    assert (await trial.crawl(source)).held
+    assert len(await readable(trial, STAFF)) == 8
+
+
+async def test_a_page_that_moved_to_a_space_that_cannot_be_listed_is_kept(trial, wiki):
+    await trial.crawl(wiki.source())
+    wiki.pages["4"]["space"] = "OPEN"
+    del wiki.pages["5"]
+    wiki.always("spaces/1/pages|spaceKey=OPEN", answer({}, 500))
+    assert (await trial.crawl(wiki.source(retries=0))).deleted == 0
+    assert await readable(trial, STAFF) == {*"123467", "att1"}
+
+
+async def test_a_restriction_that_was_seen_holds_though_the_run_fails(trial, wiki):
+    await trial.crawl(wiki.source())
+    wiki.spaces["ENG"] = ["leads"]
+    wiki.once("spaces/0/pages|spaceKey=ENG", lambda: setattr(wiki, "expired", True))
+    assert (await trial.crawl(wiki.source())).status == "failed"
     assert await readable(trial, STAFF) == {"7"}
 
 
-async def test_where_a_spaces_readers_are_withheld_the_user_names_them(trial, wiki):
+async def test_a_scoped_token_goes_through_the_gateway(trial, serve):
+    wiki, prefix = Cloud(serve), "/ex/confluence/11-ab"
+    route = wiki.site.otherwise
+    wiki.site.otherwise = lambda request: route(request.clone(rel_url=request.raw_path.removeprefix(prefix)))
+    assert (await trial.crawl(Confluence(wiki.url + prefix, user="me@example.com", token=TOKEN))).added == 8
+    assert all(path.startswith(f"{prefix}/wiki/") for path in wiki.site.requested())
+    assert f"{wiki.media.url}/2" in await trial.paths()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, wiki, seed):
+    rng = random.Random(seed)
+    del wiki.spaces["~odd/key"], wiki.pages["4"], wiki.pages["5"], wiki.pages["6"], wiki.files["3"]["att2"]
     wiki.restrictions["2"] = [ANN]
-    wiki.always("permissions", answer({}, 403))
-    assert (await trial.crawl(wiki.source(spaces="ENG"))).added == 7
-    assert await readable(trial, STAFF, ANN) == set()
-    await trial.crawl(wiki.source(spaces="ENG", allow=["team"]))
-    assert await readable(trial, "team") == {"1", "4", "5", "6"}
+
+    def edit():
+        edited, restricted = rng.choice("1237"), rng.choice("137")
+        wiki.pages[edited] |= {"version": 2, "text": "Rewritten."}
+        wiki.restrictions[restricted] = [BO]
+
+    source = wiki.source(retries=0, public=True)
+    await check_every_fault(source, http_faults(monkeypatch), edit, rng)
 
 
 async def test_a_deletion_between_pages_loses_no_other_page(trial, wiki):
@@ -331,6 +454,7 @@ async def test_a_space_that_cannot_be_seen_is_named(trial, wiki):
         ("example.atlassian.net", "https://example.atlassian.net/wiki"),
         ("https://example.atlassian.net/wiki/spaces/ENG/overview", "https://example.atlassian.net/wiki"),
         ("https://example.com/confluence/display/ENG/Home", "https://example.com/confluence"),
+        ("https://api.atlassian.com/ex/confluence/1-a/", "https://api.atlassian.com/ex/confluence/1-a/wiki"),
         ("https://pages/dashboard.action#all", "https://pages"),
     ],
 )

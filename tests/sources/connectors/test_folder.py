@@ -1,4 +1,6 @@
+import errno
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -6,6 +8,7 @@ import pytest
 
 from asynccrawl import PUBLIC, UsageError
 from asynccrawl.sources.connectors.folder import Folder
+from tests.sources.connectors.faults import SEEDS, Faults, check_every_fault
 from tests.support.sites import prose
 
 
@@ -146,3 +149,25 @@ def test_a_folder_has_one_name_however_it_is_typed(docs, monkeypatch):
 def test_refusals(options):
     with pytest.raises(UsageError):
         Folder(**options)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, docs, seed):
+    rng, faults = random.Random(seed), Faults([errno.EACCES, errno.EIO, errno.ESTALE, errno.ETIMEDOUT])
+
+    def make_faulty(name):
+        function = getattr(Path, name)
+
+        def faulty(path, **options):
+            if path.is_relative_to(docs) and (code := faults.at((name, path))):
+                raise OSError(code, os.strerror(code))
+            return function(path, **options)
+
+        monkeypatch.setattr(Path, name, faulty)
+
+    def edit():
+        (docs / rng.choice(["a.md", "guide/b.txt"])).write_text("Rewritten.")
+
+    for name in ("iterdir", "stat", "lstat"):
+        make_faulty(name)
+    await check_every_fault(Folder(docs), faults, edit, rng)

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -6,6 +7,7 @@ from asynccrawl import RESTRICTED, Permissions, UsageError
 from asynccrawl.sources.connectors import salesforce
 from asynccrawl.sources.connectors.salesforce import Salesforce
 from tests.sources.connectors.fakes import TOO_FAST, Fake, answer, stored_bytes
+from tests.sources.connectors.faults import SEEDS, check_every_fault, http_faults
 
 CLIENT = {"client_id": "crawler", "client_secret": "sf-client-secret"}
 FIELDS = [
@@ -164,6 +166,37 @@ async def test_a_429_is_waited_out_and_a_spent_quota_ends_the_run(trial, org):
     report = await trial.crawl(org.source())
     assert (report.status, report.deleted) == ("failed", 0)
     assert "used up its API requests" in report.error
+
+
+async def test_articles_that_leave_a_channel_lose_their_readers_while_their_deletion_is_held(trial, org):
+    source = org.source(channel="public", public=True, mass_delete_count=0)
+    await trial.crawl(source)
+    org.articles[0]["IsVisibleInPkb"] = org.articles[3]["IsVisibleInPkb"] = False
+    assert len((await trial.crawl(source)).held) == 2
+    documents = await trial.documents(org)
+    assert {path for path, each in documents.items() if each.permissions.public} == {"/ka01fr", "/ka02en"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, org, seed):
+    rng = random.Random(seed)
+    del org.articles[2:8], org.cases[5:]
+    batch = org.batch
+
+    def edit():
+        rng.choice(org.articles[:2]).update(Answer__c="Rewritten.", SystemModstamp="2")
+        rng.choice(org.cases).update(OwnerId="005B", Description="For another.", SystemModstamp="2")
+
+    def repeatable_batch(records):
+        """The same query gets the same locator on every run."""
+        result = batch(records)
+        if link := result.get("nextRecordsUrl"):
+            result["nextRecordsUrl"] = f"{link.rpartition('-')[0]}-{org.locators.index(records[2:])}"
+        return result
+
+    org.batch = repeatable_batch
+    source = org.source(cases=True, public=True, retries=0)
+    await check_every_fault(source, http_faults(monkeypatch), edit, rng)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,16 @@
 import json
+import random
 import sqlite3
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
-from asynccrawl import PUBLIC, RESTRICTED, Permissions, Secret, UsageError
+from asynccrawl import PUBLIC, RESTRICTED, NodeError, Permissions, Reason, Secret, UsageError
 from asynccrawl.sources.connectors import sql_rows
 from asynccrawl.sources.connectors.sql import Sql, Table
 from tests.sources.connectors.fakes import stored_bytes
+from tests.sources.connectors.faults import SEEDS, Faults, check_every_fault
 from tests.support.postgres import PASSWORD, postgres, postgres_server  # noqa: F401
 
 NOTES = Table("notes", title="title", text="body")
@@ -117,7 +119,9 @@ async def test_permission_columns(trial, db):
     await trial.crawl(source)
     for n, readers in {1: json.dumps(["c,d", 7]), 2: None, 3: '["broken"'}.items():
         db.run(f"UPDATE notes SET readers = :readers WHERE id = {n}", readers=readers)
-    assert (await trial.crawl(source)).updated == 3
+    report = await trial.crawl(source)
+    assert report.updated == 3
+    assert "whose readers is not a list" in report.warnings[0]
     notes = await trial.documents()
     assert notes["Note 1"].permissions == Permissions.only(["sql:c,d", "sql:7"], ["sql:pin-1"])
     assert notes["Note 4"].permissions == Permissions.only(["sql:ann", "sql:bo"], ["sql:pin-4"])
@@ -234,6 +238,28 @@ async def test_a_bad_key_does_not_hide_another_rows_restriction(trial, db):
     db.run("UPDATE notes SET readers = 'ann' WHERE id = 10")
     assert (await trial.crawl(source)).failed
     assert (await trial.documents())["Note 10"].permissions == Permissions.only(["sql:ann"])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, db, seed):
+    rng, faults, execute = random.Random(seed), Faults(["before", "midway"]), sql_rows.TableReader._execute
+
+    def faulty(reader, query):
+        fault = faults.at(str(query))
+        for rows in execute(reader, query) if fault != "before" else ():
+            yield rows
+            if fault:
+                break
+        if fault:
+            raise NodeError(Reason.SOURCE_ERROR, "the connection was lost")
+
+    def edit():
+        db.run(f"UPDATE notes SET body = 'For ann.', rev = 2, readers = 'ann' WHERE id = {rng.randint(1, 10)}")
+        db.run(f"DELETE FROM notes WHERE id = {rng.randint(1, 10)}")
+
+    monkeypatch.setattr(sql_rows.TableReader, "_execute", faulty)
+    source = db.source(Table("notes", text="body", version="rev", allow="readers"))
+    await check_every_fault(source, faults, edit, rng)
 
 
 @on_postgres

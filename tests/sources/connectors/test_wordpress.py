@@ -1,6 +1,7 @@
 """On a real WordPress: Debian's, with PHP's own server and MariaDB."""
 
 import os
+import random
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from asynccrawl import PUBLIC, RESTRICTED, Permissions, UsageError
 from asynccrawl.sources.connectors import bodies, wordpress
 from asynccrawl.sources.connectors.wordpress import WordPress
 from tests.sources.connectors.fakes import start_server, stored_bytes
+from tests.sources.connectors.faults import SEEDS, check_every_fault, http_faults
 from tests.support import require
 from tests.support.postgres import free_port
 from tests.support.sites import page
@@ -127,8 +129,55 @@ async def test_a_wrong_password_deletes_nothing(trial, blog):
 async def test_deletions_between_pages_lose_no_other_post(trial, blog):
     await trial.crawl(blog.source())
     blog.php("update_option('doomed', [1, 2, 3]);")
-    assert (await trial.crawl(blog.source())).deleted == 0
+    report = await trial.crawl(blog.source())
+    assert report.deleted == 0
+    assert "listed only in part" in report.warnings[0]
     assert (await trial.crawl(blog.source())).deleted == 3
+
+
+async def test_an_author_sees_deletions_among_the_private_posts_of_others(trial, blog):
+    password = blog.php("""
+        $id = username_exists('ann') ?: wp_insert_user(['user_login' => 'ann', 'user_pass' => 'x', 'role' => 'author']);
+        foreach (range(1, 14) as $n) {
+            $post = ['post_title' => "Secret $n", 'post_content' => "Secret $n.", 'post_status' => 'private'];
+            wp_insert_post($post + ['post_author' => in_array($n, [1, 2, 14]) ? $id : 1]);
+        }
+        echo WP_Application_Passwords::create_new_application_password($id, ['name' => uniqid()])[0];
+    """)
+    source = blog.source(user="ann", password=password)
+    assert (await trial.crawl(source)).added == 16
+    blog.php("wp_trash_post(17);")
+    report = await trial.crawl(source)
+    assert (report.deleted, report.failed, report.warnings) == (1, 0, ())
+
+
+@pytest.mark.parametrize("change", ["'post_password' => 'sesame'", "'post_status' => 'private'"])
+async def test_locked_posts_lose_their_readers_while_their_deletion_is_held(trial, blog, change):
+    await trial.crawl(blog.source())
+    blog.php(f"foreach (range(1, 12) as $id) wp_update_post(['ID' => $id, {change}]);")
+    for _ in range(2):
+        assert len((await trial.crawl(blog.source())).held) == 12
+        assert sum(each.permissions.admits([]) for each in (await trial.documents()).values()) == 1
+    blog.php("$wpdb->query(\"UPDATE wp_posts SET post_password = '', post_status = 'publish' WHERE ID <= 12\");")
+    assert (await trial.crawl(blog.source())).updated == 12
+    assert {each.permissions for each in (await trial.documents()).values()} == {PUBLIC}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, blog, seed):
+    rng = random.Random(seed)
+    edited, hidden, locked = rng.sample(range(1, 8), 3)
+    blog.php("$wpdb->query('DELETE FROM wp_posts WHERE ID BETWEEN 8 AND 12');")
+
+    def edit():
+        blog.php(f"""
+            wp_update_post(['ID' => {edited}, 'post_content' => 'Rewritten.']);
+            wp_update_post(['ID' => {hidden}, 'post_status' => 'private']);
+            wp_update_post(['ID' => {locked}, 'post_password' => 'sesame']);
+        """)
+
+    source = blog.source(member=True, post_types="posts", retries=0, patience=0)
+    await check_every_fault(source, http_faults(monkeypatch), edit, rng)
 
 
 async def test_an_unknown_type_is_named(trial, blog):

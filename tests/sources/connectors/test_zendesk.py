@@ -1,3 +1,4 @@
+import random
 from base64 import b64encode
 
 import pytest
@@ -6,6 +7,7 @@ from asynccrawl import PUBLIC, RESTRICTED, Permissions, UsageError
 from asynccrawl.sources.connectors import bodies, zendesk
 from asynccrawl.sources.connectors.zendesk import Zendesk
 from tests.sources.connectors.fakes import TOO_FAST, Fake, answer, stored_bytes
+from tests.sources.connectors.faults import SEEDS, check_every_fault, http_faults
 
 CLIENT = {"client_id": "crawler", "client_secret": "zd-client-secret"}
 
@@ -156,6 +158,40 @@ async def test_an_article_restricted_since_it_was_listed_is_not_stored_as_public
     report = await trial.crawl(centre.source(**CLIENT))
     assert (report.added, report.failed) == (5, 1)
     assert 2 not in await readers(trial, centre)
+
+
+@pytest.mark.parametrize("status", [403, 429, 500])
+async def test_a_failed_look_as_a_visitor_changes_nobodys_access(trial, centre, status):
+    source = centre.source(**CLIENT, retries=0)
+    await trial.crawl(source)
+    before = await readers(trial, centre)
+    centre.always("sections.json", answer({}, status))
+    centre.articles[2]["user_segment_id"] = 9
+    centre.articles[8] = centre.articles[1] | {"id": 8}
+    assert "which articles are public" in (await trial.crawl(source)).warnings[0]
+    assert await readers(trial, centre) == before | {2: Permissions.only(["zendesk:segment:9"]), 8: RESTRICTED}
+
+
+async def test_withdrawn_articles_lose_their_readers_while_their_deletion_is_held(trial, centre):
+    source = centre.source(mass_delete_count=0)
+    await trial.crawl(source)
+    centre.articles[1]["user_segment_id"] = 9
+    centre.articles[2]["draft"] = True
+    assert len((await trial.crawl(source)).held) == 2
+    assert [n for n, each in sorted((await readers(trial, centre)).items()) if each.admits([])] == [3, 4]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_no_single_fault_leaks_or_deletes(monkeypatch, centre, seed):
+    rng = random.Random(seed)
+
+    def edit():
+        centre.articles[rng.randint(1, 6)]["body"] = "<p>Rewritten.</p>"
+        centre.articles[rng.randint(1, 6)]["user_segment_id"] = 9
+        del centre.articles[rng.randint(1, 6)]
+
+    source = centre.source(**CLIENT, retries=0)
+    await check_every_fault(source, http_faults(monkeypatch), edit, rng)
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,8 @@ def listed(visit):
         f"<item><title>B</title><description/><link>{B}</link></item></channel></rss>",
         f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="{A}"/></entry>'
         f'<entry><title>B</title><link rel="alternate" href="{B}"/></entry></feed>',
+        f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="{A}"/><link rel="self" href="/1"/>'
+        f"</entry><entry><link rel='edit' href='/2'></link><link rel='alternate' href='{B}'/></entry></feed>",
     ],
 )
 def test_every_form_gives_every_entry(body):
