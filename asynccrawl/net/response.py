@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from email.message import Message
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
 from string import punctuation
 from typing import Any, Self
 from urllib.parse import quote
@@ -35,6 +36,17 @@ class Response:
         if self.status not in _REDIRECTS or not (target := self.headers.get("Location")):
             return None
         return urls.join(self.url, quote(target, safe=punctuation, errors="surrogateescape"))
+
+    @property
+    def file_name(self) -> str | None:
+        """The name that `Content-Disposition` gives a download."""
+        if not (header := self.headers.get("Content-Disposition")):
+            return None
+        message = Message()
+        message["Content-Disposition"] = header.encode(errors="replace").decode()
+        # `filename*`, which can spell any name, comes last.
+        names = [value for key, value in message.get_params([], "Content-Disposition") if key == "filename"]
+        return collapse_rfc2231_value(names[-1]) if names else None
 
     @property
     def permanent(self) -> bool:

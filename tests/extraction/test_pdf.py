@@ -125,6 +125,11 @@ def test_each_failure_has_its_reason(data, reason):
     assert error.value.reason == reason
 
 
+def test_text_drawn_at_infinity_is_left_out():
+    zoom = f"3{'0' * 38}.0 0 0 3{'0' * 38}.0 0 0 cm "
+    assert extract(pdf(f"q {zoom * 2} {lines(BODY, font='Code')} Q {lines(BODY)}")).text == " ".join(BODY)
+
+
 def test_threads_may_share_the_reader():
     files = [pdf(lines([f"Document {n}", *BODY])) for n in range(60)]
     with ThreadPoolExecutor(6) as pool:

@@ -68,7 +68,12 @@ def read_words(page: Any, text_page: Any, tags: Mapping[int, Tag]) -> dict[int, 
                 for word in drawn
             )
             words[turn] = list(chain.from_iterable(lines))
-    return words
+    return {turn: [word for word in drawn if _is_in_reach(word)] for turn, drawn in words.items()}
+
+
+def _is_in_reach(word: Word) -> bool:
+    """A damaged file can draw at infinity, or at no number at all."""
+    return -1e6 < word.left <= word.right < 1e6 and -1e6 < word.baseline < 1e6
 
 
 def _characters(text_page: Any) -> str:

@@ -33,7 +33,8 @@ def read_markdown(text: str) -> Reading:
     if found := _FRONT_MATTER.match(text := text.lstrip("\n")):
         fields = {name: value for name, _, value in _FIELD.findall(found[2])}
         text = text[found.end() :]
-    blocks = _Builder().read(pyromark.events(text, options=_OPTIONS))
+    # The parser refuses lone surrogates.
+    blocks = _Builder().read(pyromark.events(text.encode(errors="ignore").decode(), options=_OPTIONS))
     return Reading(blocks, fields.pop("title", None), fields.pop("lang", fields.pop("language", None)), fields)
 
 
