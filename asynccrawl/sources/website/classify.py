@@ -153,8 +153,9 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         return Outcome(Verdict.UNAVAILABLE, *page.error or (Reason.NEEDS_BROWSER, ""), links.replace(complete=False))
 
     # A header can go while the validators stay, and content can change behind a shell that does not.
-    validators = Validators.of(answer) if facts.faults is None else Validators(marks=facts.faults.marks)
-    version = None if heeded & in_headers else validators.dump()
+    validators = Validators.of(answer) if facts.faults is None else Validators(marks=facts.faults.marks, rendered=True)
+    awaits_browser = page.has_gap and settings.render == "auto"
+    version = None if heeded & in_headers or awaits_browser else validators.dump()
     if "noindex" in directives:
         return Outcome(Verdict.GONE, Reason.NOINDEX, "", links, version=version)
     if page.error and page.error[0] not in (Reason.UNSUPPORTED_TYPE, Reason.LANGUAGE):

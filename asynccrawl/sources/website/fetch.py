@@ -41,6 +41,7 @@ class Validators(Value, frozen=True, array_like=True):
     modified: str | None = None
     marks: Sequence[str] = ()
     """Of a recording, its hash. Of a rendered page, hashes of the requests that failed."""
+    rendered: bool = False
 
     @classmethod
     def of(cls, response: Response) -> Self:
@@ -54,7 +55,7 @@ class Validators(Value, frozen=True, array_like=True):
         return msgspec.json.decode(version, type=cls) if version else cls()
 
     def dump(self) -> str | None:
-        return msgspec.json.encode(self).decode() if self.etag or self.modified or self.marks else None
+        return msgspec.json.encode(self).decode() if self.etag or self.modified or self.marks or self.rendered else None
 
     def headers(self, url: str) -> dict[str, str]:
         conditions = {"If-None-Match": self.etag, "If-Modified-Since": self.modified} if url == self.url else {}

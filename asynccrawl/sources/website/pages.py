@@ -39,6 +39,7 @@ from asynccrawl.store.outcomes import NodeRow
 from asynccrawl.store.records import unpack
 
 _CHAINS_KEPT = 10_000
+_A_FEW_WORDS = 20  # characters
 _LAST_PART = re.compile(r"(?<=[/=])[^/=]+?(?=(/|\.[a-z]{2,4})?$)")
 _OWN_NODE = Refusal(Reason.REDIRECT, "its target is a node of its own")
 
@@ -104,9 +105,17 @@ class Pages:
         if answer.url != url:
             url = Site(urls.origin(answer.url), routes=True).locate(answer.url)[1]
         facts = Facts(answer, page := await self._parse(node, url, answer, stock))
-        wants_scripts = page.is_shell or self.settings.render == "always" or "#" in node.key
-        if wants_scripts and page.mime_type == HTML and not (page.refresh or page.has_challenge or is_file(node)):
-            return await self._render(node, url, answer, page, is_start)
+        if page.mime_type == HTML and not (page.refresh or page.has_challenge or is_file(node)):
+            has_gap = page.has_gap and self.settings.render == "auto"
+            was_filled = has_gap and Validators.load(node.version).rendered
+            if page.is_shell or was_filled or self.settings.render == "always" or "#" in node.key:
+                return await self._render(node, url, answer, page, is_start)
+            if has_gap:
+                with suppress(NodeError):  # it is a page without its scripts too
+                    filled = await self._render(node, url, answer, page, is_start)
+                    if filled.page and filled.page.size > page.size + _A_FEW_WORDS:
+                        return filled
+                    facts.page = page.replace(has_gap=bool(filled.faults))
         facts.stock = stock if page.is_stock and not page.is_shell else await self._sibling_answer(url, page)
         return facts
 

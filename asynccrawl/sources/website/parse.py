@@ -76,6 +76,8 @@ class Parsed(Value, frozen=True):
     is_stock: bool = False
     is_shell: bool = False
     """Scripts have yet to make its content."""
+    has_gap: bool = False
+    """Scripts may add to its content."""
     is_blank: bool = False
     """Of a rendered page: it has no text but a placeholder."""
     has_title: bool = True
@@ -117,7 +119,9 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         )
     except NodeError as refusal:
         error = _described(refusal)
-    is_brief = len(text) <= BRIEF
+    is_brief, need = len(text) <= BRIEF, shells.Need.NONE
+    if not page.address:
+        need = shells.need_of(text, page.body, lambda: parse_html(page.body, page.content_type, page.url).tree)
     return Parsed(
         HTML,
         record,
@@ -133,8 +137,8 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         series_of(page.key, text, links.urls, lambda: dom.values("src", "img")),
         selectors,
         is_stock=page.stock is not None and page.stock.matches(page.url, f"{document.title}\n{text}"),
-        is_shell=not page.address
-        and shells.is_shell(text, page.body, lambda: parse_html(page.body, page.content_type, page.url).tree),
+        is_shell=need is shells.Need.SHELL,
+        has_gap=need is shells.Need.GAP,
         is_blank=bool(page.address) and shells.is_blank(text),
         has_title=not is_brief or b"<title" in page.body.lower(),
         has_challenge=is_brief and soft_errors.has_challenge_script(page.body, text),

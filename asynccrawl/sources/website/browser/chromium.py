@@ -76,7 +76,8 @@ class Chromium:
                 )
                 context.set_default_timeout(0)  # a page has one deadline, which is ours
                 context.on("page", _close_pop_up)
-                await context.add_init_script(files(__package__).joinpath("watch.js").read_text("utf-8"))
+                scripts = (files(__package__).joinpath(name).read_text("utf-8") for name in ("watch.js", "explore.js"))
+                await context.add_init_script("".join(scripts))
                 if storage:
                     await context.add_init_script(_restoring(storage))
                 cookies = SharedCookies(http.transport.cookies, context)

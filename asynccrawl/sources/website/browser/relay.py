@@ -42,6 +42,10 @@ class Traffic:
     faults: dict[str, NodeError] = field(default_factory=dict)
     """By URL, the scripts and data that could not be had."""
 
+    def failed(self) -> dict[str, NodeError]:
+        """The faults, with the requests that are still unanswered."""
+        return dict.fromkeys(self.pending.values(), NodeError(Reason.TIMEOUT, "no answer in time")) | self.faults
+
 
 class Relay:
     def __init__(self, http: Client, devtools: CDPSession, cookies: SharedCookies) -> None:

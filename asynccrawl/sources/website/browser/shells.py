@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from enum import IntEnum
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -11,15 +12,23 @@ _HINTS = ("javascript", "loading", "please wait", "{{")
 
 _SCRIPTS = 'script:not([type]), script[type=""], script[type="module" i], script[type*="script" i]'
 _UNSEEN = "script, style, noscript, template, svg"
-_SURROUNDINGS = (
-    'nav, header, footer, aside, dialog, h1, h2, button, a[href^="#"], [role=navigation], [role=banner],'
-    ' [role=contentinfo], [role=dialog], [id*="cookie" i], [class*="cookie" i], [id*="consent" i]'
+_FRAME = (
+    "nav, header, footer, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=dialog],"
+    ' [id*="cookie" i], [class*="cookie" i], [id*="consent" i]'
 )
+_CAPTIONS = 'h1, h2, button, a[href^="#"]'
 _MOUNTS = (
     "#app, #root, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #react-root, #app-root, #swagger-ui, #redoc, redoc,"
     " app-root, [data-app], [data-reactroot], [ng-view], [ui-view], ng-view, ui-view, router-view"
 )
 _CONTAINERS = "main, article, div, section, ul, tbody, p[id]"
+_NAMED = "main[id], article[id], div[id], section[id], ul[id], tbody[id]"
+_CONTENT_NAME = re.compile(r"(^|[-_])(app|root|mount|content|article|story|products?)$|[a-z](App|Root|Content)$")
+_WIDGET_NAME = re.compile(
+    r"map|search|comment|disqus|chart|captcha|player|video|modal|toast|overlay|portal|nav|menu|toc|share|social|banner"
+    r"|message|error|footer|header|sidebar|(?<![a-z])(fb|ads?|gpt|top)(?![a-z])",
+    re.IGNORECASE,
+)
 _NOT_TEXT = "img, video, audio, iframe, frame, object, embed, canvas, input, textarea"
 PLACEHOLDER = re.compile(
     r"(?<![^.,!…\n]) ?(loading|please wait|one moment|chargement|cargando|carregando|caricamento|wird geladen)"
@@ -36,26 +45,53 @@ _HOLLOW = re.compile(
 )
 
 
-def is_shell(text: str, body: bytes, parse: Callable[[], LexborHTMLParser]) -> bool:
+class Need(IntEnum):
+    """How much a page needs its scripts."""
+
+    NONE = 0
+    GAP = 1
+    """It has a little text of its own, around a place that they may fill."""
+    SHELL = 2
+    """It has nothing to say without them."""
+
+
+def need_of(text: str, body: bytes, parse: Callable[[], LexborHTMLParser]) -> Need:
     """`text` is what extraction made of the page. Only a short page with some hint of a gap is parsed again."""
     if len(text) >= _PLAINLY_CONTENT or not _SCRIPT_TAG.search(body):
-        return False
+        return Need.NONE
     if len(text) >= _A_TITLE and not (_HOLLOW.search(body) or any(hint in text.lower() for hint in _HINTS)):
-        return False
+        return Need.NONE
     tree = parse()
-    if not (root := tree.body) or not tree.css_first(_SCRIPTS):
-        return False
+    if not (root := tree.body) or not (scripts := tree.css(_SCRIPTS)):
+        return Need.NONE
+    code = " ".join(each.text() for each in scripts)
     _drop(root, _UNSEEN)
-    mounts = [each for each in root.css(_MOUNTS) if not _words(each)]
-    _drop(root, _SURROUNDINGS)
+    has_mount = any(not _words(each) for each in root.css(_MOUNTS))
+    _drop(root, _FRAME)
+    gaps = [each for each in root.css(_NAMED) if _is_gap(each)]
+    is_awaited = any(_CONTENT_NAME.search(name := each.id or "") or _is_named_in(code, name) for each in gaps)
+    is_central = bool(gaps) and not set(gaps).isdisjoint(root.css(f":is(main, article, [role=main]) :is({_NAMED})"))
+    _drop(root, _CAPTIONS)
     words = len(_words(root))
-    if words >= (_LITTLE if mounts else _NEXT_TO_NOTHING):
-        return False
-    if mounts or PLACEHOLDER.search(shown := _lines(root)) or _UNFILLED.search(shown):
+    if words < (_LITTLE if has_mount else _NEXT_TO_NOTHING) and (has_mount or _is_hollow(root, text)):
+        return Need.SHELL
+    return Need.GAP if has_mount or is_awaited or (is_central and words < _LITTLE) else Need.NONE
+
+
+def _is_hollow(root: LexborNode, text: str) -> bool:
+    if PLACEHOLDER.search(shown := _lines(root)) or _UNFILLED.search(shown):
         return True
-    if root.css_first(_NOT_TEXT):
+    return not root.css_first(_NOT_TEXT) and (not text or any(map(_is_vacancy, root.css("*"))))
+
+
+def _is_gap(element: LexborNode) -> bool:
+    if _WIDGET_NAME.search(element.id or "") or len(element.text()) > _LITTLE or _words(element):
         return False
-    return not text or any(map(_is_vacancy, root.css("*")))
+    return not element.css_first(_NOT_TEXT)
+
+
+def _is_named_in(code: str, name: str) -> bool:
+    return any(f"{before}{name}{quote}" in code for quote in "\"'`" for before in (quote, "#"))
 
 
 def is_blank(text: str) -> bool:

@@ -67,6 +67,7 @@ class Tab:
         traffic = self._traffic = Traffic(navigate, allow_for_throttle)
         try:
             async with asyncio.timeout(self._settings.timeout) as deadline:
+                self._deadline = deadline
                 self.chromium.relay.tabs[self._frame] = traffic
                 try:
                     await self.chromium.cookies.merge()
@@ -90,25 +91,29 @@ class Tab:
                 return Rendering(url, 302, {"Location": route.attempted[0]}, b"", faults=dict(traffic.faults))
             if not as_it_comes:
                 await self._prepare()
+            address = await self.page.evaluate("__asynccrawl.freeze()")
+            if self._settings.explore:
+                await self._explore()
             limit = self._http.settings.max_bytes
             html = await self.page.evaluate("given => __asynccrawl.snapshot(...given)", [limit, route.attempted])
             if html is None:
                 raise codings.too_large(limit)
-            late = NodeError(Reason.TIMEOUT, "no answer in time")
-            faults = dict.fromkeys(traffic.pending.values(), late) | traffic.faults
             headers = CIMultiDict(shell.headers)
             headers["Content-Type"] = "text/html; charset=utf-8"
-            return Rendering(url, 200, headers, html.encode(), urls.join(url, self.page.url) or url, faults)
+            return Rendering(url, 200, headers, html.encode(), urls.join(url, address) or url, traffic.failed())
 
-    async def settle(self, has_left: Callable[[], bool] = lambda: False) -> None:
-        """Wait until the page has no request under way, no timer about to fire, and something to show."""
+    async def settle(self, has_left: Callable[[], bool] = lambda: False, *, briefly: float | None = None) -> None:
+        """Wait until the page has no request under way, no timer about to fire, and something to show.
+
+        `briefly` is the most seconds to wait for a page that has settled before.
+        """
         traffic, answered = self._traffic, monotonic()
-        patience = self._settings.timeout / 2
-        started = monotonic()
+        patience, restless = (self._settings.timeout / 2, _RESTLESS_SECONDS) if briefly is None else (briefly, 1.0)
+        started, before = monotonic(), min(traffic.count, _THROTTLED_REQUESTS)
 
         def time_left() -> float:
-            allowance = self._http.delay * self._settings.tabs * min(traffic.count, _THROTTLED_REQUESTS)
-            return started + patience + allowance - monotonic()
+            requests = min(traffic.count, _THROTTLED_REQUESTS) - (0 if briefly is None else before)
+            return started + patience + self._http.delay * self._settings.tabs * requests - monotonic()
 
         first_rest = None
         while time_left() > 0 and not has_left():
@@ -118,16 +123,16 @@ class Tab:
                 continue
             count, first_rest = traffic.count, first_rest or monotonic()
             try:
-                limit = 1000 * min(_RESTLESS_SECONDS, time_left())
+                limit = 1000 * min(restless, time_left())
                 text = await self.page.evaluate(_REST, [_QUIET_MS, limit])
             except BrowserError as error:
                 if "context was destroyed" not in error.message:
                     raise
                 continue
-            is_vacant = text is not None and (not text or PLACEHOLDER.search(text))
+            is_vacant = briefly is None and text is not None and (not text or PLACEHOLDER.search(text))
             if is_vacant and not traffic.faults and monotonic() < answered + _VACANT_SECONDS:
                 continue
-            if traffic.count == count or (not traffic.pending and monotonic() > first_rest + 2 * _RESTLESS_SECONDS):
+            if traffic.count == count or (not traffic.pending and monotonic() > first_rest + 2 * restless):
                 return
 
     async def _prepare(self) -> None:
@@ -152,6 +157,15 @@ class Tab:
         self._doing = "the page did not finish"
         if selector or script:
             await self.settle()
+
+    async def _explore(self) -> None:
+        """Take the steps of explore.js, in the time that the page has left."""
+
+        def time_left() -> float:
+            return (self._deadline.when() or 0) - asyncio.get_running_loop().time() - self._settings.timeout / 4
+
+        while time_left() > 0 and await self.page.evaluate("__asynccrawl.explore()"):
+            await self.settle(briefly=time_left())
 
     def _open_socket(self, route: WebSocketRoute) -> None:
         def count() -> None:

@@ -43,12 +43,15 @@
     : isCode(node) || node.localName === "script" ? ""
     : Array.from(shownChildren(node), textOf).join("\n");
 
+  let inert, copies, frozen;
+
   // The tree as it is shown, with open shadow roots in their hosts' place, in a document where nothing runs or loads.
-  function flatten(node, inert) {
+  function flatten(node) {
     const copy = inert.importNode(node, false);
+    if (node.nodeType === Node.ELEMENT_NODE) copies.set(node, copy);
     for (const child of shownChildren(node)) {
       if (child.nodeType === Node.TEXT_NODE || (child.nodeType === Node.ELEMENT_NODE && !isCode(child))) {
-        copy.appendChild(flatten(child, inert));
+        copy.appendChild(flatten(child));
       }
     }
     return copy;
@@ -73,9 +76,19 @@
       return text.length < 300 ? text : null;
     },
 
+    // What is read is a copy of the page, so that exploring can only add to it. Returns the page's address.
+    freeze() {
+      inert = document.implementation.createHTMLDocument("");
+      copies = new WeakMap();
+      frozen = flatten(document.documentElement);
+      return location.href;
+    },
+    flatten,
+    textOf,
+    copyOf: (element) => copies.get(element),
+
     snapshot(limit, attempted) {
-      const inert = document.implementation.createHTMLDocument("");
-      const root = flatten(document.documentElement, inert);
+      const root = frozen;
       // Docsify writes the anchor #part of the route #/a as #/a?id=part.
       for (const link of window.$docsify ? root.querySelectorAll('a[href*="?id="]') : []) {
         link.setAttribute("href", link.getAttribute("href").replace(/\?id=[^&]*$/, ""));

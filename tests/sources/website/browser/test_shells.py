@@ -16,9 +16,13 @@ MENU = "<nav>" + "".join(f'<a href="/{n}">Chapter number {n}</a>' for n in range
 FOOTER = f"<footer>{prose('footer')}</footer>"
 
 
-def needs(body):
+def parsed(body):
     page = Page("/", "http://a.test/", f"<!doctype html><title>T</title><body>{body}".encode(), "text/html")
-    return parse(page, PageOptions("a", Site("http://a.test"), Extraction(), PUBLIC)).is_shell
+    return parse(page, PageOptions("a", Site("http://a.test"), Extraction(), PUBLIC))
+
+
+def needs(body):
+    return parsed(body).is_shell
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,29 @@ def test_a_shell(body):
 )
 def test_a_page_with_little_to_say_is_no_shell(body):
     assert not needs(body + SCRIPT)
+
+
+@pytest.mark.parametrize(
+    ("body", "has_gap"),
+    [
+        (f'<p>{prose("notice")}</p><div id="root"></div>', True),
+        ('<article><h1>Valves</h1><p>What we learned from a winter of tests.</p><div id="x"></div></article>', True),
+        (html("lead", body='<div id="rest">Loading…</div><script>fill("#rest")</script>'), True),
+        (html("lead", body='<div id="page-content"></div>'), True),
+        (html("lead", body='<div id="clear"></div>'), False),
+        (html("lead", body='<div id="map"></div><script>draw("map")</script><div id="fb-root"></div>'), False),
+        ('<main><p>This chapter is still to be written, by us.</p><section id="a"><h2>A</h2></section></main>', False),
+        (html("long", body=f"<p>{prose('a')}{prose('b')}</p>") + '<div id="root"></div>', False),
+    ],
+)
+def test_a_gap(body, has_gap):
+    assert parsed(body + SCRIPT).has_gap == has_gap
+
+
+async def test_without_the_extra_a_page_with_a_gap_is_read_as_it_is(serve, trial, without_the_extra):
+    site = serve({"/": page("home", body='<div id="root"></div>' + SCRIPT)})
+    report = await trial.crawl(site)
+    assert (report.status, report.added, report.warnings) == ("complete", 1, ())
 
 
 @pytest.fixture

@@ -1,0 +1,151 @@
+// Brings out what a page shows only to a reader who scrolls it or opens its tabs, and adds that to its frozen copy.
+(() => {
+  const MOST_SCREENS = 100, MOST_GROWTHS = 10, MOST_TABS = 30;
+  const page = window.__asynccrawl;
+  const { requestAnimationFrame, setTimeout } = window;
+
+  // Only a page that watches for scrolling can make anything of it, and the others are spared the time.
+  let watches = false;
+  const { addEventListener } = EventTarget.prototype, { observe } = IntersectionObserver.prototype;
+  EventTarget.prototype.addEventListener = function (type) {
+    watches ||= type === "scroll" || type === "scrollend";
+    return addEventListener.apply(this, arguments);
+  };
+  IntersectionObserver.prototype.observe = function () {
+    watches = true;
+    return observe.apply(this, arguments);
+  };
+
+  const nextFrame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  const find = (root, selector) => [...root.querySelectorAll("*")].flatMap((each) => [
+    ...(each.matches(selector) ? [each] : []),
+    ...(each.shadowRoot ? find(each.shadowRoot, selector) : []),
+  ]);
+  const wordsOf = (node) => page.textOf(node).replace(/\s+/g, " ").trim();
+  const linesOf = (node) => new Set(page.textOf(node).split("\n").map((line) => line.trim()));
+
+  // The document or, in an app that fills the window, its largest pane.
+  function scroller() {
+    const overflows = (each) => each.scrollHeight > each.clientHeight + 50;
+    if (document.scrollingElement && overflows(document.scrollingElement)) return document.scrollingElement;
+    const area = (each) => each.clientWidth * each.clientHeight;
+    return find(document, "*")
+      .filter((each) => overflows(each) && /auto|scroll/.test(getComputedStyle(each).overflowY))
+      .sort((one, other) => area(other) - area(one))[0];
+  }
+
+  async function* scroll() {
+    const pane = scroller(), path = location.pathname;
+    if (!pane || !(watches || window.onscroll || document.onscroll || pane.onscroll)) return;
+    const screen = Math.min(pane.clientHeight, innerHeight);
+    const move = async (top) => { pane.scrollTo({ top, behavior: "instant" }); await nextFrame(); };
+    const before = [...linesOf(document.body)];
+    const end = () => pane.scrollHeight - pane.clientHeight;
+    for (let top = 0, screens = 0, growths = 0; growths < MOST_GROWTHS && top < end(); growths++) {
+      for (const bottom = end(); top < bottom; ) {
+        top = ++screens < MOST_SCREENS ? Math.min(top + screen, bottom) : bottom;
+        await move(top);
+      }
+      yield;
+      // A page that changes its address as it is scrolled has gone on to the next article.
+      if (location.pathname !== path) return;
+      // A list that keeps only the rows in view loses as much as it gains.
+      const shown = linesOf(document.body);
+      if (before.filter((line) => !shown.has(line)).join("").length <= before.join("").length / 5 + 100) page.freeze();
+    }
+  }
+
+  // A tab that is a link is a page of its own, and one that would send a form is not only a tab.
+  const isPlain = (tab) =>
+    !tab.matches('[disabled], [aria-disabled="true"]') &&
+    !(tab.form && tab.type === "submit") &&
+    !tab.closest('a[href]:not([href^="#"], [href^="javascript:" i]), a[href^="#/"], a[href^="#!/"]') &&
+    !tab.closest("footer, dialog, [role=dialog], [role=banner], [role=contentinfo]") &&
+    tab.checkVisibility();
+
+  const controlled = (tab) => tab.getRootNode().getElementById?.(tab.getAttribute("aria-controls") ?? "");
+
+  function shownPanel(tab) {
+    const own = controlled(tab), row = rowOf(tab);
+    if (own) return own;
+    const follows = (each) => row.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
+    for (let around = row.parentNode, level = 0; around && level < 4; around = around.parentNode, level++) {
+      const panel = find(around, "[role=tabpanel]").find((each) => follows(each) && each.checkVisibility());
+      if (panel) return panel;
+    }
+    return row.nextElementSibling ?? row.parentElement?.nextElementSibling;
+  }
+
+  const rowOf = (tab) => tab.closest("[role=tablist]") ?? tab.parentElement ?? tab;
+
+  function press(tab) {
+    for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+      const Kind = type.startsWith("pointer") ? PointerEvent : MouseEvent;
+      tab.dispatchEvent(new Kind(type, { bubbles: true, cancelable: true, composed: true, pointerType: "mouse" }));
+    }
+  }
+
+  let pressed = 0, named = 0;
+
+  // Last row first, since a row within a panel goes when that panel does.
+  async function* openTabs(root) {
+    const rows = Map.groupBy(find(root, "[role=tab]").filter(page.copyOf), rowOf);
+    const plans = [...rows.values()].reverse().map((tabs) => {
+      const open = tabs.find((tab) => tab.getAttribute("aria-selected") === "true") ?? tabs[0];
+      const isFilled = (tab) =>
+        controlled(tab) && wordsOf(controlled(tab)).replace(/^loading\W*$/i, "") &&
+        tabs.every((other) => other === tab || controlled(other) !== controlled(tab));
+      return tabs.map((tab) => ({
+        tab,
+        title: page.copyOf(tab),
+        label: wordsOf(tab),
+        panel: page.copyOf(tab === open || isFilled(tab) ? shownPanel(tab) : null),
+        isClosed: tab !== open && !isFilled(tab) && isPlain(tab),
+      }));
+    });
+    for (const row of plans) yield* openRow(row);
+  }
+
+  async function* openRow(row) {
+    const anchor = row.find((each) => each.panel)?.panel;
+    if (!anchor?.parentNode) return;
+    for (const entry of row.filter((each) => each.isClosed)) {
+      // An app may have drawn the whole row anew.
+      const current = () =>
+        entry.tab.isConnected ? entry.tab : find(document, "[role=tab]").find((each) => wordsOf(each) === entry.label);
+      if (pressed >= MOST_TABS || !current() || !isPlain(current())) continue;
+      pressed++;
+      press(current());
+      yield;
+      const panel = current() && shownPanel(current()), words = panel && wordsOf(panel);
+      if (!words || row.some((each) => each.panel && wordsOf(each.panel) === words)) continue;
+      const vacant = page.copyOf(panel);
+      if (vacant && !row.some((each) => each.panel === vacant)) vacant.remove();
+      entry.panel = page.flatten(panel);
+      arrange(row, anchor);
+      yield* openTabs(panel);
+    }
+  }
+
+  // As a server would have written them: each tab with a panel of its own, in the order of the tabs.
+  function arrange(row, anchor) {
+    const place = new Text(), filled = row.filter((each) => each.panel);
+    anchor.before(place);
+    for (const { title, panel } of filled) {
+      const id = `asynccrawl-${++named}`;
+      for (const name of ["aria-labelledby", "aria-hidden", "hidden", "style"]) panel.removeAttribute(name);
+      panel.setAttribute("role", "tabpanel");
+      panel.id = id;
+      title.setAttribute("aria-controls", id);
+    }
+    place.replaceWith(...filled.map((each) => each.panel));
+  }
+
+  const steps = (async function* () {
+    yield* scroll();
+    yield* openTabs(document);
+  })();
+
+  // Takes the next step, after which the page needs time to settle. False when there is none.
+  page.explore = () => steps.next().then(({ done }) => !done, () => false);
+})();

@@ -1,0 +1,84 @@
+"""Gaps, scrolling and tabs, in real Chromium."""
+
+import json
+
+import pytest
+
+from asynccrawl import Browser
+from tests.support.apps import require_chromium, shell
+from tests.support.sites import page, prose
+
+TALL = f'<div style="height: 4000px"><p>{prose("top")}</p></div>'
+WATCH = "new IntersectionObserver(seen => seen[0].isIntersecting && {}).observe(document.getElementById('{}'));"
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    require_chromium()
+
+
+def app(markup, script=""):
+    main = json.dumps(f"<main><h1>Valves</h1>{markup}</main>")
+    return shell(f"document.title = location.pathname; app.innerHTML = {main};{script}")
+
+
+async def texts(serve, trial, pages, **options):
+    site = serve({"/": page("home", *pages)} | pages)
+    report = await trial.crawl(site, **options)
+    assert report.status == "complete"
+    return site, {path: each.text for path, each in (await trial.documents(site)).items()}
+
+
+async def test_a_gap_is_filled_and_what_was_rendered_outlasts_the_browser(serve, trial):
+    gap = '<div id="story"></div><script>document.getElementById("story").innerHTML = {!r}</script>'.format
+    pages = {"/a": page("a", body=gap(f"<p>{prose('rest')}</p>")), "/b": page("b", body=gap(""), etag=True)}
+    site, found = await texts(serve, trial, pages)
+    assert prose("rest") in found["/a"]
+    site.log.clear()
+    await trial.crawl(site, browser=Browser(executable="/no/chromium"))
+    assert prose("rest") in (await trial.documents(site))["/a"].text
+    assert [hit.status for hit in site.log if hit.path == "/b"] == [304]
+
+
+async def test_scrolling(serve, trial):
+    add = "(feed.insertAdjacentHTML('beforeend', `<p style='height: 2000px'>Post number ${++n} is here.</p>`))"
+    fill = f"(lazy.innerHTML = '<p>{prose('lazy')}</p>')"
+    feed, lazy = '<div id="feed"></div><div id="end">.</div>', '<div id="lazy" style="height: 9px"></div>'
+    pages = {
+        "/middle": app(TALL + lazy + '<div style="height: 4000px"></div>', WATCH.format(fill, "lazy")),
+        "/pane": app(f'<div style="height: 400px; overflow: auto">{TALL}{lazy}</div>', WATCH.format(fill, "lazy")),
+        "/endless": app(TALL + feed, "let n = 0;" + WATCH.format(add, "end")),
+        "/next": app(TALL + lazy, WATCH.format(f"(history.pushState(0, '', '/other'), {fill})", "lazy")),
+        "/virtual": app(TALL, "onscroll = () => document.querySelector('p').textContent = 'Only the last row.'"),
+    }
+    site, found = await texts(serve, trial, pages)
+    assert prose("lazy") in found["/middle"]
+    assert prose("lazy") in found["/pane"]
+    assert found["/endless"].count("Post number") == 10
+    assert found["/next"].endswith(prose("top"))
+    assert found["/virtual"].endswith(prose("top"))
+    assert (await trial.crawl(site)).updated == 0
+
+
+async def test_tabs_are_opened_and_nothing_else_is_pressed(serve, trial):
+    draw = """
+        const draw = open => {
+            box.innerHTML = `<div role="tablist">${["Brass", "Steel", "Iron"].map(name =>
+                `<button role="tab" aria-selected="${name == open}">${name}</button>`).join("")}</div>
+                <div role="tabpanel"><p>Valves of ${open.toLowerCase()} open at their own pressure.</p></div>`;
+            box.querySelectorAll("button").forEach(tab => tab.onmousedown = async () => {
+                await fetch("/data"); draw(tab.textContent) });
+        };
+        draw("Steel");
+        trap.addEventListener("click", () => fetch("/pressed"));"""
+    traps = """<div id="trap"><button>Delete</button><form><div role="tablist"><i role="tab">One</i>
+        <button role="tab">Send</button><a role="tab" href="/">Away</a><i role="tab" aria-disabled="true">Off</i>
+        </div><div role="tabpanel">First</div></form></div>"""
+    pages = {"/a": app(f'<p>{prose("a")}</p><div id="box"></div>{traps}', draw)}
+    site, found = await texts(serve, trial, pages)
+    places = [found["/a"].index(f"Valves of {name} ") for name in ("brass", "steel", "iron")]
+    assert places == sorted(places)
+    assert found["/a"].count("Valves of") == 3
+    assert "/pressed" not in site.requested()
+    await trial.crawl(site, browser=Browser(explore=False))
+    assert (await trial.documents(site))["/a"].text.count("Valves of") == 1
