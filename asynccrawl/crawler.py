@@ -21,7 +21,7 @@ from asynccrawl.net.network import Network
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.store import changes, documents, sources
+from asynccrawl.store import archive, changes, documents, sources
 from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Store
 
@@ -90,6 +90,7 @@ class Crawler:
         rebuild: bool = False,
         extract: bool = True,
         discovered: bool = False,
+        offline: bool = False,
         quick: bool = False,
         full: bool = False,
         only: Sequence[str] = (),
@@ -107,6 +108,7 @@ class Crawler:
             rebuild=rebuild,
             extract=extract,
             discovered=discovered,
+            offline=offline,
             quick=quick,
             full=full,
             only=only,
@@ -129,6 +131,14 @@ class Crawler:
         while batch := await self.store.read(documents.after, node, source):
             for node, document in batch:  # noqa: B007 - the last node is where the next batch starts
                 yield document
+
+    async def body(self, document: Document, *, rendered: bool = True) -> bytes | None:
+        """Return the bytes that a document was extracted from, or None if its source has not archived them.
+
+        Of a rendered page that is the HTML that its scripts made, in UTF-8; `rendered=False` gives the server's.
+        """
+        kept = await self.store.read(archive.of_document, checked("document", Document, document))
+        return None if kept is None else kept.content if rendered else kept.received
 
     async def changes(self, consumer: str) -> AsyncIterator[Change]:
         """Yield what this consumer has not yet handled, oldest first, each change at least once.
@@ -211,6 +221,7 @@ async def crawl(
     rebuild: bool = False,
     extract: bool = True,
     discovered: bool = False,
+    offline: bool = False,
     quick: bool = False,
     full: bool = False,
     only: Sequence[str] = (),
@@ -225,6 +236,7 @@ async def crawl(
             rebuild=rebuild,
             extract=extract,
             discovered=discovered,
+            offline=offline,
             quick=quick,
             full=full,
             only=only,

@@ -54,11 +54,16 @@ def crawl_command(parser: Parser) -> Handler:
 
 def extract_command(parser: ArgumentParser) -> Handler:
     parser.usage = "%(prog)s [NAME]... [options]"
-    parser.add_argument("targets", nargs="*", metavar="NAME", help="by default, every source that awaits it")
-    parser.set_defaults(discovered=True, only=[], urls=[])
-    _add_run_options(parser)
-    settings.add_settings(parser, *settings.REQUESTS)
-    return _crawl
+    parser.add_argument("targets", nargs="*", metavar="NAME", help="by default, all that await it or archive")
+    parser.set_defaults(only=[], urls=[])
+    settings.add_controls(_add_run_options(parser), "extract")
+    settings.add_settings(parser, "extraction", *settings.REQUESTS)
+    return _extract
+
+
+async def _extract(args: Namespace) -> int:
+    args.discovered = not args.offline
+    return await _crawl(args)
 
 
 def _add_run_options(parser: ArgumentParser) -> _ArgumentGroup:

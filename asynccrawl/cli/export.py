@@ -14,15 +14,20 @@ from asynccrawl.cli.url_export import export_urls
 from asynccrawl.errors import CrawlError, UsageError
 from asynccrawl.inspection.addresses import source_named
 from asynccrawl.model import Document
-from asynccrawl.store import changes, documents
+from asynccrawl.store import archive, changes, documents, sources
 from asynccrawl.store.database import Connection, Store
 
 _FILES_AT_ONCE = 100
+_ENDINGS = {".csv": "csv", ".md": "markdown", ".warc": "warc", ".warc.gz": "warc"}
 
 
 def export_command(parser: ArgumentParser) -> Handler:
     add = parser.add_argument
-    add("--format", choices=[*FORMATS, "urls"], help="default: jsonl, unless the file's name ends in .csv or .md")
+    add(
+        "--format",
+        choices=[*FORMATS, "urls"],
+        help="default: jsonl, or what -o ends in: .csv, .md, .warc(.gz)",
+    )
     add("-o", "--output", metavar="PATH", help="a file, or a folder for a Markdown or records file a document")
     add("--since", type=whole, metavar="CURSOR", help="the changes after it, with deletions; 0 means everything")
     add("--source", action="append", default=[], metavar="NAME", help="only this source")
@@ -47,8 +52,8 @@ async def _export(args: Namespace) -> None:
 
 
 def format_of(destination: Destination) -> Format:
-    ending = destination.path.suffix.lower() if destination.path and not destination.is_folder else ""
-    return FORMATS[{".csv": "csv", ".md": "markdown"}.get(ending, "jsonl")]
+    name = destination.path.name.lower() if destination.path and not destination.is_folder else ""
+    return FORMATS[next((format for ending, format in _ENDINGS.items() if name.endswith(ending)), "jsonl")]
 
 
 async def export_documents(
@@ -66,7 +71,11 @@ async def export_documents(
                 written += 1
                 yield document
 
-    if destination.path and destination.is_folder and format.file_a_document:
+    if format is FORMATS["warc"]:
+        if missing := await _write_warc(allowed(), store, names, destination):
+            written -= missing
+            warn(f"left out {counted(missing, 'document')} that the archive has no body for")
+    elif destination.path and destination.is_folder and format.file_a_document:
         await _write_files(allowed(), format, destination.path, names or await store.read(changes.logged_sources))
     else:
         await _write_file(allowed(), format, destination)
@@ -97,6 +106,26 @@ async def _write_file(documents: AsyncIterator[Document], format: Format, destin
                 stream.write(separator + data)
                 separator = format.between
         stream.write(format.closing)
+
+
+async def _write_warc(
+    documents: AsyncIterator[Document], store: Store, names: Sequence[str], destination: Destination
+) -> int:
+    """Return the number of documents without a body."""
+    from asynccrawl.cli.warc import Warc
+
+    chosen = [each for each in await store.read(sources.all_sources) if not names or each.name in names]
+    if not any(each.settings.get("archive") for each in chosen):
+        raise UsageError("there is no archive to export: crawl with --archive first")
+    missing = 0
+    with destination.open("documents.warc.gz") as stream:
+        warc = Warc(stream, gzip=destination.is_folder or str(destination).lower().endswith(".gz"))
+        async for document in documents:
+            if kept := await store.read(archive.of_document, document):
+                warc.write(document, kept)
+            else:
+                missing += 1
+    return missing
 
 
 async def _write_files(documents: AsyncIterator[Document], format: Format, folder: Path, names: Sequence[str]) -> None:

@@ -81,4 +81,5 @@ FORMATS = {
     "markdown": Format(".md", _markdown, file_a_document=True, between=b"\n"),
     "csv": Format(".csv", _csv, opening=_csv_rows([_COLUMNS])),
     "records": Format(".json", _records, file_a_document=True, opening=b"[\n", between=b",\n", closing=b"\n]\n"),
+    "warc": Format(".warc", lambda document: b""),  # of bodies, which warc.py writes
 }

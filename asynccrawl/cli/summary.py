@@ -79,7 +79,7 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
 def _same_run(args: Namespace, names: Sequence[str]) -> list[str]:
     """A run resumes only in the mode that it began in."""
     if "discovered" in args:
-        return ["extract", *names]
+        return ["extract", *names, *["--offline"] * args.offline]
     modes = {"--quick": args.quick, "--full": args.full, "--no-extract": not args.extract}
     only = [word for address in args.only for word in ("--only", address)]
     return ["crawl", *names, *(flag for flag, chosen in modes.items() if chosen), *only]

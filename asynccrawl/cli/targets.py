@@ -22,7 +22,11 @@ from asynccrawl.store.sources import StoredSource
 async def choose(args: Namespace, configuration: config.Config) -> tuple[list[Source], list[str]]:
     """Return the sources to run and, if none was named, why any of the others cannot."""
     stored, targets = await stored_sources(args.db), args.targets
-    if "discovered" in args:
+    if getattr(args, "offline", False):
+        targets = targets or [each.name for each in stored if each.settings.get("archive")]
+        if not (stored and targets):
+            raise UsageError("no source keeps an archive: run 'asynccrawl crawl URL --archive' first")
+    elif "discovered" in args:
         if not stored:
             raise UsageError("nothing has been discovered: run 'asynccrawl crawl URL --no-extract' first")
         targets = targets or await _awaiting_extraction(args, stored)

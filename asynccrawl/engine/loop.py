@@ -143,6 +143,7 @@ class Loop:
         self._finished.append((node, outcome))
         links = sum(len(children.urls) for children in outcome.links.children)
         self._weight += 1000 + 250 * links + (len(outcome.record.body) if outcome.record else 0)
+        self._weight += len(kept.body) + len(kept.dom or b"") if (kept := outcome.capture) else 0
 
     async def _abandon_visits(self) -> None:
         if tasks := list(self._tasks):

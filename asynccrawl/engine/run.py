@@ -41,6 +41,8 @@ class Run:
                 raise UsageError(f"a source is a Website, a CustomSource or a connector, not {type(each).__name__}")
             if any(each.name == other.name for other in settings[:index]):
                 raise UsageError(f"two sources are both named {each.name!r}")
+            if controls.offline and not getattr(each, "archive", False):
+                raise UsageError(f"{each.name} keeps no archive: crawl it with --archive first")
             access.validate(each)
         self._settings = settings
         self._controls = controls

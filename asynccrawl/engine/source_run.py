@@ -19,6 +19,7 @@ from asynccrawl.sources.lists.settings import UrlList
 from asynccrawl.sources.lists.visitor import ListVisitor
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
+from asynccrawl.sources.website.offline import OfflineVisitor
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.visitor import WebsiteVisitor
 from asynccrawl.store import doubts, runs
@@ -187,6 +188,8 @@ class SourceRun:
 
 
 def _visitor_for(settings: Source, context: Context) -> Visitor:
+    if isinstance(settings, Website) and context.controls.offline:
+        return OfflineVisitor(settings, context)
     if isinstance(settings, UrlList):
         return ListVisitor(settings, context)
     if isinstance(settings, Website):

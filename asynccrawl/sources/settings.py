@@ -148,6 +148,7 @@ class Controls(Settings):
     rebuild: bool = _mode(False, "fetch and extract everything again")
     extract: bool = _mode(True, "only discover: review with tree, then extract", flag="--no-extract")
     discovered: bool = setting(False, "extract what was only discovered, and nothing else")
+    offline: bool = setting(False, "extract everything again from the archive, with no request", group="extract")
     quick: bool = _mode(False, "fetch only new pages, and those that a sitemap says have changed")
     full: bool = _mode(False, "list everything, even if the source can list only its changes")
     only: Sequence[str] = _mode((), "refresh only this URL or node id", "URL")
@@ -156,7 +157,7 @@ class Controls(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         modes = {"only": self.only, "quick": self.quick, "no-extract": not self.extract, "discovered": self.discovered}
-        chosen = [name for name, on in (modes | {"rebuild": self.rebuild}).items() if on]
+        chosen = [name for name, on in (modes | {"rebuild": self.rebuild, "offline": self.offline}).items() if on]
         if len(chosen) > 1:
             raise UsageError(f"{chosen[0]} and {chosen[1]} cannot be used together")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asynccrawl.model import Failure, Reason, State
-from asynccrawl.store import bulk, documents, graph, listings
+from asynccrawl.store import archive, bulk, documents, graph, listings
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import CONTAINERS, Children, Edge, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
@@ -49,6 +49,7 @@ def commit(db: Connection, generation: Generation, outcomes: Outcomes, tally: Ta
     bulk.execute(db, "REPLACE INTO transformed {rows}", transformed)
     if plain := [node.id for node, each in outcomes if each.record and node.mime_type and not each.transformed]:
         db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (bulk.listed(plain),))
+    archive.save(db, outcomes)
     _count(db, outcomes, tally)
     return Committed(queued, [(records[node].body, depth_of[node]) for node in published])
 
@@ -66,7 +67,7 @@ def _save_states(db: Connection, generation: Generation, outcomes: Outcomes) -> 
             state = State.CRAWLED  # it has recovered
         doubt = node.doubt if outcome.verdict is Verdict.UNCHECKED else outcome.doubt
         standing = state and state.value, outcome.reason and outcome.reason.value, outcome.detail or None, gone
-        read = (generation.id, now) if was_read else (node.visited, node.checked)
+        read = (generation.id, now) if was_read and generation.mode != "offline" else (node.visited, node.checked)
         rows.append((node.id, *standing, outcome.url, _version_after(node, outcome), *read, doubt))
     bulk.execute(db, "UPDATE nodes SET cursor = column2 FROM ({rows}) WHERE id = column1", paging)
     bulk.execute(

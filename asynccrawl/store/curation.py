@@ -81,7 +81,7 @@ def remove(db: Connection, name: str) -> Report:
     for nodes in bulk.portions(stored):
         documents.delete(db, name, dict.fromkeys(nodes, Reason.DELETED), tally)
         tally.deletions.clear()
-    for table in ("edges", "listings", "transformed"):
+    for table in ("archive", "edges", "listings", "transformed"):
         db.execute(f"DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source.id,))
     for table in ("nodes", "runs"):
         db.execute(f"DELETE FROM {table} WHERE source = ?", (source.id,))

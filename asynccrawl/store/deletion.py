@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from asynccrawl.model import Reason
-from asynccrawl.store import bulk, documents, duplicates, graph, listings
+from asynccrawl.store import archive, bulk, documents, duplicates, graph, listings
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
 from asynccrawl.store.tally import Tally
@@ -115,6 +115,7 @@ def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold |
     else:
         _forget(db, orphans.unlinked)
     documents.delete(db, generation.name, reasons, tally)
+    archive.delete(db, orphans.behind_exclusions)
     return settle_duplicates(db, generation, hold, tally)
 
 

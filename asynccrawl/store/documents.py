@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from asynccrawl.model import Deletion, Document, Failure, Permissions, Reason
-from asynccrawl.store import bulk, changes
+from asynccrawl.store import archive, bulk, changes
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation, Transformed
 from asynccrawl.store.records import Record, much_the_same, pack, unpack
@@ -91,6 +91,7 @@ def delete(db: Connection, source: str, reasons: Mapping[int, Reason], tally: Ta
     deletions = list(published_among(db, reasons).values())
     changes.log(db, source, [(each.id, each.url, None) for each in deletions])
     db.execute(f"DELETE FROM documents WHERE node {bulk.AMONG}", (bulk.listed(reasons),))
+    archive.delete(db, reasons)
     # A dropped document's digests spare the transform that dropped it.
     forgotten = bulk.listed(node for node, reason in reasons.items() if reason is not Reason.DROPPED)
     db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (forgotten,))

@@ -17,7 +17,8 @@ Offers = defaultdict[int, set[int]]
 
 _COLUMNS = """nodes.id, key, nodes.url, kind, queue, depth, state, reason, gone, listed, visited, checked, version,
               cursor, payload, doubt, strikes, (SELECT mime_type FROM documents WHERE node = nodes.id),
-              iif(listed, (SELECT count(*) FROM listings WHERE node = nodes.id), 0), pending"""
+              iif(listed, (SELECT count(*) FROM listings WHERE node = nodes.id), 0), pending,
+              (SELECT version FROM archive WHERE node = nodes.id)"""
 
 
 def pack_ids(ids: Collection[int]) -> bytes:

@@ -74,5 +74,19 @@ def erase_free_pages(db: Connection) -> None:
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-STEPS: list[Callable[[Connection], None]] = [_keep_only_digests, erase_free_pages, _extend_receipts, _add_listings]
+def _add_archive(db: Connection) -> None:
+    db.execute(
+        """CREATE TABLE archive (
+            node INTEGER PRIMARY KEY, url TEXT NOT NULL, status INTEGER NOT NULL, fetched REAL NOT NULL, version TEXT,
+            address TEXT, head BLOB NOT NULL, body BLOB NOT NULL, dom BLOB) STRICT"""
+    )
+
+
+STEPS: list[Callable[[Connection], None]] = [
+    _keep_only_digests,
+    erase_free_pages,
+    _extend_receipts,
+    _add_listings,
+    _add_archive,
+]
 VERSION = len(STEPS) + 1

@@ -5,9 +5,9 @@ from enum import IntEnum, StrEnum, auto
 from typing import Literal, NamedTuple, Self
 
 from asynccrawl.model import Permissions, Reason, State, Value
-from asynccrawl.store.records import Record
+from asynccrawl.store.records import Capture, Record
 
-Mode = Literal["full", "quick", "incremental", "discover", "extract", "only"]
+Mode = Literal["full", "quick", "incremental", "discover", "extract", "only", "offline"]
 ROOT = ""
 CONTAINERS = ("root", "sitemap", "folder")
 """The kinds of node that only list others."""
@@ -49,6 +49,8 @@ class NodeRow(Value, frozen=True, gc=False):
     parents: int = 0
     """In a custom source, how many list it."""
     pending: bool = False
+    archived: str | None = None
+    """The version of its archived body."""
 
 
 class Children(Value, frozen=True, gc=False):
@@ -153,6 +155,8 @@ class Outcome(Value, frozen=True, gc=False):
     doubt: str | None = None
     """Names an answer that is not believed yet: see doubts.py."""
     transformed: Transformed | None = None
+    capture: Capture | None = None
+    """For the archive."""
 
     @property
     def state(self) -> State | None:
@@ -182,7 +186,7 @@ class Generation(Value, frozen=True):
     @property
     def targeted(self) -> bool:
         """Whether it visits chosen nodes only."""
-        return self.mode in ("extract", "only")
+        return self.mode in ("extract", "only", "offline")
 
     def follows(self, edge: int) -> bool:
         if edge == Edge.ALIAS:

@@ -6,7 +6,7 @@ from hashlib import sha256
 import msgspec
 
 from asynccrawl.extraction.sniffing import file_name
-from asynccrawl.model import PUBLIC, Document
+from asynccrawl.model import PUBLIC, Document, Value
 
 try:
     from compression import zstd  # type: ignore[import-not-found, unused-ignore]
@@ -31,6 +31,46 @@ class Record(msgspec.Struct, frozen=True, gc=False):
     canonical: str | None = None
 
 
+class Capture(Value, frozen=True):
+    """An answer as the archive keeps it: without its content coding, and with only the headers that describe it."""
+
+    url: str
+    status: int
+    version: str | None
+    """What makes a request for it conditional."""
+    head: bytes
+    body: bytes
+    """Compressed, as `dom` is."""
+    address: str | None = None
+    """Of a rendered page: the URL that its links are relative to."""
+    dom: bytes | None = None
+    fetched: float = 0.0
+
+    @property
+    def headers(self) -> list[tuple[str, str]]:
+        lines = (line.partition(": ") for line in self.head.decode(errors="surrogateescape").split("\n") if line)
+        return [(name, value) for name, _, value in lines]
+
+    @property
+    def received(self) -> bytes:
+        return bytes(zstd.decompress(self.body))
+
+    @property
+    def content(self) -> bytes:
+        """What was extracted: the body or, of a rendered page, what its scripts made of it."""
+        return self.received if self.dom is None else bytes(zstd.decompress(self.dom))
+
+    @property
+    def content_type(self) -> str | None:
+        """Of `content`."""
+        given = (value for name, value in self.headers if name.lower() == "content-type")
+        return next(given, None) if self.dom is None else "text/html; charset=utf-8"
+
+
+def compress(data: bytes) -> bytes:
+    return bytes(_compressor.compress(data, _compressor.FLUSH_FRAME))
+
+
 def pack(document: Document, canonical: str | None = None, text: str | None = None) -> Record:
     """`text` is the document's, from a caller that has it already."""
     metadata = msgspec.json.decode(msgspec.json.encode(document.metadata, order="sorted"))
@@ -45,7 +85,7 @@ def pack(document: Document, canonical: str | None = None, text: str | None = No
         sha256(data).digest()[:16],
         fingerprint and with_title(fingerprint, document.title, document.url),
         len(text),
-        _compressor.compress(data, _compressor.FLUSH_FRAME),
+        compress(data),
         canonical,
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from asynccrawl.model import Report, Status
-from asynccrawl.store import bulk, graph
+from asynccrawl.store import archive, bulk, graph
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Children, Edge, Generation, Mode
 
@@ -17,8 +17,10 @@ _DELETIONS_KEPT = 100
 
 def start(db: Connection, source: int, mode: Mode, extraction: str, rebuild: bool) -> int:
     """Record a new run. After a change of the `extraction` fingerprint, or to rebuild, forget the nodes' versions."""
-    query = "SELECT extraction_fingerprint, rebuilding FROM sources WHERE id = ?"
-    stored, rebuilding = db.execute(query, (source,)).fetchone()
+    query = "SELECT extraction_fingerprint, rebuilding, json_extract(settings, '$.archive') FROM sources WHERE id = ?"
+    stored, rebuilding, archives = db.execute(query, (source,)).fetchone()
+    if stored not in (None, extraction) and not archives:
+        archive.clear(db, source)
     rebuild = rebuild and not rebuilding  # asking again only resumes
     if rebuild or stored != extraction:
         db.execute("UPDATE nodes SET version = NULL, visited = 0 WHERE source = ?", (source,))
@@ -28,6 +30,7 @@ def start(db: Connection, source: int, mode: Mode, extraction: str, rebuild: boo
             (extraction, rebuild, source),
         )
     if rebuild:
+        db.execute("UPDATE archive SET version = NULL WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source,))
         db.execute("DELETE FROM transformed WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source,))
     now = time.time()
     (run,) = db.execute(
@@ -80,6 +83,9 @@ def _seed(db: Connection, generation: Generation, root_url: str | None, only: Ma
         _queue(db, generation, f"id {bulk.AMONG}", bulk.listed(ids.values()))
     elif generation.mode == "extract":
         _queue(db, generation, "state = 'discovered'")
+    elif generation.mode == "offline":  # which does not count as reaching them
+        update = "UPDATE nodes SET pending = 1 WHERE +source = ? AND id IN (SELECT node FROM archive)"
+        db.execute(update, (generation.source,))
     else:
         graph.reach(db, generation, defaultdict(set, {0: {root}}))
     if generation.mode == "incremental":  # no listing will mention these again

@@ -103,6 +103,19 @@ CREATE TABLE transformed (
     set_readers INTEGER NOT NULL            -- they gave the document permissions of their own
 ) STRICT;
 
+-- The answers of the sources that keep an archive.
+CREATE TABLE archive (
+    node    INTEGER PRIMARY KEY,
+    url     TEXT NOT NULL,
+    status  INTEGER NOT NULL,
+    fetched REAL NOT NULL,
+    version TEXT,                           -- like a node's, but it outlasts a change of the extraction settings
+    address TEXT,                           -- of a rendered page, what the address bar showed
+    head    BLOB NOT NULL,                  -- headers, one a line
+    body    BLOB NOT NULL,                  -- compressed with Zstandard
+    dom     BLOB                            -- of a rendered page, the HTML that its scripts made; compressed too
+) STRICT;
+
 -- Each document's latest change.
 CREATE TABLE changes (
     seq      INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,13 +3,15 @@
 import re
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import fields
 
 import asynccrawl
 from asynccrawl.engine.worker import perform
+from asynccrawl.sources.settings import Controls
 from asynccrawl.store.records import zstd
 from tests.support.sites import Site
 
-CONTROLS = {"max_pages", "max_time", "rebuild", "extract", "discovered", "quick", "full", "only", "allow_mass_delete"}
+CONTROLS = {each.name for each in fields(Controls)}
 
 
 def contents(db):

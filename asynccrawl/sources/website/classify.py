@@ -43,6 +43,8 @@ class Facts:
     """If the page is the host's answer to URLs that cannot exist."""
     faults: Faults | None = None
     """If it was rendered."""
+    shell: Response | None = None
+    """The answer that was rendered."""
     stored: Document | None = None
     """This and the next are looked up only for answers that could be errors in disguise."""
     stored_links: Collection[str] = ()

@@ -54,6 +54,8 @@ class Pages:
     """Takes the key and URL that a redirect leads to."""
     folder: str | None = None
     """Where to ask the site for URLs that cannot exist. None asks only about pages that say 'not found'."""
+    archived: Callable[[NodeRow], Awaitable[Response]] | None = None
+    """Gives the answer that a node's `archived` version stands for."""
     _chains: dict[str, dict[str, int]] = field(
         default_factory=dict
     )  # by key: the keys that lead to it, and in how many hops
@@ -100,11 +102,13 @@ class Pages:
             return Facts(answer)
         if answer.status == 304 and version and robots.of_headers(answer.headers) & {"noindex", "nofollow"}:
             return await self.examine(node, url, None, is_start=is_start)
+        if answer.status == 304 and version and not node.version and self.archived:
+            answer = await self.archived(node)  # the page is as it was, but not the way that it is extracted
         if not (answer.ok and answer.body):
             return Facts(answer)
         if answer.url != url:
             url = Site(urls.origin(answer.url), routes=True).locate(answer.url)[1]
-        facts = Facts(answer, page := await self._parse(node, url, answer, stock))
+        facts = Facts(answer, page := await self.parse(node, url, answer, stock))
         if page.mime_type == HTML and not (page.refresh or page.has_challenge or is_file(node)):
             has_gap = page.has_gap and self.settings.render == "auto"
             was_filled = has_gap and Validators.load(node.version).rendered
@@ -163,10 +167,10 @@ class Pages:
                 stock = await self._probe(f"{app}#{'!' * route.startswith('!')}/{{}}", render=True)
             elif "#" not in address:
                 stock = await self.stock_answer(url, render=True)
-        page = await self._parse(node, url, rendering, stock)
-        return Facts(rendering, page, stock if page.is_stock else None, faults)
+        page = await self.parse(node, url, rendering, stock)
+        return Facts(rendering, page, stock if page.is_stock else None, faults, shell)
 
-    async def _parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
+    async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
         address = response.address if isinstance(response, Rendering) else None
         page = Page(node.key, url, response.body, response.headers.get("Content-Type"), stock, address)
         deadline = self.settings.extraction_timeout

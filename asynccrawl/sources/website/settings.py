@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from urllib.parse import unquote
 
 from asynccrawl.declaration import EXTRACTION, SCOPE, setting
+from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.browser.settings import Browser
@@ -30,6 +31,7 @@ class Website(Source):
     )
     subdomains: bool = _scope(False, "take in the site's subdomains", label="Include subdomains")
     subtree: bool = _scope(False, "stay under the start URL's folder", label="Stay under the start folder")
+    archive: bool = _scope(False, "keep bodies as received, to extract them again or export them", affects=EXTRACTION)
     render: Literal["auto", "always", "never"] = setting(
         "auto", "when to run a page's scripts", affects=EXTRACTION, group="browser", label="Render in a browser"
     )
@@ -54,6 +56,8 @@ class Website(Source):
 
     def _resolve_urls(self) -> None:
         self._set("url", urls.parse_typed(self.url))
+        if self.archive and self.transforms:
+            raise UsageError("a source with transforms cannot archive: the bodies would hold what they take out")
         if self.login and (given := self.login.url):
             url = urls.join(self.url, given) if given.startswith(("/", "#", "?")) else given
             self._set("login", replace(self.login, url=urls.parse_typed(url or given)))

@@ -52,7 +52,8 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     key = known and Site(urls.origin(known)).locate(known)[0]
     node = (await context.recall([key])).get(key) if key and not context.controls.only else None
     try:
-        url, answer, redirects = await fetcher.fetch(Request(moved_to), node.version if node else None, check)
+        version = (node.version or node.archived) if node else None
+        url, answer, redirects = await fetcher.fetch(Request(moved_to), version, check)
         url = url.partition("#")[0]
         if url != known and not isinstance(answer, Response):
             if known and not is_permanent:

@@ -13,7 +13,7 @@ from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context, Visitor
-from asynccrawl.sources.website import traps
+from asynccrawl.sources.website import archive, traps
 from asynccrawl.sources.website.classify import Facts, classify, refused
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media import players
@@ -26,6 +26,7 @@ from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.sources.website.sitemaps import read_sitemap
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.store import documents, graph
+from asynccrawl.store.archive import load as load_capture
 from asynccrawl.store.outcomes import ROOT, Children, Edge, Mode, NodeRow, Outcome, Outlinks, Verdict
 
 if TYPE_CHECKING:
@@ -68,7 +69,9 @@ class WebsiteVisitor(Visitor):
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
         options = PageOptions(settings.name, self._site, settings.extraction, *choices)
-        self._pages = Pages(settings, self._fetcher, context.runner, options, scope.refuse, scope.folder)
+        self._pages = Pages(
+            settings, self._fetcher, context.runner, options, scope.refuse, scope.folder, self._archived
+        )
         if settings.media and context.controls.extract:
             from asynccrawl.sources.website.media.recordings import Recordings
 
@@ -197,7 +200,7 @@ class WebsiteVisitor(Visitor):
                 return refused(FORBIDDEN)
             return Outcome(Verdict.UNCHECKED if is_unchanged or node.mime_type else Verdict.DISCOVERED)
 
-        version = None if controls.only else node.version
+        version = None if controls.only else node.version or node.archived
         if not self._recordings:
             return await self._visit_page(node, self._start.url if is_start else url, version)
         if not _is_recording(node):
@@ -225,6 +228,9 @@ class WebsiteVisitor(Visitor):
                     lambda db: (documents.load(db, node.id), graph.link_keys(db, node.id))
                 )
         outcome = classify(node, facts, self.settings)
+        if self.settings.archive and archive.is_wanted(node, facts, outcome):
+            jar = self.context.http.transport.cookies if self.settings.has_credentials else ()
+            outcome = outcome.replace(capture=archive.capture(facts, (cookie.value for cookie in jar)))
         if not page or page.mime_type != HTML or not outcome.links.children:
             return outcome
 
@@ -245,6 +251,11 @@ class WebsiteVisitor(Visitor):
         if host_of(node.key) and node.key == f"//{host_of(node.key)}/":  # a subdomain's home page
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
         return links
+
+    async def _archived(self, node: NodeRow) -> Response:
+        kept = await self.context.store.read(load_capture, node.id)
+        assert kept, "a node's archived version is in the row of its body"
+        return archive.response_of(kept)
 
     async def _cut(self, node: NodeRow, series: Series, links: Children) -> list[Children]:
         """Turn the steps of an endless series into mentions."""

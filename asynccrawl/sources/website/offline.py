@@ -1,0 +1,55 @@
+"""Extracting a website again from its archive. Nothing is requested, so nothing is learned about the site."""
+
+from asynccrawl.errors import UsageError
+from asynccrawl.model import Reason, State
+from asynccrawl.net import urls
+from asynccrawl.sources.visitor import Context, Visitor
+from asynccrawl.sources.website.archive import rendering_of, response_of
+from asynccrawl.sources.website.classify import Facts, classify
+from asynccrawl.sources.website.fetch import Fetcher
+from asynccrawl.sources.website.pages import Pages
+from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.site import Site
+from asynccrawl.store import archive
+from asynccrawl.store.outcomes import DEAD_END, Mode, NodeRow, Outcome, Verdict
+
+
+class OfflineVisitor(Visitor):
+    def __init__(self, settings: Website, context: Context) -> None:
+        super().__init__(context)
+        self.settings = settings
+        site = Site(urls.origin(context.source.state.start or ""))  # a list has no start
+        options = PageOptions(settings.name, site, settings.extraction, settings.permissions(None))
+        self._pages = Pages(settings, Fetcher(settings, context.http), context.runner, options)
+
+    @property
+    def mode(self) -> Mode:
+        return "offline"
+
+    async def open(self) -> None:
+        missing, total = await self.context.store.read(archive.count_missing, self.context.source.id)
+        if missing:
+            self.context.warn(f"{missing:,} of {total:,} documents are not in the archive, and stay as they are")
+
+    def concurrency(self, queue: str) -> int:
+        return int(getattr(self.context.runner, "backlog", 8))
+
+    def screen(self, node: NodeRow) -> None:
+        return None
+
+    async def locate(self, address: str) -> tuple[str, str | None]:
+        raise UsageError("only and offline cannot be used together")
+
+    async def visit(self, node: NodeRow) -> Outcome:
+        if not (kept := await self.context.store.read(archive.load, node.id)):
+            return Outcome(Verdict.UNCHECKED, links=DEAD_END)
+        answer = rendering_of(kept) or response_of(kept)
+        page = await self._pages.parse(node, node.url or kept.url, answer, None)
+        # Whether it needs a browser was settled when it was fetched.
+        outcome = classify(node, Facts(answer, page.replace(is_shell=False)), self.settings)
+        # Why the site's last answer was no good still stands, and only the site can say that a page is gone.
+        is_stale = node.mime_type and (node.gone or (node.state != State.CRAWLED and node.reason != Reason.LANGUAGE))
+        if is_stale or outcome.verdict is Verdict.GONE:
+            return Outcome(Verdict.UNCHECKED, links=DEAD_END, record=outcome.record)
+        return outcome.replace(links=DEAD_END, version=node.version if outcome.record else None)
