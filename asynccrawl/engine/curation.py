@@ -21,7 +21,15 @@ def site_of(source: StoredSource) -> Site | None:
         return Site("", routes=True)
     if source.type != "website" or not source.url:
         return None
-    return Site(urls.origin(source.state.start or source.url), routes=True)
+    ignored = tuple(source.settings.get("ignore_parameters", ()))
+    return Site(urls.origin(source.state.start or source.url), routes=True, ignored=ignored)
+
+
+def keep_family(db: Connection, name: str, family: str) -> None:
+    """Overrule the judgement of one of `store.families.stopped`, from the source's next run on."""
+    source = sources.named(db, name)
+    kept = list(dict.fromkeys([*source.settings.get("keep_families", ()), family]))
+    sources.save(db, replace(source, settings=source.settings | {"keep_families": kept}))
 
 
 def exclude(db: Connection, name: str, patterns: Sequence[str]) -> Report:

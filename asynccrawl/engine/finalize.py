@@ -5,12 +5,23 @@ import asyncio
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
 from asynccrawl.model import PUBLIC, Permissions, Reason
-from asynccrawl.store import deletion, documents, runs
+from asynccrawl.store import deletion, documents, families, runs
 from asynccrawl.store.commit import commit
 from asynccrawl.store.database import Connection
 from asynccrawl.store.deletion import Hold, Orphans
 from asynccrawl.store.outcomes import Generation, Verdict
 from asynccrawl.store.tally import Tally
+
+
+async def next_round(loop: Loop) -> bool:
+    """Have the visitor send on some of the nodes that wait. False if it has no more."""
+    journal, visitor = loop.journal, loop.visitor
+    if visitor.problem or not await journal.store.read(families.has_any, loop.generation.source):
+        return False
+    played = await journal.write(lambda db, tally: visitor.next_round(db, loop.generation, loop.screen, tally))
+    journal.tally.unjudged = 0
+    await _publish(journal, list(played.published))
+    return played.has_sent
 
 
 async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:

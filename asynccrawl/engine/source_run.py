@@ -158,6 +158,8 @@ class SourceRun:
             covered = True
             for deepest in stages:
                 covered = covered and not self._stopped and await loop.run(deepest)
+                while covered and deepest == limit and await finalize.next_round(loop):
+                    covered = not self._stopped and await loop.run(deepest)
             believed = await self._journal.write(lambda db, tally: doubts.review(db, loop.generation, reviewed, tally))
             if not (covered and believed):
                 return covered

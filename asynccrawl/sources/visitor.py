@@ -1,18 +1,19 @@
 """The seam between the engine and a source: a visitor knows how to visit one node, and the engine does the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from asynccrawl.model import Document
 from asynccrawl.net.client import Client
 from asynccrawl.sources.settings import Controls
 from asynccrawl.store import documents, graph
-from asynccrawl.store.database import Store
-from asynccrawl.store.outcomes import Mode, NodeRow, Outcome
+from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.outcomes import Generation, Mode, NodeRow, Outcome
 from asynccrawl.store.sources import StoredSource
+from asynccrawl.store.tally import Tally
 
 T = TypeVar("T")
 
@@ -25,6 +26,12 @@ class Runner(Protocol):
     """
 
     async def run(self, function: Callable[..., T], *args: Any, deadline: float) -> T: ...
+
+
+class Round(NamedTuple):
+    has_sent: bool = False
+    """Some nodes that were waiting are now pending."""
+    published: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,12 @@ class Visitor(ABC):
     def concurrency(self, queue: str) -> int:
         """How many nodes of a queue to visit at once."""
         return self.context.http.settings.concurrency
+
+    def next_round(
+        self, db: Connection, generation: Generation, screen: Callable[[NodeRow], Outcome | None], tally: Tally
+    ) -> Round:
+        """With nothing else pending, choose among the nodes that `queue` made wait. Called in a transaction."""
+        return Round()
 
     async def amendments(self) -> AsyncIterator[list[tuple[NodeRow, Outcome]]]:
         """After the loop, yield corrections to documents that it passed by, or read before it knew better."""

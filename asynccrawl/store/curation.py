@@ -83,7 +83,7 @@ def remove(db: Connection, name: str) -> Report:
         tally.deletions.clear()
     for table in ("archive", "edges", "listings", "transformed"):
         db.execute(f"DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source.id,))
-    for table in ("nodes", "runs"):
+    for table in ("variants", "families", "rounds", "nodes", "runs"):
         db.execute(f"DELETE FROM {table} WHERE source = ?", (source.id,))
     db.execute("DELETE FROM sources WHERE id = ?", (source.id,))
     return tally.report(source=name, status="complete")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from asynccrawl.model import Deletion, Document, Failure, Permissions, Reason
-from asynccrawl.store import archive, bulk, changes
+from asynccrawl.store import archive, bulk, changes, families
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation, Transformed
 from asynccrawl.store.records import Record, much_the_same, pack, unpack
@@ -24,17 +24,23 @@ def save(db: Connection, generation: Generation, records: Mapping[int, Record], 
     representatives = _representatives(
         db, generation, [record.fingerprint for node, record in records.items() if node not in stored]
     )
+    unproven = families.unproven(db, records.keys() - stored.keys())
     rows, published = [], []
     for node, record in records.items():
         # A stored document keeps its standing until the run ends, when all the copies are known.
         digest, canonical, duplicate_of, since = stored.get(node, (None, None, None, generation.run))
         if digest is None and record.fingerprint:
             duplicate_of = representatives.get(record.fingerprint) or _canonical_copy(db, generation, record)
-            representatives.setdefault(record.fingerprint, duplicate_of or node)
+            if node not in unproven:
+                representatives.setdefault(record.fingerprint, duplicate_of or node)
+        if node in unproven and not duplicate_of:
+            duplicate_of = node
+            tally.unjudged += 1
         changed = digest != record.digest
         if duplicate_of:
             tally.counts["skipped"] += 1
-            tally.explain(Failure(Reason.DUPLICATE, "", 1, record.url or record.id))
+            if duplicate_of != node:
+                tally.explain(Failure(Reason.DUPLICATE, "", 1, record.url or record.id))
         elif changed:
             tally.counts["updated" if digest else "added"] += 1
             published.append(node)

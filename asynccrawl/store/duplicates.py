@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asynccrawl.model import Deletion, Reason
-from asynccrawl.store import bulk, changes, documents
+from asynccrawl.store import bulk, changes, documents, families
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
 from asynccrawl.store.records import is_named_after, much_the_same
@@ -30,7 +30,7 @@ class Copy(NamedTuple):
 def settle(db: Connection, generation: Generation, tally: Tally, too_many: Callable[[int], bool]) -> list[int]:
     """Publish each representative and withdraw its copies. Return the nodes newly published."""
     copies = _contenders(db, generation.source)
-    representatives = _elect(db, generation, copies)
+    representatives = _elect(db, generation, copies, families.withheld(db, generation.source))
     moved = [copy for copy in copies.values() if representatives.get(copy.node) != copy.duplicate_of and not copy.gone]
 
     # A site that answers every URL with one page would otherwise be merged away without any evidence.
@@ -69,7 +69,8 @@ def _contenders(db: Connection, source: int) -> dict[int, Copy]:
            contenders AS (
                SELECT node FROM shared CROSS JOIN documents
                ON source = ?1 AND documents.fingerprint IS shared.fingerprint
-               UNION SELECT node FROM claims UNION SELECT target FROM claims)
+               UNION SELECT node FROM claims UNION SELECT target FROM claims
+               UNION SELECT node FROM variants WHERE source = ?1 AND standing = 'withheld')
            SELECT node, documents.id, documents.url, key, depth, gone, hex(fingerprint), size, duplicate_of, since,
                   (SELECT id FROM nodes WHERE source = ?1 AND key = canonical), title
            FROM contenders CROSS JOIN documents USING (node) CROSS JOIN nodes ON nodes.id = node""",
@@ -78,8 +79,10 @@ def _contenders(db: Connection, source: int) -> dict[int, Copy]:
     return {row[0]: Copy(*row) for row in rows}
 
 
-def _elect(db: Connection, generation: Generation, copies: dict[int, Copy]) -> dict[int, int]:
-    """Return the representative of each document that is not one itself."""
+def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], withheld: set[int]) -> dict[int, int]:
+    """Return the representative of each document that is not to be published. A withheld one is its own."""
+    unpublished = {node: node for node in withheld & copies.keys()}
+    copies = {node: copy for node, copy in copies.items() if node not in withheld}
     declared = {(copy.canonical, copy.fingerprint) for copy in copies.values()}
 
     def rank(copy: Copy) -> tuple[object, ...]:
@@ -104,7 +107,7 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy]) -> d
         target = copies.get(first.canonical or 0)
         if target and not target.gone and representative_of(target.node) != first.node and _similar(db, first, target):
             representatives[first.node] = target.node
-    return {node: representative_of(node) for node in representatives}
+    return unpublished | {node: representative_of(node) for node in representatives}
 
 
 def _similar(db: Connection, one: Copy, other: Copy) -> bool:

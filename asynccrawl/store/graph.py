@@ -10,7 +10,7 @@ import msgspec
 from asynccrawl.model import Reason
 from asynccrawl.store import bulk, listings
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import Children, Edge, Generation, NodeRow
+from asynccrawl.store.outcomes import WAITING, Children, Edge, Generation, NodeRow
 
 Offers = defaultdict[int, set[int]]
 """Nodes that a route has been found to, by the route's depth."""
@@ -67,7 +67,7 @@ def claim(db: Connection, source: int, queue: str, deepest: int, taken: Iterable
 def pending(db: Connection, source: int) -> Counter[str]:
     """Count the pending nodes in each queue."""
     query = "SELECT queue, count(*) FROM nodes INDEXED BY frontier WHERE source = ? AND pending GROUP BY queue"
-    return Counter(dict(db.execute(query, (source,))))
+    return Counter({queue: count for queue, count in db.execute(query, (source,)) if queue != WAITING})
 
 
 def depths(db: Connection, nodes: Iterable[int]) -> dict[int, int]:
@@ -150,6 +150,7 @@ def reach(db: Connection, generation: Generation, offers: Offers) -> Counter[str
         depth = min(offers)
         for nodes in bulk.portions(sorted(offers.pop(depth))):
             _reach_at(db, generation, depth, nodes, offers, queued)
+    del queued[WAITING]
     return queued
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from asynccrawl.model import Reason, State, Value
-from asynccrawl.store import bulk, graph
+from asynccrawl.store import bulk, families, graph
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT
 from asynccrawl.store.sources import STALE, StoredSource
@@ -42,6 +42,8 @@ def statuses(db: Connection, nodes: Iterable[int]) -> dict[int, NodeStatus]:
             document = None
             if state == State.CRAWLED:
                 state, reason, detail = State.SKIPPED, Reason.DUPLICATE, f"a copy of {representative}"
+                if representative == (url or key):
+                    detail = families.standing_of(db, node)
         stale = bool(document and stale)
         found[node] = NodeStatus(
             key, url, kind, depth, State(state), reason and Reason(reason), detail, title, document, stale, checked

@@ -66,6 +66,26 @@ def _add_listings(db: Connection) -> None:
     )
 
 
+def _add_families(db: Connection) -> None:
+    run_script(
+        db,
+        """CREATE TABLE families (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, name TEXT NOT NULL, rank INTEGER NOT
+            NULL, patience INTEGER NOT NULL, tried INTEGER NOT NULL DEFAULT 0, yielded INTEGER NOT NULL DEFAULT 0,
+            barren INTEGER NOT NULL DEFAULT 0, kept INTEGER NOT NULL DEFAULT 0, dry INTEGER NOT NULL DEFAULT 0,
+            waiting INTEGER NOT NULL DEFAULT 0) STRICT;
+        CREATE UNIQUE INDEX families_by_name ON families (source, name);
+        CREATE INDEX waiting_families ON families (source) WHERE waiting;
+        CREATE TABLE variants (node INTEGER PRIMARY KEY, source INTEGER NOT NULL, family INTEGER NOT NULL, stem TEXT
+            NOT NULL, turn INTEGER NOT NULL, origin INTEGER, standing TEXT NOT NULL, due INTEGER NOT NULL DEFAULT 0)
+            STRICT;
+        CREATE INDEX waiting_variants ON variants (family, turn) WHERE standing = 'waiting';
+        CREATE INDEX kept_variants ON variants (source, stem, turn) WHERE standing IN ('kept', 'listing');
+        CREATE INDEX due_variants ON variants (source) WHERE due;
+        CREATE TABLE rounds (source INTEGER PRIMARY KEY, generation INTEGER NOT NULL, horizon INTEGER NOT NULL)
+            STRICT""",
+    )
+
+
 def erase_free_pages(db: Connection) -> None:
     """Deleted rows linger in the file and its log. This step alone runs outside a transaction, and may be repeated."""
     db.execute("PRAGMA temp_store = FILE")  # the copy that VACUUM makes is as large as the database
@@ -88,5 +108,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _extend_receipts,
     _add_listings,
     _add_archive,
+    _add_families,
 ]
 VERSION = len(STEPS) + 1

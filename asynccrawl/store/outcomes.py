@@ -11,6 +11,8 @@ Mode = Literal["full", "quick", "incremental", "discover", "extract", "only", "o
 ROOT = ""
 CONTAINERS = ("root", "sitemap", "folder")
 """The kinds of node that only list others."""
+WAITING = "?"
+"""The queue that the loop does not serve. Its nodes wait for a round to send them to another."""
 
 
 class Edge(IntEnum):

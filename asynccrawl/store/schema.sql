@@ -85,7 +85,8 @@ CREATE TABLE documents (
     fingerprint  BLOB,                      -- of title, text and permissions; NULL for no text
     size         INTEGER NOT NULL,          -- characters of text
     canonical    TEXT,                      -- the key of the node that it says it is a copy of
-    duplicate_of INTEGER,                   -- a duplicate is kept, unpublished, so that it can take over
+    duplicate_of INTEGER,                   -- a duplicate is kept, unpublished, so that it can take over, and
+                                            -- one that is withheld as a variant names itself
     since        INTEGER NOT NULL,          -- the run that published it
     body         BLOB NOT NULL              -- the document as JSON, compressed with Zstandard
 ) STRICT;
@@ -114,6 +115,43 @@ CREATE TABLE archive (
     head    BLOB NOT NULL,                  -- headers, one a line
     body    BLOB NOT NULL,                  -- compressed with Zstandard
     dom     BLOB                            -- of a rendered page, the HTML that its scripts made; compressed too
+) STRICT;
+
+-- Families of URLs that may be variants of other pages, and their members.
+CREATE TABLE families (
+    id       INTEGER PRIMARY KEY,
+    source   INTEGER NOT NULL,
+    name     TEXT NOT NULL,                 -- such as /shop?colour=*&sort=*
+    rank     INTEGER NOT NULL,              -- lower ones are tried first
+    patience INTEGER NOT NULL,              -- how many barren pages in a row stop it, before it has yielded
+    tried    INTEGER NOT NULL DEFAULT 0,
+    yielded  INTEGER NOT NULL DEFAULT 0,    -- pages that brought new text or links
+    barren   INTEGER NOT NULL DEFAULT 0,    -- pages that brought neither
+    kept     INTEGER NOT NULL DEFAULT 0,    -- pages with text of their own
+    dry      INTEGER NOT NULL DEFAULT 0,    -- barren pages since the last yield
+    waiting  INTEGER NOT NULL DEFAULT 0     -- it may have members to send
+) STRICT;
+CREATE UNIQUE INDEX families_by_name ON families (source, name);
+CREATE INDEX waiting_families ON families (source) WHERE waiting;
+
+CREATE TABLE variants (
+    node     INTEGER PRIMARY KEY,
+    source   INTEGER NOT NULL,
+    family   INTEGER NOT NULL,
+    stem     TEXT NOT NULL,                 -- the path of the page that it varies
+    turn     INTEGER NOT NULL,              -- its place in the family's order
+    origin   INTEGER,                       -- the last page on its route that was not barren
+    standing TEXT NOT NULL,                 -- see families.py
+    due      INTEGER NOT NULL DEFAULT 0     -- it is to be judged once it has been visited
+) STRICT;
+CREATE INDEX waiting_variants ON variants (family, turn) WHERE standing = 'waiting';
+CREATE INDEX kept_variants ON variants (source, stem, turn) WHERE standing IN ('kept', 'listing');
+CREATE INDEX due_variants ON variants (source) WHERE due;
+
+CREATE TABLE rounds (
+    source     INTEGER PRIMARY KEY,
+    generation INTEGER NOT NULL,
+    horizon    INTEGER NOT NULL             -- the last node that there was at the latest round
 ) STRICT;
 
 -- Each document's latest change.

@@ -15,6 +15,8 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     """By the names of a report's counts."""
     fetched: int = 0
+    unjudged: int = 0
+    """Documents that are stored, and wait for the next round to be published."""
     failures: Causes = field(default_factory=dict)
     skips: Causes = field(default_factory=dict)
     deletions: list[Deletion] = field(default_factory=list)
@@ -36,6 +38,7 @@ class Tally:
     def add(self, other: "Tally") -> "Tally":
         self.counts.update(other.counts)
         self.fetched += other.fetched
+        self.unjudged += other.unjudged
         for ours, theirs in ((self.failures, other.failures), (self.skips, other.skips)):
             for cause in theirs.values():
                 _group(ours, cause)
@@ -48,7 +51,7 @@ class Tally:
     @property
     def pages(self) -> int:
         """What a page budget counts."""
-        return sum(self.counts[name] for name in ("added", "updated", "unchanged", "discovered"))
+        return self.unjudged + sum(self.counts[name] for name in ("added", "updated", "unchanged", "discovered"))
 
     def report(self, **fields: object) -> Report:
         return Report(

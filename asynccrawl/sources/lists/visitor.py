@@ -15,8 +15,6 @@ from asynccrawl.sources.website.visitor import WebsiteVisitor
 from asynccrawl.store import lookups
 from asynccrawl.store.outcomes import ROOT, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 
-_NOWHERE = Site("", routes=True)
-
 
 class ListScope(Scope):
     """A listed URL may be on any host, and redirect to any. The user chose it, so it is never taken for a trap."""
@@ -31,6 +29,7 @@ class ListScope(Scope):
 class ListVisitor(WebsiteVisitor):
     settings: UrlList
     lists_all = True
+    queue = WebsiteVisitor._queue  # a listed URL never waits to be judged
     _answered = False
     _failure: str | None = None
 
@@ -54,7 +53,8 @@ class ListVisitor(WebsiteVisitor):
                 raise SourceError("no list is stored under this name: give its URLs")
             listed = await asyncio.to_thread(read_file, file)
         found: dict[str, str] = {}
-        for key, url in map(_NOWHERE.locate, listed):
+        nowhere = Site("", routes=True, ignored=tuple(self.settings.ignore_parameters))
+        for key, url in map(nowhere.locate, listed):
             found.setdefault(key, url)
         return found
 
@@ -72,7 +72,7 @@ class ListVisitor(WebsiteVisitor):
         return None if self._answered or not self._failure else f"no URL could be read, such as {self._failure}"
 
     async def locate(self, address: str) -> tuple[str, str | None]:
-        key, url = _NOWHERE.locate(urls.parse_typed(address))
+        key, url = self._routed.locate(urls.parse_typed(address))
         if key not in self._listed and not await self.context.recall([key]):
             raise UsageError(f"{address} is not in {self.settings.name}")
         return key, url

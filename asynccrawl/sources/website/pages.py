@@ -63,7 +63,7 @@ class Pages:
 
     def __post_init__(self) -> None:
         self._parse_packed = partial(parse_packed, options=self.options)  # so that the options are pickled only once
-        self._routed = Site(self.options.site.origin, routes=True)
+        self._routed = self.options.site.routed
 
     async def fetch(self, node: NodeRow, request: Request, version: str | None) -> Response | Redirect | Refusal:
         """Return the node's own answer, even one that took a detour for a cookie, or else where it has gone."""

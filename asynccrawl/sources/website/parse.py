@@ -106,7 +106,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
     if (mime_type := sniff(page.body, page.content_type, page.url)) != HTML:
         return _parse_file(page, options, mime_type)
     dom = parse_html(page.body, page.content_type, page.url)
-    site = Site(options.site.origin, routes=True) if page.address else options.site
+    site = options.site.routed if page.address else options.site
     links = find_links(dom, page.address or page.url, site, lambda: html_encoding(page.content_type, page.body))
     links.urls.pop(page.key, None)
     selectors = [each for each in options.selectors if dom.tree.css_first(each)]

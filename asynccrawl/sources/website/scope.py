@@ -37,7 +37,7 @@ class Scope:
     def __init__(self, settings: Website, site: Site, start: str, source: StoredSource) -> None:
         self.site = site
         self._settings = settings
-        self.start, _ = Site(site.origin, routes=True).locate(start)
+        self.start, _ = site.routed.locate(start)
         self.folder: str | None = _subtree(settings.url, self.start) if settings.subtree else ""
         self._included = Patterns(settings.include, site)
         self._excluded = Patterns(source.all_exclusions, site, source.state.copies)

@@ -19,7 +19,7 @@ _VARIABLE = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
 _DAY = re.compile(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
 _PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
-_VACANT = re.compile(
+VACANT = re.compile(
     r"\b(?:no|0) (?:more |matching )?(?:results|items|posts|entries|products|articles|records|events|matches)\b"
     r"|nothing (?:found|here|to show)|keine (?:ergebnisse|treffer)|aucun résultat|sin resultados",
     re.IGNORECASE,
@@ -79,7 +79,7 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     if not (steps := [link for link in links if link.startswith(stem) and _shape(link) == family]):
         return None
     others = set(links).difference(steps)
-    is_vacant = len(text) < 1000 and bool(_VACANT.search(text))
+    is_vacant = len(text) < 1000 and bool(VACANT.search(text))
     is_month = set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
     pictures = [] if is_vacant or is_month else [re.sub(r"(?<=[?=])\w{8,}", "", each) for each in images()]

@@ -1,5 +1,6 @@
 """A website as a source."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import ClassVar, Literal
@@ -12,7 +13,7 @@ from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.browser.settings import Browser
 from asynccrawl.sources.website.login.settings import Login
 from asynccrawl.sources.website.media.settings import Transcription
-from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.site import Site, check_parameter
 
 _scope = partial(setting, group="scope", affects=SCOPE)
 _limit = partial(setting, group="crawl limits", least=1, affects=SCOPE)
@@ -32,6 +33,22 @@ class Website(Source):
     subdomains: bool = _scope(False, "take in the site's subdomains", label="Include subdomains")
     subtree: bool = _scope(False, "stay under the start URL's folder", label="Stay under the start folder")
     archive: bool = _scope(False, "keep bodies as received, to extract them again or export them", affects=EXTRACTION)
+    ignore_parameters: Sequence[str] = _scope(
+        (),
+        "remove this query parameter from every link",
+        "NAME",
+        affects=SCOPE | EXTRACTION,
+        check=check_parameter,
+        flag="--ignore-parameter",
+        label="Ignore parameters",
+    )
+    keep_families: Sequence[str] = _scope(
+        (),
+        "fetch and publish a family of URLs even if it brings nothing new",
+        "GLOB",
+        flag="--keep-family",
+        label="Keep families of URLs",
+    )
     render: Literal["auto", "always", "never"] = setting(
         "auto", "when to run a page's scripts", affects=EXTRACTION, group="browser", label="Render in a browser"
     )

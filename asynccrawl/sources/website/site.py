@@ -6,9 +6,11 @@ A key is the normal form that tells URLs apart: `/path?query` on the site itself
 
 import re
 from functools import cached_property
+from urllib.parse import unquote_plus
 
 import msgspec
 
+from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 
 SITEMAP_PREFIX = "sitemap:"
@@ -31,6 +33,16 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     origin: str
     routes: bool = False
     """Whether `#/a` and `#!/a` are pages of their own, as they are once rendered."""
+    ignored: tuple[str, ...] = ()
+    """The names of query parameters to remove, in which `*` stands for anything."""
+
+    @cached_property
+    def routed(self) -> "Site":
+        return Site(self.origin, True, self.ignored)
+
+    @cached_property
+    def _ignored(self) -> re.Pattern[str]:
+        return re.compile("|".join(re.escape(name.strip()).replace(r"\*", ".*") for name in self.ignored))
 
     @cached_property
     def host(self) -> str:
@@ -46,6 +58,8 @@ class Site(msgspec.Struct, frozen=True, dict=True):
         key = request = path
         if mark:
             parameters = query.split("&")
+            if self.ignored:
+                parameters = [each for each in parameters if not self._ignored.fullmatch(_name(each))]
             if kept := [each for each in parameters if not _NOISE.fullmatch(each)]:
                 request += "?" + "&".join(kept)
             if kept := sorted(filter(None, kept), key=lambda each: each.partition("=")[0]):
@@ -73,6 +87,15 @@ def host_of(key: str) -> str:
     """The host in a key, or nothing for the site's own."""
     key = key.removeprefix(SITEMAP_PREFIX)
     return key[2 : key.index("/", 2)] if key.startswith("//") else ""
+
+
+def check_parameter(name: str) -> None:
+    if not name.strip() or not set(name).isdisjoint("?&=,"):
+        raise UsageError(f"{name!r} is not the name of a parameter: give one at a time, such as 'sort' or 'filter*'")
+
+
+def _name(parameter: str) -> str:
+    return unquote_plus(parameter.partition("=")[0])
 
 
 def _normal_escape(escape: re.Match[str]) -> str:

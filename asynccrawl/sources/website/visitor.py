@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asynccrawl.errors import NodeError, UsageError
@@ -12,9 +14,10 @@ from asynccrawl.model import Reason, State
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
-from asynccrawl.sources.visitor import Context, Visitor
+from asynccrawl.sources.visitor import Context, Round, Visitor
 from asynccrawl.sources.website import archive, traps
 from asynccrawl.sources.website.classify import Facts, classify, refused
+from asynccrawl.sources.website.families import may_be_variant
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
@@ -27,10 +30,24 @@ from asynccrawl.sources.website.sitemaps import read_sitemap
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.store import documents, graph
 from asynccrawl.store.archive import load as load_capture
-from asynccrawl.store.outcomes import ROOT, Children, Edge, Mode, NodeRow, Outcome, Outlinks, Verdict
+from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import (
+    ROOT,
+    WAITING,
+    Children,
+    Edge,
+    Generation,
+    Mode,
+    NodeRow,
+    Outcome,
+    Outlinks,
+    Verdict,
+)
+from asynccrawl.store.tally import Tally
 
 if TYPE_CHECKING:
     from asynccrawl.sources.website.media.recordings import Recordings
+    from asynccrawl.sources.website.rounds import Rounds
 
 _SITEMAPS, _RECORDINGS, _ELSEWHERE = "sitemaps", "recordings", "elsewhere"  # queues, besides one for each host
 
@@ -63,8 +80,8 @@ class WebsiteVisitor(Visitor):
         await self._fetcher.open()
         self._start = await self._find_start()
         context.http.transport.cookies.keeps_preferences = True
-        self._site = Site(urls.origin(self._start.url))
-        self._routed = Site(self._site.origin, routes=True)
+        self._site = Site(urls.origin(self._start.url), ignored=tuple(settings.ignore_parameters))
+        self._routed = self._site.routed
         self._scope = scope = self._new_scope()
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
@@ -114,6 +131,22 @@ class WebsiteVisitor(Visitor):
         return None
 
     def queue(self, key: str) -> str:
+        queue = self._queue(key)
+        is_page = queue not in (_SITEMAPS, _RECORDINGS, _ELSEWHERE)
+        return WAITING if is_page and key != self._scope.start and may_be_variant(key) else queue
+
+    def next_round(
+        self, db: Connection, generation: Generation, screen: Callable[[NodeRow], Outcome | None], tally: Tally
+    ) -> Round:
+        return self._rounds.next(db, generation, screen, tally)
+
+    @cached_property
+    def _rounds(self) -> "Rounds":
+        from asynccrawl.sources.website.rounds import Rounds  # many sites have no use for it
+
+        return Rounds(self._site, self.settings.keep_families, self._queue)
+
+    def _queue(self, key: str) -> str:
         if not self._scope.covers(key):
             return _ELSEWHERE
         if self.settings.media and players.RECORDING_ENDING.search(key.partition("?")[0]):

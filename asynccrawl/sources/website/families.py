@@ -1,0 +1,163 @@
+"""What a URL's spelling tells: whether it may be a variant of another page, and which family of URLs it is in.
+
+The words here only decide how long a family is tried, and how closely its text is compared. None drops a page.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote_plus
+
+# How many pages of a family may bring nothing new in a row.
+PATIENCE = 48
+_PATIENCE_WITH_PAGING = 1000
+_PATIENCE_WITH_ONE_TERM = 250
+_PATIENCE_WITH_VIEWS = 16
+PATIENCE_WITH_COMBINATIONS = 32
+
+_FORMAT = re.compile(r"\.(json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib)$")
+_IN_PATH = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price|tags?|categor(?:y|ies)|authors?"
+_PATH_TERM = re.compile(
+    rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
+)
+_PATH_TERMS = re.compile(rf"(?:{_PATH_TERM.pattern})+/?$")
+_NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
+_SUBSCRIPT = re.compile(r"(?<=\[)\d+(?=\])")
+
+_PAGING = re.compile(r"_?(page|paged|pg|pagenum|page_?n[or]|seite|offset|start|skip|limitstart|index)", re.IGNORECASE)
+_CURSOR = re.compile(r"_?(next|after|before|cursor|continue|page_?token)", re.IGNORECASE)
+_ORDER = re.compile(r"(.*[_.-])?(sort\w*|order(_?by)?|ordering|dir|direction)", re.IGNORECASE)
+_VIEW = re.compile(
+    r"_?(facet|shape|style|layout|display|theme|skin|print\w*|format|output|export|limit|per_?page|page_?size"
+    r"|share|replytocom|highlight|ref|referr?er|redirect\w*|return\w*|back\w*|destination)",
+    re.IGNORECASE,
+)
+_FILTER = re.compile(
+    r"_?(filter.*|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
+    r"|cat|categor(y|ies)|authors?|date archive)",
+    re.IGNORECASE,
+)
+_ROUTE = re.compile(r"action|act|do|op|task|mode|view|tab|module|route|controller", re.IGNORECASE)
+"""Parameters that choose a kind of page, so that each value is a family of its own."""
+_A_WORD = re.compile(r"[a-z_/-]{1,24}", re.IGNORECASE)
+
+
+def may_be_variant(key: str) -> bool:
+    return "?" in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key))
+
+
+@dataclass(frozen=True)
+class Address:
+    """A key, taken apart into the page that it varies and the terms that vary it."""
+
+    key: str
+    stem: str
+    """Its path without terms or the ending of a format."""
+    terms: tuple[tuple[str, str], ...]
+    """Names and values, from its path and its query. Parameters without a value say nothing."""
+    format: str
+    path_shape: str
+    query_shape: str
+
+    @classmethod
+    def of(cls, key: str) -> "Address":
+        path, _, query = key.partition("?")
+        stem, terms, shape = path, [], ""
+        if ending := _FORMAT.search(path):
+            stem, shape = path[: ending.start()], ending[0]
+        elif tail := _PATH_TERMS.search(path):
+            stem = path[: tail.start()]
+            for term in _PATH_TERM.finditer(tail[0]):
+                name, value = filter(None, term.groups())
+                is_date = name.isdigit()
+                terms.append(("date archive", f"{name}-{value}") if is_date else (name, unquote_plus(value)))
+                shape += "/*/*/" if is_date else term[0][: term[0].rindex(value)] + "*"
+        names = []
+        for parameter in filter(None, query.split("&")):
+            name, equals, value = map(unquote_plus, parameter.partition("="))
+            name, value = (_SUBSCRIPT.sub("", name), value) if equals else ("", name)
+            for each in filter(None, value.split(",") if " " not in value and "_" not in value else [value]):
+                terms.append((name, each))
+                is_route = _ROUTE.fullmatch(name) and _A_WORD.fullmatch(each)
+                names.append(f"{name}={each if is_route else '*'}" if name else "*")
+        return cls(key, stem, tuple(terms), ending[1] if ending else "", shape, "&".join(names) or "*" * bool(query))
+
+    def family(self, *, wide: bool = False) -> str:
+        """A wide family takes in the pages beside its own, as /posts/*?share=* does."""
+        return self._place(wide) + self.path_shape + (f"?{self.query_shape}" if self.query_shape else "")
+
+    def combinations(self, *, wide: bool = False) -> str:
+        """The family of all the variants of its page that only barren variants lead to."""
+        return self._place(wide) + (f".{self.format}?**" if self.format else "/**" if self.path_shape else "?**")
+
+    def _place(self, wide: bool) -> str:
+        host_end = self.stem.find("/", 2) if self.stem.startswith("//") else 0
+        host, path = (self.stem, "") if host_end < 0 else (self.stem[:host_end], self.stem[host_end:])
+        return host + _NUMBER.sub("*", re.sub(r"[^/]+(?=/?$)", "*", path, count=1) if wide else path)
+
+    @cached_property
+    def choices(self) -> tuple[tuple[str, str], ...]:
+        """The terms that do not merely turn the page."""
+        return tuple(term for term in self.terms if not _turns_the_page(*term))
+
+    @property
+    def is_paged(self) -> bool:
+        return len(self.choices) < len(self.terms)
+
+    @cached_property
+    def is_sorted(self) -> bool:
+        return any(_ORDER.fullmatch(name) and not value.isdigit() for name, value in self.terms)
+
+    @cached_property
+    def is_view(self) -> bool:
+        """Whether it is spelt like another way to show a page, or like a page with a return address."""
+        is_named = any(_VIEW.fullmatch(name) or _is_return_address(name, value) for name, value in self.terms)
+        return is_named or self.is_sorted or bool(self.format)
+
+    @cached_property
+    def is_selection(self) -> bool:
+        """Whether it is spelt like a view, or like a filter over other pages."""
+        return self.is_view or any(_FILTER.fullmatch(name) for name, _ in self.terms)
+
+    @property
+    def patience(self) -> int:
+        if self.is_view:
+            return _PATIENCE_WITH_VIEWS
+        return (_PATIENCE_WITH_PAGING, _PATIENCE_WITH_ONE_TERM, PATIENCE)[min(len(self.choices), 2)]
+
+    @property
+    def rank(self) -> int:
+        """Families are tried in this order, so that a page comes before its variants."""
+        return 4 * (len(self.choices) + bool(self.format)) + 2 * self.is_view + self.is_selection
+
+    def is_about(self, other: "Address") -> bool:
+        """Whether the two differ only in the kind of page, as an article and its history do."""
+        ours, theirs = ({term for term in each.choices if not _ROUTE.fullmatch(term[0])} for each in (self, other))
+        return bool(ours) and ours == theirs and self.stem == other.stem and self.choices != other.choices
+
+    def bases(self) -> list[str]:
+        """The keys of the page that it varies, in its usual spellings."""
+        return [self.key.partition("?")[0], self.stem, f"{self.stem}/", f"{self.stem}.html"]
+
+    def broader(self) -> list[str]:
+        """The keys that have a query, and one choice less."""
+        path, _, query = self.key.partition("?")
+        parts = query.split("&")
+        chosen = (at for at, part in enumerate(parts) if not _turns_the_page(*part.partition("=")[::2]))
+        return [f"{path}?{'&'.join(parts[:at] + parts[at + 1 :])}" for at in chosen] if len(parts) > 1 else []
+
+
+def _turns_the_page(name: str, value: str) -> bool:
+    return bool((value.isdigit() and _PAGING.fullmatch(name)) or (_CURSOR.fullmatch(name) and "/" not in value))
+
+
+def _is_return_address(name: str, value: str) -> bool:
+    # Under these names, a path is what the page shows.
+    return value.startswith(("/", "http://", "https://")) and name.lower() not in (
+        "",
+        "path",
+        "file",
+        "page",
+        "p",
+        "id",
+    )

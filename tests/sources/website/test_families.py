@@ -1,0 +1,329 @@
+import json
+import random
+
+import pytest
+
+import asynccrawl
+from asynccrawl.engine import curation
+from asynccrawl.inspection.why import why
+from asynccrawl.sources.website.families import Address, may_be_variant
+from asynccrawl.store import families, sources
+from asynccrawl.store.database import Store
+from tests.support import variants
+from tests.support.crawls import Trial
+from tests.support.sites import NOUNS, Reply, page, prose, sitemap
+from tests.support.variants import MISSING, link, products
+
+JSON = "application/json"
+
+
+@pytest.fixture
+def host(serve):
+    def host(reply, routes=()):
+        site = serve(routes)
+        site.otherwise = reply
+        return site
+
+    return host
+
+
+async def ask(trial, query, *args):
+    async with Store(trial.db) as store:
+        return await store.write(query, *args)
+
+
+async def assert_settled(trial, site):
+    """A second run asks for nothing new, and changes nothing."""
+    changes, requested = await trial.changes(), {each for each in site.requested() if not each[1:].isdigit()}
+    site.log.clear()
+    assert (await trial.crawl(site)).status == "complete"
+    assert await trial.changes() == changes
+    assert {each for each in site.requested() if not each[1:].isdigit()} == requested
+
+
+@pytest.mark.parametrize(
+    ("key", "family"),
+    [
+        ("/shop?colour=red&q=&sort=price", "/shop?colour=*&sort=*"),
+        ("/blog?f%5B0%5D=a&f%5B1%5D=b", "/blog?f[]=*&f[]=*"),
+        ("/issues?labels=1%2C2", "/issues?labels=*&labels=*"),
+        ("/index.php?action=edit&title=Valve", "/index.php?action=edit&title=*"),
+        ("/i.php?/topic/7/", "/i.php?*"),
+        ("/rows/17.json", "/rows/*.json"),
+        ("/shop/colour/red/size-m/page/2", "/shop/colour/*/size-*/page/*"),
+        ("//a1.example.com/tag/pumps/", "//a1.example.com/tag/*"),
+    ],
+)
+def test_a_family_is_named_by_its_shape(key, family):
+    assert may_be_variant(key)
+    assert Address.of(key).family() == family
+
+
+@pytest.mark.parametrize("key", ["/", "/docs/intro.html", "/category/boots/trail-boot", "/2024/05/notes", "/a.pdf"])
+def test_ordinary_paths_do_not_wait(key):
+    assert not may_be_variant(key)
+
+
+def test_any_key_can_be_taken_apart():
+    rng = random.Random(0)
+    parts = [
+        *"/?&=,%#.*[]_-",
+        "tag",
+        "page",
+        "2024",
+        "05",
+        "index2.html",
+        ".json",
+        "%2F",
+        "%00",
+        "²",
+        "+",
+        "sort",
+        "//",
+    ]
+    for _ in range(5000):
+        address = Address.of("/" + "".join(rng.choices(parts, k=rng.randrange(9))))
+        assert address.family(wide=True) and address.combinations() and address.patience
+        assert address.key not in address.broader()
+
+
+@pytest.mark.parametrize(
+    ("address", "caption"),
+    [
+        ("/product/{}", "{} products found"),
+        ("/item?id={}", "Es gibt {} Artikel in dieser Auswahl"),
+        ("/shop?id={}", ""),
+    ],
+)
+async def test_a_shop_ends_with_every_product(host, trial, address, caption):
+    site = host(variants.shop(products(60), address, caption=caption))
+    assert (await trial.crawl(site)).status == "complete"
+    wanted, paths = {address.format(n) for n in range(1, 61)}, await trial.paths(site)
+    assert wanted <= paths
+    assert len(paths - wanted) <= 16, paths - wanted
+    assert len(site.log) < 220
+    await assert_settled(trial, site)
+
+
+async def test_a_variant_is_never_published_only_to_be_withdrawn(host, trial):
+    report = await trial.crawl(site := host(variants.shop(products(30))))
+    assert not [each for each in report.deletions if "/shop" in each.url]
+    assert report.added == len(await trial.paths(site))
+
+
+@pytest.mark.parametrize("address", ["/item?id={}", "/shop?id={}", "/?module=goods&id={}"])
+async def test_records_that_their_listing_repeats_in_full_are_all_kept(host, trial, address):
+    shop = variants.shop(products(120), address, per_page=200, describe=lambda name: "")
+    site = host(lambda request: record(request) if "id" in request.query else shop(request))
+
+    def record(request):
+        item = products(120)[int(request.query["id"]) - 1]
+        return variants.framed(request, item["name"], f"<p>by {item['maker']}, {item['cost']} EUR</p>")
+
+    await trial.crawl(site)
+    assert {address.format(n) for n in range(1, 121)} <= await trial.paths(site)
+
+
+async def test_a_forum_keeps_every_post_once(host, trial):
+    site = host(variants.forum(22))
+    await trial.crawl(site)
+    text = "\n".join(each.text for each in (await trial.documents()).values())
+    assert {text.count(prose(f"{thread}/{n}")) for thread in range(1, 23) for n in range(25)} == {1}
+    assert len(site.log) < 500  # of 1,300, besides the sign-in page's
+    await assert_settled(trial, site)
+
+
+async def test_a_wiki_keeps_every_article_and_stub(host, trial):
+    site = host(wiki := variants.wiki(90))
+    await trial.crawl(site)
+    wanted, paths = {f"/index.php?title={each}&action=view" for each in wiki.titles[1:]}, await trial.paths(site)
+    assert wanted <= paths
+    assert len(paths - wanted) <= 5, paths - wanted
+    await assert_settled(trial, site)
+
+
+@pytest.mark.parametrize("address", ["/?p={}", "/notes/{}.html"])
+async def test_a_blog_keeps_its_posts_and_not_the_listings_that_repeat_them(host, trial, address):
+    site = host(variants.blog(19, address))
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", *map(address.format, range(19))}
+    await assert_settled(trial, site)
+
+
+@pytest.mark.parametrize("form", ["/log?page={}", "/log?board=3&offset={}0", "/log?after=x{}", "/log/page/{}"])
+async def test_long_pagination_is_followed_past_pages_that_bring_nothing(host, trial, form):
+    known = [f"/p{n}" for n in range(120)]
+    routes = {"/": page("home", form.format(1), *known), "/last": page("last")} | {each: page(each) for each in known}
+    for n, each in enumerate([*known, "/last"], 1):
+        routes[form.format(n)] = Reply(f"<title>Log</title><p>{link(each, each)}</p>{link(form.format(n + 1), '')}")
+    await trial.crawl(site := host(MISSING, routes))
+    assert "/last" in await trial.paths(site)
+
+
+@pytest.mark.parametrize("form", ["/t?page={}", "/t?year={}", "/t?region=north&year={}", "/t?q=node/{}", "/t?view={}"])
+async def test_tables_that_differ_only_in_their_figures_are_all_kept(host, trial, form):
+    rng, paths = random.Random(0), [form.format(n) for n in range(1900, 1980)]
+
+    def table(_):
+        rows = "".join(f"<tr><td>{name}<td>{rng.randrange(9)}<td>{rng.randrange(9)}" for name in rng.sample(NOUNS, 6))
+        return Reply(f"<title>Scores</title><table><tr><th>Team<th>Won<th>Lost{rows}</table>")
+
+    routes = {each: table(each) for each in (*paths, "/t", "/t?region=north")}
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", *routes)}))
+    assert set(paths) <= await trial.paths(site)
+
+
+async def test_a_few_real_pages_among_many_withdrawn_ones_are_found(host, trial):
+    routes = {f"/doc?id={n}": page(f"doc {n}" if n % 25 == 24 else "withdrawn") for n in range(400)}
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", *routes)}))
+    assert {f"/doc?id={n}" for n in range(24, 400, 25)} <= await trial.paths(site)
+
+
+async def test_the_one_filter_that_shows_more_is_found(host, trial):
+    filters = [f"/issues?sort={order}&state={state}" for order in NOUNS for state in ("open", "mine")]
+    closed = "/issues?sort=age&state=closed"
+    routes = {"/": page("home", *filters, closed), closed: page("issues", "/issue/5"), "/issue/5": page("five")}
+    await trial.crawl(site := host(page("issues"), routes))
+    assert "/issue/5" in await trial.paths(site)
+
+
+async def test_a_format_is_kept_only_if_it_says_more_than_its_page(host, trial):
+    def data(name, **more):
+        return Reply(
+            json.dumps({"title": name, "body": prose(name), "took_ms": 0.123456789, **more}), content_type=JSON
+        )
+
+    routes = {"/a": page("a", "/a.json"), "/a.json": data("a"), "/b": page("b", "/b.json"), "/c.json": data("a", x=1)}
+    routes["/b.json"] = data("b", readings=[f"{n * 7.31:.2f}" for n in range(40)])
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", "/a", "/b", "/c.json")}))
+    assert await trial.paths(site) == {"/", "/a", "/b", "/b.json", "/c.json"}
+
+
+async def test_what_a_sitemap_lists_is_fetched_and_published(host, trial):
+    site = host(variants.shop(products(30)))
+    first, later = "/shop?maker=Acme&hue=red&sort=name", ["/shop?sort=name", "/shop?maker=Dune&sort=name&layout=rows"]
+    site.routes["/sitemap.xml"] = sitemap(site.url + first)
+    await trial.crawl(site)
+    assert await trial.paths(site) & {first, *later} == {first}
+    site.routes["/sitemap.xml"] = sitemap(*(site.url + each for each in (first, *later)))
+    await trial.crawl(site)
+    assert {first, *later} <= await trial.paths(site)
+
+
+async def test_the_summary_and_why_name_the_rule_that_overrules(host, trial):
+    site = host(variants.shop(products(30)))
+    report = await trial.crawl(site)
+    stopped = {each.name: each for each in await ask(trial, families.stopped, 1)}
+    assert stopped["/login?next=*"].unfetched > 10
+    assert (stopped["/shop?sort=*"].fetched, stopped["/shop?sort=*"].withheld) == (2, 2)
+    trap = next(
+        each for each in report.skips if "--keep-family '/login?next=*'" in each.detail and each.reason == "trap"
+    )
+    assert (await ask(trial, why, trap.example)).detail == trap.detail
+    assert "--keep-family '/shop?sort=*'" in (await ask(trial, why, "/shop?sort=name")).detail
+
+    await trial.crawl(site, keep_families=["/login?next=*", "/shop?sort=name"])
+    assert trap.example.removeprefix(site.url) in site.requested()
+    assert "/shop?sort=name" in await trial.paths(site)
+    await trial.crawl(site, keep_families=[])
+    assert "/shop?sort=name" not in await trial.paths(site)
+
+
+async def test_a_stored_source_can_be_told_to_keep_a_family(host, trial):
+    report = await trial.crawl(site := host(variants.blog(10)))
+    await ask(trial, curation.keep_family, report.source, "/tag/*")
+    await ask(trial, curation.keep_family, report.source, "/tag/*")
+    assert (await ask(trial, sources.named, report.source)).settings["keep_families"] == ["/tag/*"]
+    assert (await trial.crawl(site, keep_families=["/tag/*"])).added == 3
+
+
+async def test_only_fetches_a_stopped_url(host, trial):
+    report = await trial.crawl(site := host(variants.shop(products(30))))
+    url = next(each.example for each in report.skips if each.reason == "trap" and "/shop?" in each.example)
+    await trial.crawl(site, only=[url])
+    assert url.removeprefix(site.url) in site.requested()
+
+
+async def test_a_withheld_page_is_published_once_nothing_else_holds_its_text(host, trial):
+    copy = Reply(f"<title>a</title><p>{prose('a')}</p>")
+    site = host(MISSING, {"/": page("home", "/a", "/a?print=1"), "/a": page("a"), "/a?print=1": copy})
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/a"}
+    del site.routes["/a"]
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/a?print=1"}
+
+
+async def test_a_stopped_family_gets_another_chance_with_new_members(host, trial):
+    old = [f"/news?print={n}" for n in range(60)]
+    site = host(lambda r: page("news") if r.path == "/news" else MISSING, {"/": page("home", "/news", *old)})
+    await trial.crawl(site)
+    site.routes |= {"/": page("home", "/news", *old, "/news?print=new"), "/news?print=new": page("fresh")}
+    await trial.crawl(site)
+    assert "/news?print=new" in await trial.paths(site)
+
+
+async def test_an_outage_stops_no_family(host, trial):
+    paths = [f"/doc?view={n}" for n in range(50)]
+    site = host(lambda r: Reply(status=500) if r.query else MISSING, {"/": page("home", *paths)})
+    await trial.crawl(site)
+    site.routes |= {each: page(each) for each in paths}
+    await trial.crawl(site)
+    assert set(paths) <= await trial.paths(site)
+
+
+async def test_discovery_ends_too_and_finds_every_product(host, trial):
+    site = host(variants.shop(products(60), "/item?id={}"))
+    assert (await trial.crawl(site, extract=False)).status == "complete"
+    assert len(site.log) < 300
+    await trial.crawl(site, discovered=True)
+    assert {f"/item?id={n}" for n in range(1, 61)} == {each for each in await trial.paths(site) if "/item" in each}
+    assert len(await trial.paths(site)) < 70
+
+
+@pytest.mark.parametrize("make", [lambda: variants.shop(products(40), "/item?id={}"), lambda: variants.forum(3)])
+async def test_timing_and_interruptions_change_nothing(host, trial, tmp_path, make):
+    reply, rng = make(), random.Random(0)
+    site = host(reply)
+    await trial.crawl(site)
+    requested = set(site.requested())
+
+    def slowly(request):
+        answer = reply(request)
+        return Reply(answer.body, answer.status, delay=rng.random() / 200)
+
+    site.otherwise, broken = slowly, Trial(tmp_path / "broken.db")
+    site.log.clear()
+    while (await broken.crawl(site, max_pages=15)).status != "complete":
+        pass
+    assert await broken.documents() == await trial.documents()
+    assert {each for each in requested ^ set(site.requested()) if "?" in each} == set()
+
+
+async def test_a_page_budget_counts_pages_that_wait_for_judgement(host, trial):
+    routes = {f"/doc?id={n}": page(f"doc {n}") for n in range(50)}
+    report = await trial.crawl(host(MISSING, routes | {"/": page("home", *routes)}), max_pages=25)
+    assert report.added == len(await trial.paths()) == 25
+
+
+async def test_a_depth_limit_is_kept_and_can_be_lifted(host, trial):
+    site = host(variants.shop(products(30)))
+    await trial.crawl(site, depth=1)
+    assert trial.reason("/shop?page=2") == "depth"
+    await trial.crawl(site, depth=None)
+    assert 30 < len(await trial.paths(site)) < 37
+
+
+async def test_an_ignored_parameter_is_removed_from_every_link(host, trial):
+    links = ["/a?id=1&from=home", "/a?from=menu&id=1&f%5B0%5D=x", "/b?from=home"]
+    site = host(MISSING, {"/": page("home", *links), "/a?id=1": page("a"), "/b": page("b")})
+    await trial.crawl(site, ignore_parameters=["from", "f[*]"])
+    assert await trial.paths(site) == {"/", "/a?id=1", "/b"}
+    assert not [each for each in site.requested() if "from" in each]
+    assert (await ask(trial, why, "/b?from=elsewhere")).state == "crawled"
+
+
+@pytest.mark.parametrize("name", ["", "sort=price", "a,b", "?sort"])
+def test_a_parameter_is_given_by_its_name_alone(name):
+    with pytest.raises(asynccrawl.UsageError, match="not the name of a parameter"):
+        asynccrawl.Website("example.com", ignore_parameters=[name])
