@@ -8,6 +8,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import IPv4Address
 from typing import Self
 
 from benchmarks import generated
@@ -44,7 +45,7 @@ class Server:
         self._stopping = False
         self._thread = threading.Thread(target=self._serve)
         for number in range(1, hosts + 1):
-            listener = socket.create_server((f"127.0.0.{number}", 0), backlog=1024)
+            listener = socket.create_server((str(IPv4Address("127.0.0.0") + number), 0), backlog=1024)
             # Connections inherit both options.
             listener.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -123,3 +123,9 @@ def urls_after(db: Connection, node: int, names: Sequence[str]) -> list[tuple[in
             ORDER BY nodes.id LIMIT 500""",
         (node, not names, bulk.listed(names)),
     ).fetchall()
+
+
+def last_runs(db: Connection) -> dict[str, int]:
+    """Return the id of each source's latest run, or 0, by its name."""
+    query = "SELECT name, (SELECT coalesce(max(id), 0) FROM runs WHERE source = sources.id) FROM sources"
+    return dict(db.execute(query))
