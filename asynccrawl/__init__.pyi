@@ -47,6 +47,7 @@ from .sources.connectors.sql import Sql, Table
 from .sources.connectors.wordpress import WordPress
 from .sources.connectors.zendesk import Zendesk
 from .sources.custom.settings import Connector, CustomSource, Hierarchy
+from .sources.lists.settings import UrlList
 from .sources.settings import Source
 from .sources.website.browser.settings import Browser
 from .sources.website.login.settings import Login
@@ -110,6 +111,7 @@ __all__ = [
     "Table",
     "Training",
     "Transcription",
+    "UrlList",
     "UsageError",
     "Website",
     "WordPress",

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import ssl
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
@@ -216,7 +217,8 @@ def _explain(error: Exception) -> str:
         case aiohttp.ClientConnectorDNSError():
             return f"cannot resolve {error.host}"
         case aiohttp.ClientSSLError():
-            return "the TLS handshake failed"
+            cause = (getattr(error.os_error, "reason", None) or "no cause given").lower().replace("_", " ")
+            return f"the TLS handshake failed ({cause})"
         case aiohttp.ClientProxyConnectionError():
             return "cannot connect to the proxy"
         case aiohttp.ClientHttpProxyError():
@@ -226,10 +228,21 @@ def _explain(error: Exception) -> str:
         case aiohttp.ClientPayloadError():
             return "the answer was cut short"
         case aiohttp.ClientResponseError():  # aiohttp calls this a 400, though the server never said so
-            return "the answer is not valid HTTP"
+            return _explain_malformed(error.message)
         case aiohttp.InvalidURL() | UnicodeError():
             return "the URL cannot be requested"
     return "the connection failed"
+
+
+def _explain_malformed(message: str) -> str:
+    """The parser quotes the whole line, whose value may be a secret."""
+    if not re.search(r"header|Content-Length|Transfer-Encoding", rule := message.partition(":")[0], re.IGNORECASE):
+        return "the answer is not valid HTTP"
+    name = re.search(r"\n +b'([^:'=]{1,40}):", message)
+    return (
+        f"the answer has a malformed header{f', {name[1]!r}' if name else ''} ({rule[:80]}),"
+        " which browsers may overlook: correct it on the server, or use a --proxy that does"
+    )
 
 
 async def _report_sent(_session: aiohttp.ClientSession, context: SimpleNamespace, _parameters: object) -> None:

@@ -3,9 +3,8 @@ import json
 
 import pytest
 
-from asynccrawl import Secret, UsageError
+from asynccrawl import Secret, UrlList, UsageError
 from asynccrawl.sources.lists.files import read
-from asynccrawl.sources.lists.settings import UrlList
 from tests.support.commands import QuickShell
 from tests.support.resolver import StubResolver
 from tests.support.sites import Reply, page, redirect, text

@@ -43,8 +43,10 @@ class Scope:
         self._excluded = Patterns(source.all_exclusions, site, source.state.copies)
 
     def covers(self, key: str) -> bool:
-        host = host_of(key)
-        return not host or (self._settings.subdomains and urls.site(host) == urls.site(self.site.host))
+        """A sitemap may be on any host, such as a CDN's. Only the site's own pages are taken from it."""
+        if not (host := host_of(key)) or key.startswith(SITEMAP_PREFIX):
+            return True
+        return self._settings.subdomains and urls.site(host) == urls.site(self.site.host)
 
     def excludes(self, key: str, url: str) -> bool:
         return self._excluded.match(key, url)

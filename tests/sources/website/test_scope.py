@@ -35,13 +35,13 @@ async def test_other_sites_are_recorded_and_never_requested(serve, trial):
             "/out": redirect(other.url + "/p1"),
             "/for-now": redirect(other.url + "/p2", 302),
             "/q": page("q", head=f'<link rel="canonical" href="{other.url}/">'),
-            "/sitemap.xml": sitemap(other.url + "/sitemap.xml", index=True),
+            "/sitemap.xml": sitemap(other.url + "/listed"),
         }
     )
     await trial.crawl(site, depth=1)
     assert not other.log
     assert await trial.paths(site) == {"/", "/q"}
-    assert {trial.reason(other.url + path) for path in ("/", "/p0", "/p1", "/p2", "/sitemap.xml")} == {"external"}
+    assert {trial.reason(other.url + path) for path in ("/", "/p0", "/p1", "/p2", "/listed")} == {"external"}
 
 
 async def test_www_is_the_same_site(serve, trial):
