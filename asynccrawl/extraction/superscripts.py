@@ -5,7 +5,7 @@ import re
 from asynccrawl.extraction import styled
 
 # The endings of ordinals, and signs that are raised anyway.
-_PLAIN = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\W*")
+_PLAIN = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\[\w+\]|\W*")
 _ONE_TERM = re.compile(r"[-−+]?\w+[-−+]?|\d+(,\d+)+|\([^()]*\)")
 
 

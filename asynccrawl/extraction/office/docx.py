@@ -40,14 +40,14 @@ def _parse(archive: ZipFile, name: str) -> Element:
 
 
 def _write_numbers(root: Element, numbering: Numbering) -> None:
-    # A text box comes twice, the second time for older programs.
-    copies = {each for fallback in root.iter("{*}Fallback") for each in fallback.iter("{*}pPr")}
+    # A text box comes twice, the second time for older programs. A deleted paragraph has no number either.
+    uncounted = {each for fallback in root.iter("{*}Fallback") for each in fallback.iter("{*}pPr")}
+    uncounted |= {each.getparent().getparent() for each in root.iter("{*}del")}
     for properties in root.findall(".//{*}p/{*}pPr"):
-        deleted = properties.find("{*}rPr/{*}del") is not None
-        if deleted or properties in copies or not (number := numbering.next(properties)):
+        if properties in uncounted or not (number := numbering.next(place := numbering.place(properties))):
             continue
         properties.addnext(_run(root, number + " ", NUMBER_FONT))
-        if numbering.is_heading(properties):  # or the library takes it for a list's item
+        if place.is_heading:  # or the library takes it for a list's item
             etree.strip_elements(properties, "{*}numPr")
             _add(_add(properties, "numPr"), "numId", val="0")
 

@@ -9,6 +9,7 @@ _PLACEHOLDER = re.compile("%([1-9])")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _LONGEST_CHAIN = 20
+_PLACING = ("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl")
 
 
 class _Level(NamedTuple):
@@ -20,6 +21,12 @@ class _Level(NamedTuple):
     """It starts again after any of the levels above this one."""
     legal: bool = False
     """Whether the numbers of higher levels are shown in figures, whatever their own format."""
+
+
+class Place(NamedTuple):
+    list_id: str
+    depth: int
+    is_heading: bool
 
 
 def value(element: Element | None, path: str) -> str | None:
@@ -39,6 +46,7 @@ class Numbering:
         defining = {style: key for key, each in abstract.items() if (style := value(each, "styleLink"))}
         self._lists: dict[str, tuple[str, dict[int, _Level]]] = {}
         self._restarts: dict[tuple[str, int], int] = {}
+        self._places: dict[tuple[str, ...], Place] = {}
         # Lists that share a definition share their counts.
         self._counts: dict[str, dict[int, int]] = {}
         for number in numbering.iterfind("{*}num"):
@@ -50,16 +58,10 @@ class Numbering:
                 if start := value(override, "startOverride"):
                     self._restarts[name, _integer(attribute(override, "ilvl"), 0)] = _integer(start, 1)
 
-    def next(self, properties: Element) -> str:
+    def next(self, place: Place) -> str:
         """Count a paragraph, and return its number as Word shows it. A bullet is none."""
-        chain = self._inherited(properties)
-        name = next(filter(None, (value(each, "numPr/numId") for each in chain)), "")
-        if name not in self._lists:
-            return ""
-        key, levels = self._lists[name]
-        style = value(properties, "pStyle")
-        by_style = next((depth for depth, level in levels.items() if level.style == style), 0)
-        depth = _integer(next(filter(None, (value(each, "numPr/ilvl") for each in chain)), None), by_style)
+        name, depth, _ = place
+        key, levels = self._lists.get(name, ("", {}))
         if not (level := levels.get(depth)):
             return ""
         counts = self._counts.setdefault(key, {})
@@ -76,24 +78,32 @@ class Numbering:
 
         return "" if level.format == "bullet" else _PLACEHOLDER.sub(shown, level.pattern[:100]).strip()
 
-    def is_heading(self, properties: Element) -> bool:
-        levels = (value(each, "outlineLvl") for each in self._inherited(properties))
-        name = value(self._styles.get(value(properties, "pStyle") or ""), "name") or ""
-        return next(filter(None, levels), "9") != "9" or name.lower().startswith("heading ")
-
-    def _inherited(self, properties: Element) -> list[Element | None]:
-        """Return a paragraph's properties, and then those of its style and of the styles that it is based on."""
-        chain: list[Element | None] = [properties]
-        style = self._styles.get(value(properties, "pStyle") or "")
-        while style is not None and len(chain) < _LONGEST_CHAIN:
-            chain.append(style.find("{*}pPr"))
-            style = self._styles.get(value(style, "basedOn") or "")
-        return chain
+    def place(self, properties: Element) -> Place:
+        """Return where a paragraph stands, by its own properties or else by those of its styles."""
+        own = tuple([attribute(each, "val") + each.tag for each in properties.iter(*_PLACING)])
+        if own not in self._places:
+            chain: list[Element | None] = [properties]
+            named = value(properties, "pStyle") or ""
+            style = self._styles.get(named)
+            is_heading = (value(style, "name") or "").lower().startswith("heading ")
+            while style is not None and len(chain) < _LONGEST_CHAIN:
+                chain.append(style.find("{*}pPr"))
+                style = self._styles.get(value(style, "basedOn") or "")
+            name, depth, outline = (
+                next(filter(None, (value(each, path) for each in chain)), "")
+                for path in ("numPr/numId", "numPr/ilvl", "outlineLvl")
+            )
+            levels = self._lists[name][1] if name in self._lists else {}
+            by_style = next((at for at, level in levels.items() if named and level.style == named), 0)
+            self._places[own] = Place(name, _integer(depth, by_style), is_heading or outline not in ("", "9"))
+        return self._places[own]
 
 
 def item_marker(number: str) -> str:
     """Return how a list's line starts. Markdown numbers only in figures, so any other number follows a bullet."""
-    return f"{number} " if re.fullmatch(r"\d{1,9}\.", number) else f"- {number} " if number else "- "
+    if re.fullmatch(r"\d{1,9}[.)]", number):
+        return f"{number[:-1]}. "
+    return f"- {number} " if number else "- "
 
 
 def _level(element: Element) -> _Level:

@@ -15,7 +15,6 @@ from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget
 from asynccrawl.extraction.office.docx import MATH_FONT, NUMBER_FONT
 from asynccrawl.extraction.office.numbering import item_marker
-from asynccrawl.extraction.office.open_formats import paragraph_numbers
 from asynccrawl.extraction.office.runs import CODE_FONT, Run, join_runs
 from asynccrawl.extraction.tables import table_block
 from asynccrawl.model import Reason
@@ -84,6 +83,8 @@ def read_word(data: bytes, kind: Literal["doc", "docx"], limit: int) -> Reading:
     _number_notes(nodes)
     _mark_code(nodes)
     if kind == "doc":
+        from asynccrawl.extraction.office.open_formats import paragraph_numbers
+
         _number_paragraphs(nodes, paragraph_numbers(data))
     blocks = [block for section in tree.sections for block in _blocks(section.elements, budget)]
     blocks = _with_code_joined(blocks)

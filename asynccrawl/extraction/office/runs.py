@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import compress, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,11 +28,15 @@ _OUTERMOST_FIRST: tuple[SpanKind, ...] = ("link", "strike", "strong", "emphasis"
 
 
 def join_runs(runs: Iterable[Run]) -> str:
-    return styled.strip(_marked(list(runs), _OUTERMOST_FIRST))
+    runs = list(runs)
+    used = {name for run in runs if any(run[1:]) for name in compress(Run._fields, run)}
+    if not used:
+        return "".join([run.text for run in runs]).strip()
+    return styled.strip(_marked(runs, [kind for kind in _OUTERMOST_FIRST if kind in used]))
 
 
-def _marked(runs: list[Run], kinds: tuple[SpanKind, ...]) -> str:
-    if not (kinds := tuple(kind for kind in kinds if any(map(attrgetter(kind), runs)))):
+def _marked(runs: list[Run], kinds: list[SpanKind]) -> str:
+    if not kinds:
         groups = ((up, "".join(run.text for run in group)) for up, group in groupby(runs, attrgetter("raised")))
         return "".join(text.replace(text.strip(), raised(text.strip()), 1) if up else text for up, text in groups)
     parts = []

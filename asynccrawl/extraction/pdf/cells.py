@@ -95,19 +95,17 @@ def _columns(lines: list[_Pieces], walls: list[Rule]) -> list[_Column]:
                 own[first].add(number)
                 figures[first] += piece.is_figure
     joined, used = columns[:1], own[0] if columns else set()
-    walled = any(between(walls, before[1] - 1, after[0] + 1) for before, after in pairwise(columns))
-    start = 0
+    height = lines[-1][0].phrase.baseline - lines[0][0].phrase.baseline
+    tall = [wall for wall in walls if wall.end - wall.start > 0.6 * height]
+    walled = any(between(tall, before[1] - 1, after[0] + 1) for before, after in pairwise(columns))
     for index, column in enumerate(columns[1:], 1):
         parting = between(walls, joined[-1][1] - 1, column[0] + 1)
         together = len(used & own[index])
         # Where rules part the other columns, it takes rows of figures to show one that they do not.
-        shown = not walled or (
-            together > 1 and 2 * figures[index] >= together and 2 * sum(figures[start:index]) >= together
-        )
-        shown = shown or together > max(3, 0.6 * len(lines))
+        shown = not walled or 1 < together <= 2 * figures[index] or together > max(3, 0.6 * len(lines))
         if parting or (shown and together > len(onward[index - 1]) / 2):
             joined.append(column)
-            used, start = own[index], index
+            used = own[index]
         else:
             joined[-1], used = (joined[-1][0], column[1]), used | own[index]
     return joined
@@ -277,6 +275,9 @@ def _wraps(row: _Pieces, above: _Pieces, line: _Pieces) -> bool:
         return False
     filled = {piece.first for piece in row}
     if line[0].first > 0:
+        lone_words = {piece.first for piece in above if len(piece.phrase.words) == 1 and piece.text[-1].isalnum()}
+        if len(line) > 1 and all(piece.first in lone_words and piece.text[0].isupper() for piece in line):
+            return False
         return not any(piece.is_figure for piece in line) and len(line) < len(filled) + (0 not in filled)
     runs_on = line[0].text[0].islower() or line[0].text[0] == "(" or above[0].text.endswith((HYPHEN, ","))
     return runs_on and (filled == {0} or (len(line) < len(filled) and not any(piece.is_figure for piece in line)))

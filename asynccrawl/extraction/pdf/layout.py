@@ -77,7 +77,7 @@ def _leading(lines: list[Line], body: float) -> float:
     steps = Counter(
         round((line.baseline - above.baseline) / body, 1)
         for above, line in pairwise(lines)
-        if above.size == body and above.right - above.left > 10 * body and not _FULL_STOP.search(above.text[-2:])
+        if above.size == body and above.right - above.left > 13 * body and not _FULL_STOP.search(above.text[-2:])
     )
     return next((step for step, _ in steps.most_common() if 0.9 <= step <= 2.5), 1.3)
 

@@ -42,13 +42,11 @@ def ruled_tables(phrases: list[Phrase], rules: Rules) -> tuple[list[Phrase], lis
         rows = in_rows(each for each in inside if left < (each.left + each.right) / 2 < right)
         walls = between(rules.vertical, left + 5, right - 5)
         # A frame may hold a title above the table and notes below it, where no rule parts columns.
-        parted = [
-            index
-            for index, row in enumerate(rows)
-            if any(wall.start < row[0].baseline - row[0].size / 3 < wall.end for wall in walls)
-            or (len(row) > 1 and not CAPTION.match(_words(row[0])) and not _is_marker(row[0]))
-        ]
-        rows = [_closed_up(row, rules) for row in rows[parted[0] : parted[-1] + 1]] if parted else []
+        walled = [any(wall.start < row[0].baseline - row[0].size / 3 < wall.end for wall in walls) for row in rows]
+        parted = [at for at, row in enumerate(rows) if walled[at] or (_is_tabular(row) and not _is_marker(row[0]))]
+        if not parted or sum(walled) < 0.6 * len(parted):
+            continue
+        rows = [_closed_up(row, rules) for row in rows[parted[0] : parted[-1] + 1]]
         if (table := read_table(rows, rules)) and _filled_share(table) > 0.3:
             taken = {id(word) for row in rows for phrase in row for word in phrase.words}
             phrases = [each for each in phrases if id(each.words[0]) not in taken]
@@ -130,6 +128,12 @@ def _extent(rows: list[Row], first: int, floor: int, rules: Rules) -> tuple[int,
         if _step(above, row) > 3.6 or index - last > _MOST_LONE_LINES or CAPTION.match(_words(row[0])):
             break
         if len(row) > 1:
+            if (
+                last > first + 1
+                and index > last + 1
+                and _is_new_header(row, rows[last], _step(rows[last], rows[last + 1]))
+            ):
+                break
             if _step(above, row) > 2 and last > first + 1 and not _aligned(row, rows[last]):
                 break
             last = index
@@ -150,6 +154,11 @@ def _extent(rows: list[Row], first: int, floor: int, rules: Rules) -> tuple[int,
     while start > max(floor, first - 4) and _heads(rows[start - 1], rows[start], rows[first], left, right, rules):
         start -= 1
     return start, end
+
+
+def _is_new_header(row: Row, last: Row, gap: float) -> bool:
+    """Whether a row that follows a gap and a title names other columns than those of the row before them."""
+    return gap > 1.8 and len(row) != len(last) and not any(FIGURE.fullmatch(_words(phrase)) for phrase in row)
 
 
 def _aligned(row: Row, above: Row) -> bool:
