@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asynccrawl.cli.output import command, complain, counted, note, one_line, span, table, warn
-from asynccrawl.model import GUESSES, Failure, Report
+from asynccrawl.model import GUESSES, Failure, Reason, Report
 
 _COUNTS = ("added", "updated", "unchanged", "deleted", "discovered", "skipped", "failed")
 _MOST_CAUSES, _MOST_HELD = 8, 20
@@ -71,9 +71,17 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
         refusal = re.fullmatch(r"cannot fetch \S+: (.*)", each.error or "")  # of a website's start page
         if refusal and (wanted := _CREDENTIALS.get(refusal[1])):
             steps["give credentials"] = f"{command(args, 'crawl', each.source, config=True)} {wanted}"
+        if scans := sum(failure.count for failure in each.failures if _is_unread_scan(failure)):
+            again = command(args, "crawl", each.source, "--ocr", config=True)
+            steps[f"read {counted(scans, 'scanned file')}"] = f"{again}  (needs pip install 'asynccrawl[ocr]')"
     if report.failures and report.status != "failed":
         steps["look into a failure"] = command(args, "why", report.failures[0].example)
     return steps
+
+
+def _is_unread_scan(failure: Failure) -> bool:
+    """Whether OCR has yet to be tried on it."""
+    return failure.reason == Reason.SCANNED and "OCR finds" not in failure.detail
 
 
 def _same_run(args: Namespace, names: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, get_args
 from asynccrawl.declaration import EXTRACTION, SCOPE, Settings, declared, default_of, not_blank, setting
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.settings import EXTRACTOR_VERSION, Extraction
+from asynccrawl.extraction.sniffing import BINARY_TYPES, MARKDOWN
 from asynccrawl.model import PUBLIC, RESTRICTED, Document, Kind, Permissions, digest
 from asynccrawl.net.secrets import Secret
 from asynccrawl.net.settings import HttpSettings
@@ -25,15 +26,9 @@ UNSAVED = "unsaved"
 
 _PASSWORD = re.compile(r"\s*\w+://[^/?#@]*:[^/?#@]*@")
 
-_TYPE_NAMES = {
-    "md": "text/markdown",
-    "markdown": "text/markdown",
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "xlsm": "application/vnd.ms-excel.sheet.macroenabled.12",
-    "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
-    "ppsx": "application/vnd.openxmlformats-officedocument.presentationml.slideshow",
-}
+_MOST_PICTURES = 1000
+
+_TYPE_NAMES = BINARY_TYPES | {"md": MARKDOWN, "markdown": MARKDOWN}
 
 _scope = partial(setting, group="scope", affects=SCOPE)
 _permission = partial(setting, group="permissions", affects=EXTRACTION)
@@ -113,6 +108,12 @@ class Source(HttpSettings, ABC):
     @property
     def transform_names(self) -> str:
         return " ".join(map(_identity, self.transforms))
+
+    def time_to_extract(self, data: bytes | str) -> float:
+        """OCR takes seconds a page, so with it a PDF gets the timeout for each of its pictures."""
+        if self.extraction.ocr and isinstance(data, bytes) and b"%PDF-" in data[:1024]:
+            return self.extraction_timeout * min(2 + data.count(b"/Image"), _MOST_PICTURES)
+        return self.extraction_timeout
 
     def permissions(self, named: Permissions | None) -> Permissions:
         """Who may read a document, given what the source itself says of it."""

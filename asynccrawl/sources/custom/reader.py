@@ -134,8 +134,9 @@ class Reader:
         settings = self._settings
         # A service's own label is taken at its word, which spares the download.
         if settings.accepts(node.kind, None if node.mime_type == "application/octet-stream" else node.mime_type):
-            job = await self._connection.extract(node), label, settings.extraction
-            record, covered = await self._context.runner.run(read_content, *job, deadline=settings.extraction_timeout)
+            content = await self._connection.extract(node)
+            job, deadline = (content, label, settings.extraction), settings.time_to_extract(content.data)
+            record, covered = await self._context.runner.run(read_content, *job, deadline=deadline)
             if settings.accepts(node.kind, record.mime_type):
                 # What a transform may redact is not kept.
                 version = stamp.text(Covered("", [], {}) if settings.transforms else covered)

@@ -11,7 +11,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import extract, finish, sniff
 from asynccrawl.extraction.html import html_document, parse_html
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.extraction.sniffing import HTML, TEXT
+from asynccrawl.extraction.sniffing import HTML, TEXT, file_name
 from asynccrawl.model import Document, Permissions, Reason, Value, document_id
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import soft_errors
@@ -53,6 +53,8 @@ class Page(Value, frozen=True):
     stock: StockAnswer | None = None
     address: str | None = None
     """Of a rendered page: the URL that its links are relative to."""
+    name: str | None = None
+    """Of a download: the file name that the server gives it."""
 
 
 class Parsed(Value, frozen=True):
@@ -103,7 +105,7 @@ def parse_packed(*fields: Any, options: PageOptions) -> bytes:
 
 
 def parse(page: Page, options: PageOptions) -> Parsed:
-    if (mime_type := sniff(page.body, page.content_type, page.url)) != HTML:
+    if (mime_type := sniff(page.body, page.content_type, page.name or page.url)) != HTML:
         return _parse_file(page, options, mime_type)
     dom = parse_html(page.body, page.content_type, page.url)
     site = options.site.routed if page.address else options.site
@@ -160,8 +162,15 @@ def _parse_file(page: Page, options: PageOptions, mime_type: str | None) -> Pars
     facts = Parsed(mime_type, brief=f"\n{page.body[:BRIEF].decode(errors='replace')}", size=len(page.body))
     if mime_type and not (options.extract and options.extract_files):
         return facts
+    # The download's name may have told its type, which its label and URL do not.
+    label = f"{mime_type};{(page.content_type or '').partition(';')[2]}" if mime_type else page.content_type
     try:
-        document = extract(page.body, page.content_type, page.url, settings=options.extraction)
+        document = extract(page.body, label, page.url, settings=options.extraction)
+        if page.name and document.title == file_name(page.url):
+            document = finish(
+                document.replace(title="".join(filter(str.isprintable, file_name(page.name)))[:1000]),
+                options.extraction,
+            )
     except NodeError as error:
         return facts.replace(error=_described(error))
     return facts.replace(record=options.record(page.key, document))
