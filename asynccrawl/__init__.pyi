@@ -52,6 +52,7 @@ from .sources.settings import Source
 from .sources.website.browser.settings import Browser
 from .sources.website.login.settings import Login
 from .sources.website.media.settings import Transcription
+from .sources.website.reading import WebPage
 from .sources.website.settings import Website
 
 __all__ = [
@@ -113,6 +114,7 @@ __all__ = [
     "Transcription",
     "UrlList",
     "UsageError",
+    "WebPage",
     "Website",
     "WordPress",
     "Zendesk",

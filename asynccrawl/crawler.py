@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from asynccrawl.search.settings import Embedding
     from asynccrawl.search.vectors import Stored
     from asynccrawl.sinks.protocol import Destination, PushReport, Sink
+    from asynccrawl.sources.website.reading import PageReader, WebPage
 
 
 class Crawler:
@@ -60,6 +61,8 @@ class Crawler:
         self._create = checked("create", bool, create)
         self._resources: AsyncExitStack | None = None
         self._runs: WeakSet[Run] = WeakSet()
+        self._shared_network: Network | None = None
+        self._pages: PageReader | None = None
         self._index: Index | None = None
         self._opening_index = asyncio.Lock()
 
@@ -71,13 +74,13 @@ class Crawler:
                 self.runner = await resources.enter_async_context(Cluster(self._cluster))
             path = self._db or Path(resources.enter_context(TemporaryDirectory(prefix="asynccrawl-")), "crawl.db")
             self.store = await resources.enter_async_context(Store(path, create=self._create))
-            self.network = Network(self._resolver)
+            self.network = self._shared_network or Network(self._resolver)
             resources.push_async_callback(self._workers.close)
             self._resources = resources.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        resources, self._resources, self._index = self._resources, None, None
+        resources, self._resources, self._index, self._pages = self._resources, None, None, None
         if resources:
             async with resources:  # runs that other tasks have left going end first, while they can still commit
                 await asyncio.gather(*(run.__aexit__() for run in self._runs), return_exceptions=True)
@@ -121,7 +124,20 @@ class Crawler:
         """Fetch and extract one URL or file, with a source's settings if given, and store nothing."""
         from asynccrawl.engine.preview import preview
 
-        return await preview(location, source, self.network, self.runner)
+        return await preview(location, source, self._page_reader(), self.runner)
+
+    async def fetch(self, url: str, source: Source | None = None) -> "WebPage":
+        """Like `read` of a URL, but return the answer's status, type and body beside the document."""
+        from asynccrawl.engine.preview import fetch
+
+        return await fetch(checked("url", str, url), source, self._page_reader())
+
+    def beside(self, db: str | PathLike[str] | None = None, *, create: bool = True) -> "Crawler":
+        """A crawler of another database that shares this one's workers and throttles. Leave it before this one."""
+        self._entered()
+        other = Crawler(db, runner=self.runner, create=create)
+        other._shared_network = self.network
+        return other
 
     async def documents(self, source: str | None = None) -> AsyncIterator[Document]:
         """Yield every stored document, restricted ones too."""
@@ -204,6 +220,15 @@ class Crawler:
         if not self._resources:
             raise UsageError("a Crawler opens when it is entered: use `async with`")
         return self._resources
+
+    def _page_reader(self) -> "PageReader":
+        if self._pages is None:
+            from asynccrawl.sources.website.reading import PageReader
+
+            resources = self._entered()
+            self._pages = PageReader(self.network, self.runner)
+            resources.push_async_callback(self._pages.close)
+        return self._pages
 
     async def _curate(self, change: Callable[..., Report], source: str, *args: object) -> Report:
         with sources.locked(self.store.path, source):

@@ -87,6 +87,32 @@ class Value(msgspec.Struct, frozen=True):
         fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return fields
 
+    # For Pydantic, which looks for the first two on an annotation and the third on a value that has none.
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
+        from asynccrawl import interop
+
+        return interop.schema(cls)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, *_: object) -> Any:
+        from asynccrawl import interop
+
+        return interop.json_schema(cls)
+
+    @property
+    def __pydantic_serializer__(self) -> Any:
+        try:
+            from asynccrawl import interop
+        except ImportError:  # a debugger reads every attribute
+            raise AttributeError("__pydantic_serializer__") from None
+        return interop.SERIALIZER
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        """FastAPI takes `vars()` of what a route returns, unless it is annotated."""
+        return self.to_dict()
+
 
 class PermissionSet(Value, frozen=True):
     allow: tuple[str, ...] = ()

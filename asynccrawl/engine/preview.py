@@ -10,24 +10,25 @@ from asynccrawl.errors import UsageError
 from asynccrawl.extraction.formats import extract
 from asynccrawl.model import Document
 from asynccrawl.net import codings, urls
-from asynccrawl.net.client import Client
-from asynccrawl.net.network import Network
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.visitor import Runner
-from asynccrawl.sources.website.pages import read_url
+from asynccrawl.sources.website.reading import PageReader, WebPage
 from asynccrawl.sources.website.settings import Website
 
 
-async def preview(location: str | PathLike[str], source: Source | None, network: Network, runner: Runner) -> Document:
+async def fetch(address: str, source: Source | None, pages: PageReader) -> WebPage:
+    url = urls.parse_typed(address)
+    settings = source or Website(url)
+    if not isinstance(settings, Website):
+        settings = Website(url, public_only=settings.public_only, extraction=settings.extraction)
+    return await pages.read(url, settings)
+
+
+async def preview(location: str | PathLike[str], source: Source | None, pages: PageReader, runner: Runner) -> Document:
     """A path object is a file and a string is a URL, so that a stranger's text can never name a local file."""
     if isinstance(location, str):
-        url = urls.parse_typed(location)
-        website = settings = source or Website(url)
-        if not isinstance(website, Website):
-            website = Website(url, public_only=settings.public_only, extraction=settings.extraction)
-        async with Client(website, home=website.home, network=network) as http:
-            http.transport.guard.trust(urls.hostname(url))
-            document = await read_url(url, website, http, runner)
+        settings = source or Website(location)
+        document = (await fetch(location, settings, pages)).document
     else:
         settings, path = source or Website("localhost"), Path(location)
         if settings.public_only:

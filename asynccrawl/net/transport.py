@@ -62,6 +62,11 @@ class Transport:
         self._user_agent = header_value(settings.user_agent)
         self.guard = Guard(network.resolver, settings.public_only)
         self.cookies = Jar()
+        self._lender: Transport | None = None
+
+    def borrow(self, lender: "Transport") -> None:
+        """Use another's connections, and so its guard. Cookies and credentials stay apart."""
+        self._lender, self.guard, self._weak_dhe = lender, lender.guard, lender._weak_dhe
 
     @cached_property
     def _connector(self) -> aiohttp.TCPConnector:
@@ -85,7 +90,8 @@ class Transport:
 
     def _new_session(self, *traces: aiohttp.TraceConfig) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=self._connector,
+            connector=(self._lender or self)._connector,
+            connector_owner=False,
             cookie_jar=self.cookies,
             headers={"User-Agent": self._user_agent, "Accept-Encoding": codings.OFFERED},
             timeout=aiohttp.ClientTimeout(total=None),
@@ -97,8 +103,9 @@ class Transport:
         )
 
     async def close(self) -> None:
-        if "_connector" in vars(self):
-            await self._connector.close()  # which is all that a session holds
+        for name in ("_session", "_traced_session", "_connector"):
+            if name in vars(self):
+                await vars(self)[name].close()
 
     def credentials_for(self, url: str) -> Mapping[str, str]:
         is_home = self._home is None or urls.shares_credentials(self._home, url)

@@ -55,6 +55,10 @@ class Hits(list[Hit]):
     fallback: str | None = None
     """Why the vectors went unused, if there are any and the mode was "auto"."""
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
+        return handler.generate_schema(list[Hit])
+
 
 def heading_path(title: str, headings: tuple[str, ...]) -> tuple[str, ...]:
     """Return the headings, after the title unless the first of them stands for it."""

@@ -11,15 +11,15 @@ from msgspec.structs import astuple
 
 from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.extraction.sniffing import HTML
-from asynccrawl.model import Document, Reason
+from asynccrawl.model import Reason
 from asynccrawl.net import urls
-from asynccrawl.net.client import Client, too_many_redirects
+from asynccrawl.net.client import too_many_redirects
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.rendering import Faults, Rendering
-from asynccrawl.sources.website.classify import Facts, Redirect, classify, is_file
+from asynccrawl.sources.website.classify import Facts, Redirect, is_file
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.parse import (
     BRIEF,
@@ -36,7 +36,6 @@ from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
 from asynccrawl.sources.website.soft_errors import NOT_FOUND, StockAnswer, named_detour
 from asynccrawl.store.outcomes import NodeRow
-from asynccrawl.store.records import unpack
 
 _CHAINS_KEPT = 10_000
 _A_FEW_WORDS = 20  # characters
@@ -212,25 +211,3 @@ class Pages:
             if len(self._chains) > _CHAINS_KEPT:
                 del self._chains[next(iter(self._chains))]
         return []
-
-
-async def read_url(url: str, settings: Website, http: Client, runner: Runner) -> Document:
-    """Read one page as a crawl would, wherever it leads, whatever its type and even if it says noindex."""
-    settings = replace(settings, ignore_noindex=True, documents=True, types=())
-    fetcher = Fetcher(settings, http)
-    try:
-        await fetcher.open()
-        for _ in range(settings.max_redirects + 1):
-            site = Site(urls.origin(url), routes=True)
-            key, url = site.locate(url)
-            options = PageOptions(settings.name, site, settings.extraction, settings.permissions(None))
-            facts = await Pages(settings, fetcher, runner, options).examine(node := NodeRow(0, key, url), url, None)
-            outcome = classify(node, facts, settings)
-            if outcome.record:
-                return unpack(outcome.record.body)
-            if outcome.reason is not Reason.REDIRECT:
-                raise NodeError(outcome.reason or Reason.UNREADABLE, outcome.detail)
-            url = outcome.detail
-        raise too_many_redirects(settings.max_redirects)
-    finally:
-        await fetcher.close()

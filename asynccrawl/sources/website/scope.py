@@ -49,7 +49,8 @@ class Scope:
         return self._settings.subdomains and urls.site(host) == urls.site(self.site.host)
 
     def excludes(self, key: str, url: str) -> bool:
-        return self._excluded.match(key, url)
+        wanted = self._settings.url_filter
+        return self._excluded.match(key, url) or bool(wanted and not wanted(url))
 
     def trap(self, url: str) -> str | None:
         return traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters)

@@ -1,6 +1,6 @@
 """A website as a source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import ClassVar, Literal
@@ -32,6 +32,7 @@ class Website(Source):
     )
     subdomains: bool = _scope(False, "take in the site's subdomains", label="Include subdomains")
     subtree: bool = _scope(False, "stay under the start URL's folder", label="Stay under the start folder")
+    url_filter: Callable[[str], bool] | None = setting(None, "exclude the URLs that it is false for", affects=SCOPE)
     archive: bool = _scope(False, "keep bodies as received, to extract them again or export them", affects=EXTRACTION)
     ignore_parameters: Sequence[str] = _scope(
         (),
