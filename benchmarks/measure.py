@@ -118,7 +118,8 @@ def _watch(pid: int) -> tuple[float, int]:
     seen: dict[int, tuple[float, int]] = {}
     peak = 0
     with os.fdopen(os.pidfd_open(pid)) as exited:
-        while not select.select([exited], [], [], SAMPLE_SECONDS)[0]:
+        (events := select.poll()).register(exited)  # select() cannot take a descriptor above 1,023
+        while not events.poll(SAMPLE_SECONDS * 1000):
             now = usage(pid)
             peak = max(peak, sum(resident for _, resident in now.values()))
             seen |= now
