@@ -3,8 +3,8 @@
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from time import monotonic
 
+from asynccrawl.net.sockets import connection_limit
 from asynccrawl.store.outcomes import NodeRow
 
 _WINDOW = 512
@@ -12,7 +12,6 @@ _LEAST_WINDOW = 16
 _QUEUES_AT_ONCE = 8
 _OPEN_QUEUES = 512
 _TURN = 32  # visits
-_SLOW_SECONDS = 1.0
 
 Wants = dict[str, tuple[set[int], int]]
 """By queue: the nodes already taken, and how many more to claim."""
@@ -27,7 +26,6 @@ class Queue:
     active: int = 0
     has_more: bool = True
     visits: int = 0
-    last_start: float = 0.0
 
 
 class Frontier:
@@ -36,16 +34,18 @@ class Frontier:
     Only so many queues are open at once, and no step looks at the others, so its cost does not grow with hosts.
     """
 
-    def __init__(self, concurrency: Callable[[str], int]) -> None:
+    def __init__(self, concurrency: Callable[[str], int], is_throttled: Callable[[str], bool]) -> None:
         self.size = 0
         """Pending nodes, in memory or not."""
-        self._concurrency = concurrency
+        self._concurrency, self._is_throttled = concurrency, is_throttled  # of a queue's name, and of a URL
         self._open: dict[str, Queue] = {}
         self._unopened: OrderedDict[str, None] = OrderedDict()
         self._ready: OrderedDict[str, Queue] = OrderedDict()  # those that could start a visit, in turn
         self._low: set[str] = set()  # those that are running out, while the store has more
         self._waiting = self._active = 0
-        self._most_active = _QUEUES_AT_ONCE * concurrency("")
+        # With more hosts under way than connections can stay open, none would be used twice.
+        each = concurrency("")
+        self._most_active = min(_QUEUES_AT_ONCE * each, max(2 * each, connection_limit() * 3 // 4))
 
     def grew(self, queued: Counter[str]) -> None:
         self.size += queued.total()
@@ -95,7 +95,6 @@ class Frontier:
         name, queue = self._ready.popitem(last=False)
         node = queue.waiting.popleft()
         queue.active += 1
-        queue.last_start = monotonic()
         self._active += 1
         self._waiting -= 1
         self._review(name, queue)
@@ -107,13 +106,9 @@ class Frontier:
         queue.visits += 1
         self._active -= 1
         self._review(node.queue, queue)
-        # Among many, a quick host keeps its place for a while, or each request would need a new connection.
-        if (
-            queue.waiting
-            and not queue.active
-            and queue.visits % _TURN
-            and monotonic() - queue.last_start < _SLOW_SECONDS
-        ):
+        # Among many, a host keeps its place for a while, or each request would need a new connection.
+        # A throttled one would only sleep in it.
+        if queue.waiting and not queue.active and queue.visits % _TURN and not self._is_throttled(node.url or ""):
             self._ready.move_to_end(node.queue, last=False)
 
     def committed(self, node: NodeRow) -> None:

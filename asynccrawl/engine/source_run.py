@@ -37,7 +37,7 @@ class SourceRun:
         self._http = Client(settings, home=settings.home, network=network)
         context = Context(self._http, runner, controls, journal.store, journal.source, journal.warn, self._resources)
         self._visitor = _visitor_for(settings, context)
-        self._frontier = Frontier(self._visitor.concurrency)
+        self._frontier = Frontier(self._visitor.concurrency, self._http.is_throttled)
         self._hold = (
             None if controls.allow_mass_delete else Hold(settings.mass_delete_count, settings.mass_delete_share)
         )

@@ -226,6 +226,10 @@ class Client:
                 return f"{urls.host(route.origin)} has stopped answering, and is being tried again"
         return None
 
+    def is_throttled(self, url: str) -> bool:
+        route = self._routes.get(urls.origin(url))
+        return route is not None and route.limiter.gap(route.host) > 0
+
     def outage(self, url: str) -> str | None:
         """Why the URL's host was given up on, if it was."""
         down = self._route(url).breaker.down

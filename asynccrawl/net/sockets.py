@@ -26,6 +26,10 @@ def open_file_limit() -> int:
     return _MOST_FILES if limit == resource.RLIM_INFINITY else min(limit, _MOST_FILES)
 
 
+def connection_limit() -> int:
+    return open_file_limit() * 5 // 8
+
+
 def is_exhaustion(error: OSError) -> bool:
     """Whether a failure to connect is ours, not the host's. A resolver with no files left says 'no such name'."""
     try:
@@ -38,13 +42,12 @@ def is_exhaustion(error: OSError) -> bool:
 class Sockets:
     """A request takes a slot. A connection that it leaves open is closed when a new one needs its place."""
 
-    def __init__(self, limit: int | None = None) -> None:
-        limit = limit or open_file_limit() * 5 // 8
+    def __init__(self) -> None:
         self.idle: OrderedDict[ResponseHandler, None] = OrderedDict()
         self.busy = 0
         self.last_answer = 0.0
-        self._limit = limit
-        self._slots = asyncio.Semaphore(limit)
+        self._limit = connection_limit()
+        self._slots = asyncio.Semaphore(self._limit)
 
     async def acquire(self) -> None:
         await self._slots.acquire()

@@ -15,6 +15,9 @@ _GRACE_SECONDS = 7 * 24 * 3600
 _BY_THE_USER = (Reason.EXCLUDED, Reason.DROPPED)
 # The start is a route even when it is excluded, or excluding one page would empty the source.
 _IS_CLOSED = "gone AND reason IS 'excluded' AND depth > 0"
+# A scan in the table's order is quickest, but among many sources each must keep to its own stretch of it.
+_OF_SOURCE = """source = ?1 AND id BETWEEN (SELECT min(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)
+                                    AND (SELECT max(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)"""
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,14 @@ def find_orphans(db: Connection, source: int, generation: int | None = None) -> 
     """Walk the stored edges. If a finished generation is named, what it reached is known to have a route."""
     unproven = "reached < ?2" if generation else "key != ?2"
     rows = db.execute(
-        f"SELECT id FROM nodes NOT INDEXED WHERE source = ?1 AND {unproven}", (source, generation or ROOT)
+        f"SELECT id FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND {unproven}", (source, generation or ROOT)
     )
     if not (lost := {node for (node,) in rows}):
         return Orphans()
     closed = {node for (node,) in db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_CLOSED}", (source,))}
     proven = db.execute(
         f"""SELECT node, targets FROM nodes NOT INDEXED CROSS JOIN edges ON node = id
-            WHERE source = ?1 AND NOT {unproven} AND edge != {Edge.MENTION:d}""",
+            WHERE {_OF_SOURCE} AND NOT {unproven} AND edge != {Edge.MENTION:d}""",
         (source, generation or ROOT),
     )
     found: set[int] = set()

@@ -80,7 +80,7 @@ async def test_a_source_that_another_run_takes_meanwhile_fails_alone(trial, serv
 
 @pytest.mark.parametrize("hosts", [1, 9, 1500])
 def test_the_frontier_hands_out_each_node_once_and_within_bounds(hosts):
-    rng, frontier = random.Random(hosts), Frontier(lambda queue: 4)
+    rng, frontier = random.Random(hosts), Frontier(lambda queue: 4, lambda url: False)
     store, active, finished, seen = defaultdict(list), [], [], []
     for number in range(3000):
         store[queue := str(rng.randrange(hosts))].append(NodeRow(number, "", None, queue=queue))
@@ -103,3 +103,16 @@ def test_the_frontier_hands_out_each_node_once_and_within_bounds(hosts):
             for node in nodes:
                 frontier.add(node)
     assert sorted(node.id for node in seen) == list(range(3000))
+
+
+@pytest.mark.parametrize(("is_throttled", "second"), [(False, "0"), (True, "8")])
+def test_among_many_hosts_a_free_slot_stays_with_its_connection_unless_it_would_sleep(is_throttled, second):
+    frontier = Frontier(lambda queue: 1, lambda url: is_throttled)
+    for host in range(20):
+        nodes = [NodeRow(2 * host + number, "", None, queue=str(host)) for number in range(2)]
+        frontier.filled(str(host), nodes, has_more=False)
+        for node in nodes:
+            frontier.add(node)
+    first, *_ = iter(frontier.next, None)
+    frontier.visited(first)
+    assert frontier.next().queue == second

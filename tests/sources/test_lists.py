@@ -182,3 +182,13 @@ def test_discovered_pages_are_exported_as_urls_unless_they_need_credentials(shel
     done = shell.run("export", "--format", "urls")
     assert done.stdout.split() == [two[0].url + "/", two[0].url + "/other"] and "left out 2 URLs" in done.stderr
     assert len(shell.run("export", "--format", "urls", "--include-restricted").stdout.split()) == 4
+
+
+def test_a_list_is_declared_checked_and_extracted_again_offline(shell, two):
+    (shell.folder / "pages.txt").write_text(f"{two[0].url}/d/a\n{two[1].url}/d/a\n")
+    (shell.folder / "asynccrawl.toml").write_text('[sources.mine]\ntype = "urls"\nfile = "pages.txt"\narchive = true')
+    shell.run("check")
+    assert shell.json("crawl")["added"] == 2
+    for site in two:
+        site.stop()
+    assert shell.json("extract", "--offline", "--drop", "h1")["updated"] == 2

@@ -19,6 +19,7 @@ _NOT_TEXT = re.compile(
     re.IGNORECASE,
 )
 DOCUMENT_ENDING = re.compile(r"\.(pdf|docx?|xls[xm]?|pp[ts]x|csv|txt|json)$", re.IGNORECASE)
+_FEW_PAGES = 2
 LOGOUT = re.compile(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
 
 
@@ -39,6 +40,8 @@ class Scope:
         self._settings = settings
         self.start, _ = site.routed.locate(start)
         self.folder: str | None = _subtree(settings.url, self.start) if settings.subtree else ""
+        self._start_folder = start and _subtree(settings.url, self.start)
+        self._inside = self._outside = 0
         self._included = Patterns(settings.include, site)
         self._excluded = Patterns(source.all_exclusions, site, source.state.copies)
 
@@ -51,6 +54,21 @@ class Scope:
     def excludes(self, key: str, url: str) -> bool:
         wanted = self._settings.url_filter
         return self._excluded.match(key, url) or bool(wanted and not wanted(url))
+
+    def note_new_page(self, key: str) -> None:
+        is_inside = (key.partition("?")[0].partition("#")[0] + "/").startswith(self._start_folder)
+        self._inside += is_inside
+        self._outside += not is_inside
+
+    @property
+    def advice(self) -> str | None:
+        """Someone who starts below the root often wants only that folder."""
+        if self._included or self._outside <= max(self._inside, _FEW_PAGES):
+            return None
+        return (
+            f"{self._outside:,} of the {self._inside + self._outside:,} new pages are outside {self._start_folder};"
+            " to stay in that folder, use --subtree"
+        )
 
     def trap(self, url: str) -> str | None:
         return traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters)

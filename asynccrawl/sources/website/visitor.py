@@ -83,6 +83,7 @@ class WebsiteVisitor(Visitor):
         self._site = Site(urls.origin(self._start.url), ignored=tuple(settings.ignore_parameters))
         self._routed = self._site.routed
         self._scope = scope = self._new_scope()
+        context.resources.callback(lambda: scope.advice and context.warn(scope.advice))  # however the run ends
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
         options = PageOptions(settings.name, self._site, settings.extraction, *choices)
@@ -185,6 +186,8 @@ class WebsiteVisitor(Visitor):
             if error.trace:
                 raise
             outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
+        if node.kind == "page" and outcome.state in (State.CRAWLED, State.DISCOVERED) and node.checked is None:
+            self._scope.note_new_page(node.key)
         if node.key == self._scope.start:
             self._start_outcome = outcome
             if outcome.reason is Reason.NOINDEX and self.settings.has_credentials:

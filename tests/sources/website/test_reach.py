@@ -1,4 +1,4 @@
-from tests.support.sites import page, sitemap, text
+from tests.support.sites import hub, page, sitemap, text
 
 
 async def test_a_sitemap_on_another_host_is_read_without_credentials(trial, serve):
@@ -28,3 +28,12 @@ async def test_ignore_noindex_keeps_such_pages_and_lifts_nothing_else(trial, ser
     assert await trial.paths(site) == {"/", "/meta", "/header"}
     assert not {"/private", "/behind"} & set(site.requested())
     assert (await trial.crawl(site)).deleted == 2
+
+
+async def test_a_start_that_leads_mostly_outside_its_folder_gets_advice_once(trial, serve):
+    site = serve(hub(5) | {"/docs/": page("docs", "/docs/a", "/"), "/docs/a": page("a")})
+    (advice,) = (await trial.crawl(site.url + "/docs/")).warnings
+    assert advice == "6 of the 8 new pages are outside /docs/; to stay in that folder, use --subtree"
+    assert not (await trial.crawl(site.url + "/docs/")).warnings
+    assert not (await trial.crawl(site.url + "/docs/", name="inside", subtree=True)).warnings
+    assert not (await trial.crawl(site)).warnings
