@@ -19,6 +19,7 @@ from asynccrawl.sources.connectors.service import (
     Api,
     Service,
     cause_of,
+    ended,
     fixed_login,
     is_closed_to_visitors,
     is_refusal,
@@ -125,9 +126,7 @@ class _Wiki:
         else:
             page, keys = await self._edition.spaces(cursor), self._settings.spaces
             nodes = [await self._space(each) for each in page.records if not keys or each["key"] in keys]
-        if page.cursor is None:
-            await self._confirm_login()
-        return Listing(nodes, page.cursor, page.shifted)
+        return await ended(Listing(nodes, page.cursor, page.shifted), self._confirm_login)
 
     async def extract(self, node: Node) -> Content:
         if node.kind == "page":

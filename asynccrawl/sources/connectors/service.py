@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from asynccrawl.declaration import checked
 from asynccrawl.errors import HttpError, NodeError, SourceError, UsageError
-from asynccrawl.model import Reason
+from asynccrawl.model import Listing, Reason
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import Secret, conceal, reveal
@@ -93,6 +93,16 @@ def _answered(response: Response, path: str = "") -> Response:
     if response.body.lstrip().startswith(b"<") and not urlsplit(response.url).path.endswith(path):
         raise NodeError(Reason.LOGIN, "it redirects to a web page")
     return response
+
+
+async def ended(listing: Listing, confirm_login: Callable[[], Awaitable[None]]) -> Listing:
+    """A last page counts as complete only if the account is still signed in. What it shows holds either way."""
+    if listing.next_cursor is None:
+        try:
+            await confirm_login()
+        except NodeError:
+            return listing.replace(partial=True)
+    return listing
 
 
 def is_closed_to_visitors(error: Exception) -> bool:

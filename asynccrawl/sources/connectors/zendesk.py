@@ -16,6 +16,7 @@ from asynccrawl.sources.connectors.service import (
     Login,
     Service,
     cause_of,
+    ended,
     fixed_login,
     is_closed_to_visitors,
     is_refusal,
@@ -130,10 +131,8 @@ class _HelpCenter:
             self._api, f"help_center/{segment(parent.id)}/articles.json", cursor, order | _SIDELOADS
         )
         self.bodies.hold(items := self._items(parent.id, answer["articles"], answer))
-        if cursor is None:
-            await self._confirm_login()
         drafts = [f"{parent.id}/{article['id']}" for article in answer["articles"] if article["draft"]]
-        return Listing([node for node, _ in items], cursor, deleted=drafts)
+        return await ended(Listing([node for node, _ in items], cursor, deleted=drafts), self._confirm_login)
 
     async def is_hidden(self, node: Node) -> bool:
         try:

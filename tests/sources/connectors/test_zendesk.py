@@ -172,6 +172,16 @@ async def test_a_failed_look_as_a_visitor_changes_nobodys_access(trial, centre, 
     assert await readers(trial, centre) == before | {2: Permissions.only(["zendesk:segment:9"]), 8: RESTRICTED}
 
 
+async def test_a_restriction_on_the_last_page_holds_though_the_login_cannot_be_confirmed(trial, centre):
+    source = centre.source(**CLIENT, retries=0)
+    await trial.crawl(source)
+    centre.articles = {1: centre.articles[1] | {"user_segment_id": 9}}
+    centre.once("articles.json", lambda: centre.always("users/me", answer({}, 500)))
+    report = await trial.crawl(source)
+    assert (report.deleted, len(report.warnings)) == (0, 1)
+    assert (await readers(trial, centre))[1] == Permissions.only(["zendesk:segment:9"])
+
+
 async def test_withdrawn_articles_lose_their_readers_while_their_deletion_is_held(trial, centre):
     source = centre.source(mass_delete_count=0)
     await trial.crawl(source)
