@@ -35,7 +35,7 @@ async def preview(location: str | PathLike[str], source: Source | None, pages: P
             raise UsageError("public_only refuses local files")
         data, url = await _read_file(path, settings.max_bytes)
         read = partial(extract, settings=settings.extraction)
-        document = await runner.run(read, data, None, url, deadline=settings.extraction_timeout)
+        document = await runner.run(read, data, None, url, deadline=settings.time_to_extract(data))
     return document.replace(id="", source=source.name if source else "", permissions=settings.permissions(None))
 
 

@@ -171,8 +171,10 @@ class Pages:
 
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
         address = response.address if isinstance(response, Rendering) else None
-        page = Page(node.key, url, response.body, response.headers.get("Content-Type"), stock, address)
-        deadline = self.settings.extraction_timeout
+        page = Page(
+            node.key, url, response.body, response.headers.get("Content-Type"), stock, address, response.file_name
+        )
+        deadline = self.settings.time_to_extract(page.body)
         return unpack_parsed(await self.runner.run(self._parse_packed, *astuple(page), deadline=deadline))
 
     def _probe(self, pattern: str, *, render: bool = False) -> Awaitable[StockAnswer | None]:

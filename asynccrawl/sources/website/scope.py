@@ -18,7 +18,7 @@ _NOT_TEXT = re.compile(
     r"|wm[av]|flv|zip|t?gz|bz2|xz|zst|7z|rar|tar|jar|whl|deb|rpm|apk|dmg|iso|exe|msi|woff2?|[ot]tf|eot)",
     re.IGNORECASE,
 )
-DOCUMENT_ENDING = re.compile(r"\.(pdf|docx?|xls[xm]?|pp[ts]x|csv|txt|json)$", re.IGNORECASE)
+DOCUMENT_ENDING = re.compile(r"\.(pdf|docx?|xls[xm]?|ppt|pp[ts]x|od[tsp]|rtf|epub|csv|txt|json)$", re.IGNORECASE)
 _FEW_PAGES = 2
 LOGOUT = re.compile(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
 
