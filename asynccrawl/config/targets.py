@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -185,6 +186,7 @@ def _addresses(layers: Layers) -> list[str]:
     return [home, state.start] if state and state.start and state.given in (home, None) else [home]
 
 
+@cache  # each target is compared with each source
 def _identity(url: str) -> str:
     """The same for every spelling of a start URL: with or without `www.`, TLS or a last slash."""
     return Website(url).name

@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from itertools import filterfalse, islice
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
@@ -34,28 +35,28 @@ class Guard(AbstractResolver):
         """Take note of a host that the user named."""
         self._chosen.setdefault(hostname, None)
 
-    async def trust_if_private(self, hostnames: Collection[str]) -> None:
+    async def trust_if_private(self, hostnames: Collection[str], *, has_proxy: bool) -> None:
         """Take a list's hosts for an intranet if none of them is public.
 
         Otherwise they are not trusted, or any public page in the list could send us on to its private hosts.
         """
 
-        async def addresses_of(hostname: str) -> list[str]:
+        async def is_public(hostname: str) -> bool | None:
             try:
                 found = await self._resolver.resolve(hostname, 0, socket.AF_UNSPEC)
             except (OSError, UnicodeError):
-                return []
-            return [each["host"] for each in found]
+                return has_proxy or None  # a proxy may know the name; without one it is a dead host
+            return any(_is_public(_unwrapped(ip_address(each["host"]))) for each in found)
 
-        names = [each for each in hostnames if not _is_literal(each)]
-        addresses, is_private = [each for each in hostnames if _is_literal(each)], False
-        while not self._public_only and not any(_is_public(_unwrapped(ip_address(each))) for each in addresses):
-            is_private |= bool(addresses)
-            if not names:
-                self._on_intranet |= is_private
-                return
-            some, names[-_LOOKUPS_AT_ONCE:] = names[-_LOOKUPS_AT_ONCE:], []
-            addresses = [each for found in await asyncio.gather(*map(addresses_of, some)) for each in found]
+        if self._public_only:
+            return
+        verdicts: set[bool | None] = {
+            _is_public(_unwrapped(ip_address(each))) for each in filter(_is_literal, hostnames)
+        }
+        names = filterfalse(_is_literal, hostnames)
+        while True not in verdicts and (some := list(islice(names, _LOOKUPS_AT_ONCE))):
+            verdicts.update(await asyncio.gather(*map(is_public, some)))
+        self._on_intranet |= verdicts - {None} == {False}
 
     def check_literal(self, hostname: str) -> None:
         """Vet a host written as a number, which aiohttp dials without asking its resolver."""

@@ -58,6 +58,7 @@ def test_a_list_is_read_as_people_save_it(saved):
         (f"htps://a.example/\n{B}", "line 1: .* not an http or https URL"),
         (f"{A} {B}", "line 1: expected"),
         (f"{B}\nhttps://ann:hunter2@a.example/", "line 2: a URL cannot carry a password"),
+        (f"{B}\nann:hunter2@a.example/", "line 2: a URL cannot carry a password"),
         (f"from,to\n{B},{B}", "columns 1 and 2 hold URLs"),
         (f"{B},200\n{B}2,404", "add a first line of headings"),
         (f'["{A}", 3]', "item 2"),
@@ -126,6 +127,14 @@ async def test_a_list_with_a_public_host_reaches_no_private_one(trial, two):
     report = await trial.crawl(listed)
     assert trial.reason(two[0].url + "/") == "private_address" and not two[0].log
     assert "a list of their own" in report.warnings[0]
+
+
+async def test_a_dead_name_does_not_make_a_list_public_unless_a_proxy_may_know_it(trial, two, serve):
+    trial.resolver = StubResolver({"dead.test": None})
+    listed = [two[0].url, "http://dead.test/"]
+    assert (await trial.crawl(UrlList(listed, **QUICK))).added == 1
+    await trial.crawl(UrlList(listed, proxy=serve({}).url, **QUICK))
+    assert trial.reason(two[0].url + "/") == "private_address"
 
 
 async def test_public_only_holds_for_a_list(trial, two):

@@ -58,7 +58,7 @@ def _checked(place: str, entry: str) -> str:
     try:
         if "\ufffd" in entry:
             raise UsageError("it is not UTF-8: save the file as UTF-8")
-        if not _URL.match(entry):
+        if not _URL.match(entry) and "@" not in entry:  # that may be a password, which must not be quoted
             raise UsageError(f"{entry[:80]!r} is not a URL; correct it, or take it out")
         if re.search(r"\s(?=https?://)|\n", entry):
             raise UsageError("expected one URL, and there are several")

@@ -36,7 +36,10 @@ class ListVisitor(WebsiteVisitor):
     async def _find_start(self) -> Start:
         self._listed = await self._load()
         self.coverage = digest("\n".join(sorted(self._listed)))
-        await self.context.http.transport.guard.trust_if_private(set(map(urls.hostname, self._listed.values())))
+        if not self.context.controls.offline:
+            transport, origins = self.context.http.transport, set(map(urls.origin, self._listed.values()))
+            has_proxy = any(map(transport.proxy_for, origins))
+            await transport.guard.trust_if_private(set(map(urls.hostname, origins)), has_proxy=has_proxy)
         return Start("")
 
     async def _load(self) -> dict[str, str]:

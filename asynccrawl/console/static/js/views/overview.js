@@ -145,16 +145,19 @@ function failures(source) {
 function settings(source) {
   const { depth, throttle, concurrency, include, render, ...has } = source.settings;
   const isWebsite = source.type === "website";
+  const isList = source.type === "urls";
+  const isWeb = isWebsite || isList;
   const facts = {
-    Depth: depth ?? "No limit",
-    Pace: isWebsite && `Up to ${counted(concurrency, "request")} at once${throttle ? `, ${throttle} s apart` : ""}`,
-    Scope:
-      isWebsite && `${has.subtree ? "The start folder" : "The whole site"}${has.subdomains ? ", with subdomains" : ""}`,
+    Depth: !isList && (depth ?? "No limit"),
+    Pace: isWeb && `Up to ${counted(concurrency, "request")} at once${throttle ? `, ${throttle} s apart` : ""}`,
+    Scope: isList
+      ? "The listed URLs"
+      : isWebsite && `${has.subtree ? "The start folder" : "The whole site"}${has.subdomains ? ", with subdomains" : ""}`,
     Follows:
       isWebsite &&
       (has.follow_links ? (has.sitemaps ? "Links and sitemaps" : "Links") : has.sitemaps ? "Sitemaps" : "Nothing"),
-    Files: isWebsite && (has.documents ? "PDF and Office files are read" : "Not read"),
-    Browser: isWebsite && RENDERING[render],
+    Files: isWeb && (has.documents ? "PDF and Office files are read" : "Not read"),
+    Browser: isWeb && RENDERING[render],
     Only: include.length > 0 && include.join(", "),
   };
   const idle = { style: ".small", "aria-disabled": source.running };
