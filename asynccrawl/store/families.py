@@ -268,6 +268,16 @@ def withheld(db: Connection, source: int) -> set[int]:
     return {node for (node,) in rows}
 
 
+def count_withheld(db: Connection, generation: Generation) -> list[tuple[str, int, str]]:
+    """Return each family's name, the number of its members that this generation withholds, and a URL."""
+    return db.execute(
+        """SELECT name, count(*), min(url)
+           FROM variants CROSS JOIN nodes ON nodes.id = node CROSS JOIN families ON families.id = family
+           WHERE variants.source = ? AND standing = 'withheld' AND reached = ? GROUP BY family ORDER BY 2 DESC""",
+        (generation.source, generation.id),
+    ).fetchall()
+
+
 def neighbours(db: Connection, generation: Generation, nodes: Iterable[int]) -> list[Neighbour]:
     rows = bulk.select(
         db,
@@ -287,14 +297,16 @@ def siblings(db: Connection, source: int, stem: str, limit: int) -> list[int]:
     return [node for (node,) in bulk.select(db, "node", rest, source, stem, limit)]
 
 
-def has_twin(db: Connection, generation: Generation, node: int) -> bool:
-    """Whether a page that is sure to be kept has the very same text."""
-    query = """SELECT 1 FROM documents AS twin CROSS JOIN nodes ON nodes.id = twin.node LEFT JOIN variants USING (node)
+def twin(db: Connection, generation: Generation, node: int) -> str | None:
+    """Return the key of a page that has the very same text, and is sure to be kept."""
+    query = """SELECT min(key) FROM documents AS twin CROSS JOIN nodes ON nodes.id = twin.node
+                 LEFT JOIN variants USING (node)
                WHERE twin.source = ?1 AND fingerprint = (SELECT fingerprint FROM documents WHERE node = ?2)
                  AND twin.node != ?2 AND NOT gone AND reached >= ?3
                  AND coalesce(standing, 'kept') IN ('kept', 'listing')"""
-    since = 0 if generation.targeted else generation.id
-    return bool(db.execute(query, (generation.source, node, since)).fetchone())
+    key: str | None
+    (key,) = db.execute(query, (generation.source, node, 0 if generation.targeted else generation.id)).fetchone()
+    return key
 
 
 def links_since(
@@ -304,8 +316,8 @@ def links_since(
     select = f"""SELECT node, key, depth, edge, targets FROM nodes NOT INDEXED CROSS JOIN edges ON node = nodes.id
                  WHERE source = ?1 AND reached = ?2 AND edge != {Edge.MENTION:d}"""
     query = f"{select} AND id > ?3 UNION ALL {select} AND id <= ?3 AND id IN (SELECT value FROM json_each(?4))"
-    for *facts, targets in db.execute(query, (generation.source, generation.id, horizon, bulk.listed(also))):
-        yield *facts, graph.unpack_ids(targets)
+    rows = db.execute(query, (generation.source, generation.id, horizon, bulk.listed(also)))
+    return ((node, key, depth, edge, graph.unpack_ids(targets)) for node, key, depth, edge, targets in rows)
 
 
 def in_sitemaps(db: Connection, source: int, nodes: set[int]) -> set[int]:

@@ -14,7 +14,7 @@ FACETS = {
 
 
 def link(path, label="link", **query):
-    query = urlencode({name: value for name, value in query.items() if value})
+    query = urlencode({name: value for name, value in sorted(query.items()) if value})
     return f'<a href="{path}{"?" * bool(query)}{query.replace("&", "&amp;")}">{label}</a> '
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import unquote_plus
 
 # How many pages of a family may bring nothing new in a row.
-PATIENCE = 48
+_PATIENCE = 48
 _PATIENCE_WITH_PAGING = 1000
 _PATIENCE_WITH_ONE_TERM = 250
 _PATIENCE_WITH_VIEWS = 16
@@ -37,6 +37,7 @@ _FILTER = re.compile(
     r"|cat|categor(y|ies)|authors?|date archive)",
     re.IGNORECASE,
 )
+_IDENTIFIER = re.compile(r"\w*id|p|t|title|slug|sku|name|article|item|product|topic|thread", re.IGNORECASE)
 _ROUTE = re.compile(r"action|act|do|op|task|mode|view|tab|module|route|controller", re.IGNORECASE)
 """Parameters that choose a kind of page, so that each value is a family of its own."""
 _A_WORD = re.compile(r"[a-z_/-]{1,24}", re.IGNORECASE)
@@ -123,12 +124,13 @@ class Address:
     def patience(self) -> int:
         if self.is_view:
             return _PATIENCE_WITH_VIEWS
-        return (_PATIENCE_WITH_PAGING, _PATIENCE_WITH_ONE_TERM, PATIENCE)[min(len(self.choices), 2)]
+        return (_PATIENCE_WITH_PAGING, _PATIENCE_WITH_ONE_TERM, _PATIENCE)[min(len(self.choices), 2)]
 
     @property
     def rank(self) -> int:
         """Families are tried in this order, so that a page comes before its variants."""
-        return 4 * (len(self.choices) + bool(self.format)) + 2 * self.is_view + self.is_selection
+        is_vague = not all(_IDENTIFIER.fullmatch(name) for name, _ in self.choices)
+        return 4 * (len(self.choices) + bool(self.format)) + self.is_view + self.is_selection + is_vague
 
     def is_about(self, other: "Address") -> bool:
         """Whether the two differ only in the kind of page, as an article and its history do."""
@@ -138,6 +140,15 @@ class Address:
     def bases(self) -> list[str]:
         """The keys of the page that it varies, in its usual spellings."""
         return [self.key.partition("?")[0], self.stem, f"{self.stem}/", f"{self.stem}.html"]
+
+    def leads_to_another(self, link: "Address") -> bool:
+        """Whether a link looks like a page in its own right, and not like one more variant."""
+        if link.is_selection or link.is_paged or not link.terms:
+            return False
+        if link.stem != self.stem:
+            return not (self.choices and set(self.choices) <= set(link.terms))
+        ours, theirs = ({name for name, _ in each.terms} for each in (self, link))
+        return not (ours <= theirs or theirs <= ours) and set(self.choices).isdisjoint(link.terms)
 
     def broader(self) -> list[str]:
         """The keys that have a query, and one choice less."""

@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
+from itertools import groupby, pairwise
 
 from asynccrawl.model import Document
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.series import VACANT
 
 _A_SENTENCE = 7  # words
-_KEYS_OF_A_FORMAT = 12  # the words that JSON or CSV may add to the page that it renders
+# What JSON or CSV may add to the page that it renders: unknown words, and known ones in a new order.
+_WORDS_OF_A_FORMAT, _PAIRS_OF_A_FORMAT = 12, 40
 
 _WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|[。！？]")
 _PHRASE_END = re.compile(r"[|·•()]|[,:;](?!\d)|\s[-–—»>]\s")
 _TITLE_PART = re.compile(r"\s[-–—»>]\s|[|·•]|:\s")
-_KEY = re.compile(r"^[\w.\[\]-]+: ", re.MULTILINE)
+_KEY_OR_URL = re.compile(r"^[\w.\[\]-]+: |https?://\S+", re.MULTILINE)
 _VOLATILE = re.compile(r"\d[\d.,]* ?(?:m?s|sec|seconds)\b|\b\d\d:\d\d:\d\d\b|\b\d+\.\d{7,}")
 _COUNT = re.compile(r"\d+(?:[.,]\d{3})*")
 _CONTROLS = frozenset(
@@ -57,23 +58,24 @@ class Text:
         return frozenset(_plain(phrase) for line in self.raw.splitlines() for phrase in _PHRASE_END.split(line))
 
 
+@dataclass
 class Comparison:
     """A page beside its relatives: the pages that it varies, came from or links to, and its published siblings."""
 
-    def __init__(
-        self, address: Address, page: Text, relatives: Sequence[Text], linked: Sequence[Text], *, is_narrowed: bool
-    ) -> None:
-        """`linked` are among the `relatives`. `is_narrowed` says that there is a page with the same terms but one."""
-        self._address, self._page, self._relatives, self._linked = address, page, relatives, linked
-        self._is_narrowed = is_narrowed
-        self._echoes = {word for term in address.terms for word in _plain(" ".join(term)).split()}
+    _address: Address
+    _page: Text
+    _relatives: Sequence[Text]
+    _linked: Sequence[Text]
+    """Those of the relatives that it links to."""
+    _has_base: bool
+    """There is a page at its stem."""
+    _is_narrowed: bool
+    """There is a page with all its choices but one."""
 
     def is_new(self) -> bool:
-        if self._has_own_name():
-            return True
-        if self._address.format:
+        if self._address.format and self._has_base:
             return self._adds_to_its_page()
-        return any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences())
+        return self._has_own_name() or any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences())
 
     @cached_property
     def is_listing(self) -> bool:
@@ -90,8 +92,6 @@ class Comparison:
             names -= each.titles
             if len(each.plain) < 1.5 * len(page.plain) or address.is_selection:  # a listing may start with its name
                 names.discard(each.heading)
-        if address.format:
-            return False
         if names and self.is_listing:
             names = {name for name in names if not self._qualifies(name)}
         if address.is_selection or address.is_paged:
@@ -106,9 +106,15 @@ class Comparison:
         return rest != name and any(rest in each.titles or rest == each.heading != "" for each in self._relatives)
 
     def _adds_to_its_page(self) -> bool:
-        values = _plain(_VOLATILE.sub("", _KEY.sub("", self._page.raw))).split()
-        unknown = set(self._telling(values)) - self._known_words
-        return len(unknown) > min(_KEYS_OF_A_FORMAT, len(set(values)) // 2)
+        text = _KEY_OR_URL.sub("", _VOLATILE.sub("", self._page.raw))
+        values = _plain(text).split()
+        if len(set(self._figured(values)) - self._known_words) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
+            return True
+        phrases = (_plain(each) for line in text.splitlines() for each in _PHRASE_END.split(line))
+        if any(self._is_prose(each.split(), _A_SENTENCE) for each in phrases):
+            return True
+        pairs = set(pairwise(values))
+        return len(pairs.difference(pairwise(self._known_text.split()))) > _PAIRS_OF_A_FORMAT + len(pairs) // 4
 
     def _sentences(self) -> Iterator[tuple[str, bool]]:
         for line in _VOLATILE.sub("", self._page.raw).splitlines():
@@ -123,34 +129,33 @@ class Comparison:
         telling = self._telling(words)
         if not is_row and not telling and not _CONTROLS.isdisjoint(words):
             return False  # such as "Showing 21 to 40 of 95"
-        is_variant = self._address.is_selection or self._is_narrowed
-        if (is_variant or self._address.is_paged) and len(words) < 2 * _A_SENTENCE and VACANT.search(sentence):
+        if (self._is_variant or self._address.is_paged) and len(words) < 2 * _A_SENTENCE and VACANT.search(sentence):
             return False
-        if not (self.is_listing or (is_variant and not is_row)):
+        if not (self.is_listing or (self._is_variant and not is_row)):
             return True
-        # A listing puts known things side by side in new ways, so only a whole phrase or an unknown word is news.
+        # A listing puts known things side by side in new ways, so only an unknown word or a whole phrase is news.
         if not self._known_words.issuperset(telling if self.is_listing and not is_row else self._figured(words)):
             return True
-        phrases = (_plain(each) for each in _PHRASE_END.split(sentence))
-        if sum(not word[0].isdigit() for word in telling) >= _A_SENTENCE and not is_row and not self._is_caption(words):
+        if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
-        return any(self._is_prose(each.split()) and each not in self._known_text for each in phrases)
+        return any(self._is_prose(_plain(each).split(), 4) for each in _PHRASE_END.split(sentence))
 
-    def _is_prose(self, words: list[str]) -> bool:
-        return len(words) >= _A_SENTENCE and len(self._telling(words)) >= 4 and not self._is_caption(words)
+    def _is_prose(self, words: list[str], least_telling: int) -> bool:
+        """Whether these words make a statement that no relative does."""
+        telling = sum(not word[0].isdigit() for word in self._telling(words))
+        return len(words) >= _A_SENTENCE and telling >= least_telling and not self._is_repeated(words)
 
-    def _is_caption(self, words: list[str]) -> bool:
-        """Whether a relative has the same words, but for the URL's terms and a listing's counts."""
-        blanks = [
-            (word in self._echoes and word not in _CONTROLS) or (self.is_listing and word[0].isdigit())
-            for word in words
-        ]
-        runs = [
-            " ".join(word for word, _ in run)
-            for is_blank, run in groupby(zip(words, blanks, strict=True), itemgetter(1))
-            if not is_blank
-        ]
-        return len(runs) <= 4 and bool(re.search(".{1,60}?".join(map(re.escape, runs)), self._known_text))
+    def _is_repeated(self, words: list[str]) -> bool:
+        """Whether a relative has the same words, but for the URL's terms and the counts of what is listed."""
+        if " ".join(words) in self._known_text:
+            return True
+
+        def varies(word: str) -> bool:
+            is_count = word[0].isdigit() and (self.is_listing or not self._figured([word]))
+            return is_count or (word in self._echoes and word not in _CONTROLS)
+
+        runs = [" ".join(run) for is_gap, run in groupby(words, varies) if not is_gap]
+        return len(runs) <= 4 and bool(re.search(".{1,60}?".join(runs), self._known_text))
 
     def _telling(self, words: list[str]) -> list[str]:
         return [word for word in self._figured(words) if not _COUNT.fullmatch(word)]
@@ -164,6 +169,14 @@ class Comparison:
             and word not in self._echoes
             and not (len(word) < 6 and word.isdecimal() and int(word) <= self._lines)
         ]
+
+    @property
+    def _is_variant(self) -> bool:
+        return self._address.is_selection or self._is_narrowed
+
+    @cached_property
+    def _echoes(self) -> set[str]:
+        return {word for term in self._address.terms for word in _plain(" ".join(term)).split()}
 
     @cached_property
     def _lines(self) -> int:

@@ -31,7 +31,9 @@ _PATIENCE_PER_YIELD = 4
 _PROVEN = 64  # kept pages, after which only a sample of a family is compared
 _WIDE = 20  # pages of one folder with the same variants
 _COMBINATIONS = 1000  # the rank of such families: the last
+_IDLE = 48
 _PORTION = 50_000
+_HAS_OWN_TEXT = (Standing.KEPT, Standing.LISTING)
 
 
 class Referrer(NamedTuple):
@@ -77,20 +79,34 @@ class _Round:
     _published: list[int] = field(default_factory=list)
     _has_sent: bool = False
 
+    def __post_init__(self) -> None:
+        self._judge = Judge(self.db, self.generation, self.horizon, self.rounds.texts)
+
     def play(self) -> Round:
         db, generation = self.db, self.generation
-        self._judge_all()
+        has_kept = self._judge_all()
         self._unpool()
         while arrivals := families.arrivals(db, generation.source, _PORTION):
             self._receive(sorted(arrivals, key=lambda node: (_hash(node.key), node.key)))
         if not (self._has_sent or generation.targeted or self._send_best()):
-            if families.reconsider(db, generation.source, Standing.LISTING):
-                self._judge_all()
-            self._stop_the_rest()
+            self._review(is_current=not (self.horizon or has_kept))
+            if not self._send_best():
+                self._stop_the_rest()
         return Round(self._has_sent, self._published)
 
-    def _judge_all(self) -> None:
-        db, judge = self.db, Judge(self.db, self.generation, self.horizon, self.rounds.texts)
+    def _review(self, *, is_current: bool) -> None:
+        """Now that all has been read, come to the judgements that the next generation would."""
+        db, source = self.db, self.generation.source
+        if not families.reconsider(db, source, Standing.LISTING) and is_current:
+            return
+        self._judge_all()
+        # This ends, because only a newly kept page can change another's standing, and to be kept is final.
+        while families.reconsider(db, source, Standing.OPEN, Standing.WITHHELD) and self._judge_all():
+            pass
+
+    def _judge_all(self) -> bool:
+        """Return whether any page was kept."""
+        db, judge, has_kept = self.db, self._judge, False
         while members := families.due(db, self.generation, _PORTION):
             known = families.by_id(db, {each.family for each in members})
             doubted = {each.node for each in members if each.standing in (Standing.OPEN, Standing.WITHHELD)}
@@ -99,37 +115,39 @@ class _Round:
             for member in members:
                 family = known[member.family]
                 if member.standing == Standing.TRUSTED and member.state == State.CRAWLED and family.id not in lapsed:
-                    judgement = Judgement(Standing.KEPT, True)
                     trusted.append(member.node)
-                else:
-                    if member.node in listed or self.rounds.overrules(family.name, member.key):
-                        judgement = Judgement(Standing.OPEN, None)
-                        kept.append(member.node)
-                    elif (judgement := judge.judge(member)).standing is Standing.WITHHELD or judgement.is_copy:
-                        lapsed.add(family.id)
-                    families.rule(db, [member.node], judgement.standing)
-                    if judgement.standing in (Standing.KEPT, Standing.LISTING):
-                        kept.append(member.node)
+                    self._count(member, family, Judgement(Standing.KEPT, True))
+                    continue
+                is_exempt = member.node in listed or self.rounds.overrules(family.name, member.key)
+                judgement = Judgement(Standing.OPEN, None) if is_exempt else judge.judge(member)
+                families.rule(db, [member.node], judgement.standing)  # at once, since it may cover the next
                 self._count(member, family, judgement)
+                has_kept |= judgement.standing in _HAS_OWN_TEXT
+                if is_exempt or judgement.standing in _HAS_OWN_TEXT:
+                    kept.append(member.node)
+                elif judgement.has_yielded is not None:
+                    lapsed.add(family.id)
             families.rule(db, trusted, Standing.KEPT)
             families.save(db, known.values())
             self._published += (published := families.publish(db, self.generation, kept))
             self.tally.counts.update(added=len(published), skipped=-len(published))
+        return has_kept
 
     def _count(self, member: Member, family: Family, judgement: Judgement) -> None:
         self._judged.add(member.node)
-        if judgement.standing is Standing.WITHHELD:
-            self.tally.explain(Failure(Reason.DUPLICATE, families.why_withheld(family.name), 1, member.url or ""))
         if member.standing == Standing.LISTING:
             return
         is_first = member.standing in (Standing.SENT, Standing.TRUSTED)
         family.tried += is_first
-        family.kept += judgement.standing is Standing.KEPT
+        family.kept += judgement.standing in _HAS_OWN_TEXT
         if judgement.has_yielded:
             family.yielded, family.dry = family.yielded + 1, 0
         elif judgement.has_yielded is not None:
             self._barren[member.node] = member
-            family.barren, family.dry = family.barren + is_first, family.dry + is_first
+            family.barren += is_first
+            # A parameter that has never changed its page is soon given up.
+            is_idle = not family.yielded and judgement.twin == member.key.partition("?")[0]
+            family.dry += is_first * (max(family.patience // _IDLE, 1) if is_idle else 1)
 
     def _unpool(self) -> None:
         """A combination that a fruitful page turns out to link to deserves a family of its own."""
@@ -258,12 +276,16 @@ class _Round:
     def _stop_the_rest(self) -> None:
         barren = families.with_waiting(self.db, self.generation.source)
         for family in barren:
-            detail = f"{family.dry:,} like it brought nothing new; to fetch it, use {families.overruling(family.name)}"
+            detail = (
+                f"its family has stopped bringing anything new; to fetch it, use {families.overruling(family.name)}"
+            )
             count, example = families.stop(self.db, self.generation, family.id, detail)
             if count:
                 self.tally.explain(Failure(Reason.TRAP, detail, count, example))
             family.waiting = 0
         families.save(self.db, barren)
+        for name, count, example in families.count_withheld(self.db, self.generation):
+            self.tally.explain(Failure(Reason.DUPLICATE, families.why_withheld(name), count, example))
 
 
 def _patience(family: Family) -> int:

@@ -100,7 +100,7 @@ async def test_a_shop_ends_with_every_product(host, trial, address, caption):
     assert (await trial.crawl(site)).status == "complete"
     wanted, paths = {address.format(n) for n in range(1, 61)}, await trial.paths(site)
     assert wanted <= paths
-    assert len(paths - wanted) <= 16, paths - wanted
+    assert len(paths - wanted) <= 6, paths - wanted
     assert len(site.log) < 220
     await assert_settled(trial, site)
 
@@ -136,7 +136,7 @@ async def test_a_forum_keeps_every_post_once(host, trial):
 async def test_a_wiki_keeps_every_article_and_stub(host, trial):
     site = host(wiki := variants.wiki(90))
     await trial.crawl(site)
-    wanted, paths = {f"/index.php?title={each}&action=view" for each in wiki.titles[1:]}, await trial.paths(site)
+    wanted, paths = {f"/index.php?action=view&title={each}" for each in wiki.titles[1:]}, await trial.paths(site)
     assert wanted <= paths
     assert len(paths - wanted) <= 5, paths - wanted
     await assert_settled(trial, site)
@@ -201,7 +201,7 @@ async def test_a_format_is_kept_only_if_it_says_more_than_its_page(host, trial):
 
 async def test_what_a_sitemap_lists_is_fetched_and_published(host, trial):
     site = host(variants.shop(products(30)))
-    first, later = "/shop?maker=Acme&hue=red&sort=name", ["/shop?sort=name", "/shop?maker=Dune&sort=name&layout=rows"]
+    first, later = "/shop?hue=red&maker=Acme&sort=name", ["/shop?sort=name", "/shop?layout=rows&maker=Dune&sort=name"]
     site.routes["/sitemap.xml"] = sitemap(site.url + first)
     await trial.crawl(site)
     assert await trial.paths(site) & {first, *later} == {first}
@@ -327,3 +327,37 @@ async def test_an_ignored_parameter_is_removed_from_every_link(host, trial):
 def test_a_parameter_is_given_by_its_name_alone(name):
     with pytest.raises(asynccrawl.UsageError, match="not the name of a parameter"):
         asynccrawl.Website("example.com", ignore_parameters=[name])
+
+
+async def test_a_parameter_that_changes_nothing_is_soon_given_up(host, trial):
+    links = [f"/a?zz={n}" for n in range(300)]
+    site = host(lambda r: page("a") if r.path == "/a" else MISSING, {"/": page("home", "/a", *links)})
+    await trial.crawl(site)
+    assert len(site.log) < 80
+
+
+async def test_data_of_small_numbers_is_kept_beside_its_page(host, trial):
+    rng = random.Random(0)
+    rows = "".join(f"{NOUNS[n % 35]},{rng.randrange(9)},{rng.randrange(9)}\n" for n in range(200))
+    routes = {"/": page("home", "/a"), "/a": page("a", "/a.csv", body=" ".join(NOUNS))}
+    await trial.crawl(site := host(MISSING, routes | {"/a.csv": Reply(f"x,y,z\n{rows}", content_type="text/csv")}))
+    assert "/a.csv" in await trial.paths(site)
+
+
+async def test_facets_in_the_path_end_too(host, trial):
+    choices = {"colour": NOUNS[:8], "size": NOUNS[8:14], "brand": NOUNS[14:22], "sort": ["price", "name"]}
+
+    def listing(request):
+        parts = request.path.split("/")[2:]
+        chosen = dict(zip(parts[::2], parts[1::2], strict=False))
+        more = (f"{request.path}/{name}/{each}" for name in choices if name not in chosen for each in choices[name])
+        items = "".join(f"<li>{link(f'/p{n}', f'Thing {n}')}" for n in range(len(chosen), 9))
+        return Reply(
+            f"<title>Shop</title><nav>{''.join(map(link, more))}</nav><main><h1>Shop</h1><ul>{items}</ul></main>"
+        )
+
+    things = {f"/p{n}": page(f"Thing {n}") for n in range(9)}
+    site = host(lambda r: listing(r) if r.path.startswith("/shop") else MISSING, things | {"/": page("home", "/shop")})
+    assert (await trial.crawl(site)).status == "complete"
+    assert await trial.paths(site) == {"/", "/shop", *things}
+    assert len(site.log) < 100
