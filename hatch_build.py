@@ -1,56 +1,225 @@
-"""Compiles the busiest modules of extraction with mypyc and Cython. If that fails, they stay interpreted."""
+"""Compiles the busiest modules with Cython, and puts each extension beside its source. If that fails, none is.
 
-import runpy
+The modules are ordinary Python. Their annotations become the declarations that Cython needs (a `.pxd` file), so
+`int` is a machine word, a class with annotated fields is a C struct, and calls between the modules are C calls.
+
+    python hatch_build.py           # compile what has changed, in place
+    python hatch_build.py --clean   # go back to the sources
+"""
+
+import ast
+import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PACKAGE = Path("asynccrawl", "extraction")
-HTML = "code content document dom evidence flow furniture grid layout metadata phrases references selection"
-HTML += " skimming walk"
-MODULES = ["blocks", "paragraphs", "tables", *(f"html/{name}" for name in HTML.split())]
+PACKAGE = "asynccrawl.extraction"
+HTML = "assembly classifier code dom features flow formulas grid layout limits line metadata names phrases references"
+HTML += " selection tabs tags visibility walk"
+MODULES = ["asynccrawl.markdown.offsets"]
+MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
+BINDING = f"{PACKAGE}.html.nodes"
+"""The one module that has a `.pyx` and a `.pxd` of its own."""
 
+C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
+C_TYPES |= {"Floats": "double[::1]", "Integers": "long long[::1]", "str": "str", "bytes": "bytes"}
+C_TYPES |= {"AttributeSet": "AttributeSet"}
 SETUP = """
-import sys
+import os, sys
 from Cython.Build import cythonize
-from mypyc.build import mypycify
-from setuptools import setup
+from setuptools import Extension, setup
 
-checking = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-extensions = mypycify(checking + sys.argv[1:], opt_level="2", debug_level="0", group_name="asynccrawl.extraction.all")
-if sys.platform != "win32":  # it needs dlsym
-    extensions += cythonize("asynccrawl/extraction/html/_scanning.pyx")
-setup(ext_modules=extensions, packages=[], script_args=["build_ext", "--build-lib=built"])
+# Fused multiplication would round otherwise than the interpreter does.
+flags = ["-O2", "-g0", "-w", "-ffp-contract=off", *os.environ.get("CFLAGS", "").split()]
+names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[1:]}
+extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
+directives = {"language_level": 3, "annotation_typing": False, "infer_types": True}
+directives |= {"auto_pickle": False, "binding": False, "emit_code_comments": False}
+setup(
+    ext_modules=cythonize(extensions, compiler_directives=directives, quiet=True),
+    packages=[],
+    script_args=["-q", "build_ext", "--inplace", f"--parallel={os.cpu_count()}"],
+)
+import asynccrawl.extraction.html  # which fails if selectolax does not export lexbor's functions
 """
 
 
 class Compiling(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
-        folder = runpy.run_path(str(root / PACKAGE / "compiled.py"))["FOLDER"]
+        self.scratch = TemporaryDirectory()
         try:
-            if not folder.exists():
-                compile_into(folder, root)
+            built = compile_in(Path(self.scratch.name), root)
         except (OSError, subprocess.CalledProcessError) as error:
             cause = getattr(error, "output", None) or str(error)
             self.app.display_warning(f"asynccrawl will be pure Python, since it cannot be compiled:\n{cause[-1000:]}")
-            return
-        if version != "editable":
-            build_data["force_include"][str(folder)] = folder.relative_to(root).as_posix()
+            built = {}
+        if version == "editable":
+            install(built, root)
+        elif built:
+            build_data["force_include"] |= {str(file): name for name, file in built.items()}
             build_data |= {"pure_python": False, "infer_tag": True}
 
 
-def compile_into(folder: Path, root: Path) -> None:
-    with TemporaryDirectory() as scratch:
-        # Without the stub of the public names, mypy has no need to read the rest of the project.
-        unwanted = shutil.ignore_patterns("__init__.pyi", "__pycache__", "_compiled")
-        shutil.copytree(root / "asynccrawl", Path(scratch, "asynccrawl"), ignore=unwanted)
-        command = [sys.executable, "-c", SETUP, *(f"{PACKAGE / module}.py" for module in MODULES)]
-        subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
-        whole = shutil.copytree(Path(scratch, "built", PACKAGE), folder.with_suffix(".partial"), dirs_exist_ok=True)
-        whole.rename(folder)
+def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
+    """Return the extensions, by their paths from the project's root."""
+    if sys.platform == "win32":
+        raise OSError("selectolax exports lexbor's functions only where there is dlsym")
+    trees = {module: ast.parse((root / path_of(module, ".py")).read_bytes()) for module in MODULES}
+    files = {
+        file.relative_to(root).as_posix(): file.read_text("utf-8")
+        for pattern in ("*.py", "*.pyi", "*.pyx", "*.pxd")
+        for file in (root / "asynccrawl").rglob(pattern)
+    }
+    exports = {module: set(c_names(tree)) for module, tree in trees.items()}
+    classes = {each.name for tree in trees.values() for each in tree.body if is_struct(each)}
+    for module, tree in trees.items():
+        source, cimports = with_cimports(files[path_of(module, ".py")], tree, exports)
+        files[path_of(module, ".py")] = source
+        files[path_of(module, ".pxd")] = "\n".join([*cimports, *Declarations(classes).of(tree), ""])
+    for name, text in files.items():
+        (file := scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        if not file.exists() or file.read_text("utf-8") != text:  # so that what has not changed is not built again
+            file.write_text(text, "utf-8")
+            for module, tree in trees.items():  # Cython does not see that these depend on it
+                if file.suffix == ".pxd" and file.stem in imported_names(tree):
+                    (scratch / path_of(module, ".c")).unlink(missing_ok=True)
+    command = [sys.executable, "-c", SETUP, path_of(BINDING, ".pyx"), *(path_of(each, ".py") for each in MODULES)]
+    subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
+    return {(name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in (BINDING, *MODULES)}
+
+
+def install(built: dict[str, Path], root: Path) -> None:
+    for old in (root / "asynccrawl").rglob(f"*{EXTENSION_SUFFIXES[0]}"):
+        old.unlink()
+    for name, file in built.items():
+        shutil.copy(file, root / name)
+
+
+def path_of(module: str, suffix: str) -> str:
+    return module.replace(".", "/") + suffix
+
+
+def imported_names(tree: ast.Module) -> list[str]:
+    return [each.name for node in tree.body if isinstance(node, ast.ImportFrom) for each in node.names]
+
+
+def is_struct(node: ast.stmt) -> bool:
+    return (
+        isinstance(node, ast.ClassDef) and not node.decorator_list and "NamedTuple" not in map(ast.unparse, node.bases)
+    )
+
+
+def is_c_function(node: ast.stmt) -> bool:
+    """Generators, closures and special methods stay Python functions."""
+    if not isinstance(node, ast.FunctionDef) or node.decorator_list or node.name.startswith("__"):
+        return False
+    inside = (each for statement in node.body for each in ast.walk(statement))
+    closures = ast.Yield, ast.YieldFrom, ast.GeneratorExp, ast.Lambda, ast.FunctionDef
+    return not (node.args.vararg or node.args.kwonlyargs or any(isinstance(each, closures) for each in inside))
+
+
+def c_variable(node: ast.stmt) -> tuple[str, ast.expr] | None:
+    """A module's numbers, and whatever else it annotates, are C variables, which interpreted code cannot import."""
+    match node:
+        case ast.AnnAssign(ast.Name(name), annotation) if ast.unparse(annotation) != "TypeAlias":
+            return name, annotation
+        case ast.Assign(
+            [ast.Name(name)], ast.Constant(int() | float() as value) | ast.BinOp(ast.Constant(int() as value))
+        ):
+            return name, ast.Name(type(value).__name__)
+    return None
+
+
+def c_names(tree: ast.Module) -> Iterator[str]:
+    for node in tree.body:
+        if is_struct(node) or is_c_function(node):
+            yield node.name
+        elif variable := c_variable(node):
+            yield variable[0]
+
+
+def with_cimports(source: str, tree: ast.Module, exports: dict[str, set[str]]) -> tuple[str, list[str]]:
+    """Move the imports of C names from a module to its declarations. Its other lines keep their numbers."""
+    lines, cimports = source.split("\n"), ["cimport cython"]
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom):
+            names = [each.name for each in node.names]
+            in_c = [
+                name
+                for name in names
+                if node.module == BINDING or name in exports.get(node.module, ()) or f"{node.module}.{name}" in exports
+            ]
+            if in_c:
+                cimports.append(f"from {node.module} cimport {', '.join(in_c)}")
+                rest = ", ".join(name for name in names if name not in in_c)
+                lines[node.lineno - 1 : node.end_lineno] = [""] * (node.end_lineno - node.lineno + 1)
+                lines[node.lineno - 1] = rest and f"from {node.module} import {rest}"
+    return "\n".join(lines), cimports
+
+
+class Declarations:
+    def __init__(self, classes: set[str]) -> None:
+        self.classes = classes
+
+    def of(self, tree: ast.Module) -> Iterator[str]:
+        yield from (f"cdef class {node.name}" for node in tree.body if is_struct(node))
+        for node in tree.body:
+            if variable := c_variable(node):
+                yield f"cdef {self.type(variable[1])} {variable[0]}"
+            elif is_c_function(node):
+                yield from self.function(node)
+            elif is_struct(node):
+                yield f"cdef class {node.name}{''.join(f'({ast.unparse(base)})' for base in node.bases)}:"
+                for member in node.body:
+                    if isinstance(member, ast.AnnAssign):
+                        yield f"    cdef public {self.type(member.annotation)} {member.target.id}"
+                    elif is_c_function(member):
+                        yield from (f"    {line}" for line in self.function(member))
+
+    def function(self, node: ast.FunctionDef) -> Iterator[str]:
+        annotated = (each for each in ast.walk(node) if isinstance(each, ast.AnnAssign))
+        if local := {
+            each.target.id: self.type(each.annotation) for each in annotated if isinstance(each.target, ast.Name)
+        }:
+            yield f"@cython.locals({', '.join(f'{name}={type}' for name, type in local.items())})"
+        required = len(node.args.args) - len(node.args.defaults)
+        arguments = [
+            f"{self.type(each.annotation)} {each.arg}{'=*' * (at >= required)}" if each.annotation else each.arg
+            for at, each in enumerate(node.args.args)
+        ]
+        keyword = "cdef" if node.name.startswith("_") else "cpdef"
+        yield f"{keyword} {self.type(node.returns)} {node.name}({', '.join(arguments)})"
+
+    def type(self, annotation: ast.expr | None) -> str:
+        match annotation:
+            case ast.Constant(str() as text):
+                return self.type(ast.parse(text, mode="eval").body)
+            case ast.Name(name) | ast.Attribute(attr=name) if name in self.classes:
+                return ast.unparse(annotation)
+            case ast.Name(name):
+                return C_TYPES.get(name, "object")
+            case ast.BinOp(left, ast.BitOr(), ast.Constant(None)):
+                inner = self.type(left)
+                return "object" if inner in ("Py_ssize_t", "bint", "double") else inner
+            case ast.Subscript(ast.Name("list" | "set" as name), item):
+                return f"{name}[{self.type(item)}]"
+            case ast.Subscript(ast.Name("dict"), ast.Tuple([_, value])):
+                inner = self.type(value)
+                return f"dict[object, {inner}]" if inner.rpartition(".")[2] in self.classes else "dict"
+        return "object"
+
+
+if __name__ == "__main__":
+    here = Path(__file__).parent
+    try:
+        install({} if "--clean" in sys.argv else compile_in(here / os.environ.get("BUILD_FOLDER", "build"), here), here)
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.output)

@@ -72,9 +72,10 @@ def _dispatch(argv: Sequence[str]) -> int:
         case ["--version"]:
             from importlib.metadata import version
 
-            from asynccrawl.extraction import compiled
+            from asynccrawl.extraction.html import walk
 
-            say(f"asynccrawl {version('asynccrawl')} ({'compiled' if compiled.FOLDER.exists() else 'pure Python'})")
+            kind = "pure Python" if walk.__file__.endswith(".py") else "compiled"
+            say(f"asynccrawl {version('asynccrawl')} ({kind})")
             return 0
         case ["help", name, *_]:
             argv = [name, "--help"]

@@ -12,6 +12,7 @@ from asynccrawl.cli.arguments import Handler, Parser, add_config, add_json, coun
 from asynccrawl.cli.check import check_sinks
 from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.export import export_documents, format_of
+from asynccrawl.cli.formats import FORMATS
 from asynccrawl.cli.interrupts import INTERRUPTED, on_interrupt
 from asynccrawl.cli.output import complain, note, one_line, show_json
 from asynccrawl.cli.progress import showing_progress
@@ -72,6 +73,7 @@ def _add_run_options(parser: ArgumentParser) -> _ArgumentGroup:
     settings.add_controls(group := parser.add_argument_group("this run only"), "run")
     add = group.add_argument
     add("-o", "--output", metavar="FILE", help="then export the documents: JSONL, unless FILE ends in .csv or .md")
+    add("--format", choices=FORMATS, help="the format for -o, as in 'export'")
     add("--include-restricted", action="store_true", help="with -o or --push: as for export and push")
     add("--push", action="store_true", help="then deliver the changes to the sinks")
     add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
@@ -125,7 +127,10 @@ class _Job:
         configuration = config.load(args.config)
         controls = {each.name: getattr(args, each.name) for each in fields(Controls) if each.name in args}
         Controls(**controls)
-        destination = None if args.output is None else Destination.at(args.output, args.db)
+        if args.format and args.output is None:
+            raise UsageError("--format needs -o, which says where to write: '-o -' is stdout")
+        as_files = args.format == "markdown"
+        destination = None if args.output is None else Destination.at(args.output, args.db, prefer_folder=as_files)
         if destination and destination.path is None and args.json:
             raise UsageError("--json and '-o -' cannot both have stdout")
         if args.push and not configuration.sinks:
@@ -169,4 +174,5 @@ class _Job:
             note(f"Nothing was read, so {destination} is left as it was.")
         else:
             names = [each.source for each in reports]
-            await export_documents(crawler.store, names, format_of(destination), destination, self.args)
+            format = FORMATS[self.args.format] if self.args.format else format_of(destination)
+            await export_documents(crawler.store, names, format, destination, self.args)

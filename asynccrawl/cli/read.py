@@ -28,6 +28,7 @@ def read_command(parser: ArgumentParser) -> Handler:
     parser.usage = "%(prog)s FILE or URL [options]"
     parser.add_argument("location", metavar="FILE or URL")
     parser.add_argument("--source", metavar="NAME", help="read it with this source's settings")
+    parser.add_argument("--format", choices=("text", "markdown", "json"), help="default: text, by paragraph")
     add_config(parser)
     add_json(parser)
     settings.add_settings(parser, "extraction", *settings.REQUESTS, "item limits")
@@ -35,6 +36,8 @@ def read_command(parser: ArgumentParser) -> Handler:
 
 
 async def _read(args: Namespace) -> None:
+    if args.json and args.format not in (None, "json"):
+        raise UsageError(f"--json and --format {args.format} ask for different output")
     location = _locate(args.location.strip())
     source = await _settings(args, location)
     access.validate(source)
@@ -47,8 +50,10 @@ async def _read(args: Namespace) -> None:
         raise CrawlError(one_line(f"cannot read {location}: {error.detail} ({error.reason})")) from None
     if not args.source:
         document = document.replace(source="")
-    if args.json:
+    if args.json or args.format == "json":
         show_json(fields_of(document))
+    elif args.format == "markdown":
+        say(document.markdown)
     else:
         _show(document)
 

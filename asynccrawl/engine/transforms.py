@@ -44,8 +44,19 @@ async def _apply(settings: Source, document: Document) -> Document | None:
             return None
         if not isinstance(result, Document):
             raise wrong_type("a transform", result, "a Document or None")
-        document = result
+        document = _without_stale_spans(result, document)
     return document
+
+
+def _without_stale_spans(result: Document, given: Document) -> Document:
+    """A transform that copies a paragraph's fields, and not with `replace`, leaves the old spans on the new text."""
+    originals = {id(each.spans): each for each in given.paragraphs if each.spans}
+    paragraphs = []
+    for each in result.paragraphs if isinstance(result.paragraphs, tuple | list) else ():
+        original = originals.get(id(getattr(each, "spans", None)))
+        is_stale = original is not None and (original.text, original.headings) != (each.text, each.headings)
+        paragraphs.append(each.replace(spans=None) if is_stale else each)
+    return result.replace(paragraphs=tuple(paragraphs)) if paragraphs else result
 
 
 def _packed(result: Document, given: Document, canonical: str | None) -> Record:

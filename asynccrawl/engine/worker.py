@@ -15,6 +15,7 @@ from functools import lru_cache
 from typing import Any
 
 from asynccrawl.errors import CrawlError, NodeError
+from asynccrawl.extraction import memory
 from asynccrawl.model import Reason
 
 LENGTH = struct.Struct("<Q")
@@ -33,6 +34,8 @@ def perform(function: Callable[..., Any], *args: Any) -> Any:
         return function(*args)
     except CrawlError:
         raise
+    except MemoryError:
+        raise NodeError(Reason.TOO_LARGE, "reading it takes more memory than a worker may have") from None
     except Exception as error:
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         if isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith("asynccrawl."):
@@ -52,6 +55,7 @@ def serve() -> None:
     if not sys.warnoptions:  # a parser's would land on the user's terminal, once for each worker
         warnings.simplefilter("ignore")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    memory.limit()
     gc.set_threshold(200_000)  # jobs make many objects and next to no cycles
     while True:
         try:

@@ -1,3 +1,1 @@
-from asynccrawl.extraction import compiled
-
-__path__.insert(0, str(compiled.FOLDER))
+"""Bytes of any supported format to documents."""

@@ -8,6 +8,8 @@ from asynccrawl.extraction.styled import Styled
 from asynccrawl.markdown.spans import Span
 
 Kind = Literal["heading", "text", "list", "code", "table"]
+Text = str
+"""Plain or styled. Where a module is compiled, `str` admits no subclass."""
 
 
 class Block:
@@ -18,6 +20,17 @@ class Block:
 
     Spans are given apart, or by styled text. A block of images alone has no text, and is shown beside its neighbour.
     """
+
+    kind: Kind
+    text: Text
+    level: int  # of a heading
+    header_lines: int
+    language: Text  # of code
+    anchor: Text | None
+    page: int | None
+    sheet: Text | None
+    start: float | None
+    spans: Sequence[Span]
 
     def __init__(
         self,
@@ -35,9 +48,7 @@ class Block:
         if isinstance(text, Styled):
             spans, text = [*spans, *text.spans], str(text)
         self.kind, self.text, self.spans = kind, text, spans
-        self.level = level  # of a heading
-        self.header_lines = header_lines
-        self.language = language  # of code
+        self.level, self.header_lines, self.language = level, header_lines, language
         self.anchor, self.page, self.sheet, self.start = anchor, page, sheet, start
 
     @property

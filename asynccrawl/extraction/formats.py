@@ -1,13 +1,14 @@
 """Bytes in, a document out. Each reader is imported when its format is first met."""
 
 import re
+from hashlib import sha256
 
 import msgspec
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction import sniffing, styled
 from asynccrawl.extraction.blocks import Reading
-from asynccrawl.extraction.paragraphs import build_paragraphs
+from asynccrawl.extraction.paragraphs import build_paragraphs, paragraph_id
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import file_name, sniff
 from asynccrawl.extraction.targets import safe_target
@@ -85,15 +86,19 @@ def finish(document: Document, settings: Extraction) -> Document:
     language = settings.language or document.language
     if language and settings.languages and not any(_same_language(language, each) for each in settings.languages):
         raise NodeError(Reason.LANGUAGE, f"it is in {language}, and the source keeps {', '.join(settings.languages)}")
-    return document.replace(language=language, content_hash=content_hash(document))
+    return document.replace(language=language, content_hash=_hash(document, [each.id for each in document.paragraphs]))
 
 
 def content_hash(document: Document) -> str:
     """Return a hash of the title and the paragraphs, with their places and markup."""
-    parts = [document.title]
-    for each in document.paragraphs:
-        parts += (f"\1{each.anchor!s}\1{each.page!s}\1{each.sheet!s}\1{each.start!s}", *each.headings, each.text)
-    return digest(*parts, msgspec.json.encode([each.spans for each in document.paragraphs]).decode())
+    copies: dict[str, int] = {}
+    return _hash(document, [paragraph_id(each.sheet, each.headings, each.text, copies) for each in document.paragraphs])
+
+
+def _hash(document: Document, ids: list[str]) -> str:
+    """The ids stand for the text, which they are hashes of."""
+    places = [(each.anchor, each.page, each.start, each.spans) for each in document.paragraphs]
+    return sha256(msgspec.msgpack.encode((digest(document.title, *ids), places))).hexdigest()[:32]
 
 
 def _resolved(span: Span, base: str | None) -> Span:

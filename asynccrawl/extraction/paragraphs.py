@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
-from asynccrawl.extraction.blocks import Block
-from asynccrawl.markdown.spans import Span, SpanKind, cut
+from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.markdown.offsets import cut, moved
+from asynccrawl.markdown.spans import Span, SpanKind
 from asynccrawl.model import Paragraph, digest
 
 # Every paragraph carries its headings, so one that runs on is taken for the prose that it is.
@@ -20,9 +21,26 @@ _BACKTICKS = re.compile("`{3,}")
 _CODE_LANGUAGE = re.compile(r"[\w+#.-]{0,30}")
 _BLOCK_SPANS: dict[str, SpanKind] = {"list": "list", "table": "table", "code": "fence", "heading": "heading"}
 
-_Piece = tuple[str, Sequence[Span], Block, int]
-"""Some text and its spans, the block that it is from, and how many characters it repeats from the piece before."""
 _Range = tuple[int, int]
+
+
+class Section:
+    """Blocks on one page or sheet, and the headings that stand over them."""
+
+    above: list[Block]
+    blocks: list[Block]
+
+    def __init__(self, above: list[Block]) -> None:
+        self.above, self.blocks = above, []
+
+
+class Piece:
+    """A block, or a part of one that is too long for a paragraph."""
+
+    text: Text
+    spans: Sequence[Span]
+    block: Block
+    repeated: int  # how many of its characters the piece before has too
 
 
 def build_paragraphs(blocks: Iterable[Block], size: int) -> tuple[Paragraph, ...]:
@@ -30,28 +48,34 @@ def build_paragraphs(blocks: Iterable[Block], size: int) -> tuple[Paragraph, ...
     paragraphs = []
     copies: dict[str, int] = {}
     shown: list[Block] = []
-    for above, section in _sections(_with_figures(blocks)):
-        headings, anchor = tuple([heading.text for heading in above]), None
-        for heading in above:
+    for section in _sections(_with_figures(blocks)):
+        headings, anchor = tuple([heading.text for heading in section.above]), None
+        for heading in section.above:
             anchor = heading.anchor or anchor
-        spans, shown = _heading_spans(above, shown), above
-        for pieces in _pack(section, size):
-            text = _join(pieces, spans)
-            _, _, first, repeated = pieces[0]
-            key = digest(first.sheet or "", *headings, text)[:16]
-            copies[key] = copy = copies.get(key, 0) + 1
-            if copy > 1:
-                key = digest(key, str(copy))[:16]
-            place = first.anchor or anchor, first.page, first.sheet, first.start
-            paragraphs.append(Paragraph(key, text, headings, *place, repeated, tuple(spans)))
+        spans, shown = _heading_spans(section.above, shown), section.above
+        for packed in _pack(section.blocks, size):
+            pieces: list[Piece] = packed
+            text, first, repeated = _join(pieces, spans), pieces[0].block, pieces[0].repeated
+            key, place = paragraph_id(first.sheet, headings, text, copies), first.anchor or anchor
+            paragraphs.append(
+                Paragraph(key, text, headings, place, first.page, first.sheet, first.start, repeated, tuple(spans))
+            )
             spans = []
     return tuple(paragraphs)
+
+
+def paragraph_id(sheet: Text | None, headings: tuple[str, ...], text: Text, copies: dict[str, int]) -> str:
+    """`copies` counts the ids given so far in the document, so that one that repeats is numbered."""
+    key = digest(sheet or "", *headings, text)[:16]
+    copies[key] = copy = copies.get(key, 0) + 1
+    return key if copy == 1 else digest(key, str(copy))[:16]
 
 
 def _with_figures(blocks: Iterable[Block]) -> list[Block]:
     """Move each image that stands alone to the block before it or, under a heading, to the block after."""
     kept: list[Block] = []
     waiting: list[Span] = []
+    block: Block
     for block in blocks:
         if block.kind != "heading" and (not block.text or block.text.isspace()):
             waiting += [span for span in block.spans if span.kind == "image"]
@@ -82,36 +106,34 @@ def _heading_spans(above: list[Block], shown: list[Block]) -> list[Span]:
             break
         if index < len(shown) and shown[index].text == heading.text:  # nothing else would show that it is another
             spans.append(Span(at, at + len(heading.text), "heading"))
-        spans += [span.moved(at) for span in heading.spans]
+        spans += moved(heading.spans, at)
     return spans
 
 
-def _join(pieces: list[_Piece], spans: list[Span]) -> str:
+def _join(pieces: list[Piece], spans: list[Span]) -> Text:
     """Return a paragraph's text, and add its spans to `spans`."""
     at = 0
-    for text, own, block, _ in pieces:
-        if block.kind != "text" and (block.kind != "heading" or len(block.text) <= _LONGEST_HEADING):
-            spans.append(Span(at, at + len(text), _BLOCK_SPANS[block.kind]))
-        if own:
-            spans += [span.moved(at) for span in own] if at else own
-        at += len(text) + 2
-    return "\n\n".join([piece[0] for piece in pieces])
+    for piece in pieces:
+        kind, end = piece.block.kind, at + len(piece.text)
+        if kind != "text" and (kind != "heading" or len(piece.block.text) <= _LONGEST_HEADING):
+            spans.append(Span(at, end, _BLOCK_SPANS[kind]))
+        if piece.spans:
+            spans += moved(piece.spans, at)
+        at = end + 2
+    return "\n\n".join([piece.text for piece in pieces])
 
 
-def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
-    """Yield each run of blocks on one page or sheet, after the headings that stand over it.
-
-    A heading with nothing under it becomes text under its parent. One with no text only ends the section before it.
-    """
+def _sections(blocks: list[Block]) -> list[Section]:
+    """A heading with nothing under it becomes text under its parent. One with no text only ends the section before."""
+    sections: list[Section] = []
     above: list[Block] = []
-    run: list[Block] = []
-    over_run: list[Block] = []
     bare = False  # whether the last of `above` still has nothing under it
-    for block in (*blocks, Block("heading", "", level=-1)):
+    blocks.append(Block("heading", "", -1))
+    for block in blocks:
         if block.kind != "heading" or len(block.text) > _LONGEST_HEADING:
             body, parents, bare = block, above, False
         else:
-            outer = above.copy()
+            outer: list[Block] = above.copy()
             while outer and outer[-1].level >= block.level:
                 outer.pop()
             childless = bare and len(outer) < len(above)
@@ -120,49 +142,57 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block
             if not childless:
                 continue
             body, parents = before[-1], before[:-1]
-        if run:
-            last = run[-1]
-            # Headings in a row, as on a listing page, share a paragraph.
-            same = parents is over_run or (body.kind == last.kind == "heading" and parents == over_run)
-            if not same or body.page != last.page or body.sheet != last.sheet:
-                yield over_run, run
-                run = []
-        over_run = parents
-        run.append(body)
-    if run:
-        yield over_run, run
+        if not sections or not _goes_on(sections[-1], body, parents):
+            sections.append(Section(parents))
+        section = sections[-1]
+        section.above = parents
+        section.blocks.append(body)
+    return sections
 
 
-def _pack(section: list[Block], size: int) -> list[list[_Piece]]:
+def _goes_on(section: Section, block: Block, parents: list[Block]) -> bool:
+    last = section.blocks[-1]
+    # Headings in a row, as on a listing page, share a paragraph.
+    same = parents is section.above or (block.kind == last.kind == "heading" and parents == section.above)
+    return same and block.page == last.page and block.sheet == last.sheet
+
+
+def _pack(blocks: list[Block], size: int) -> list[list[Piece]]:
     """Return the pieces of each paragraph."""
-    whole = [_piece(block, block.text, block.spans) for block in section]
-    if sum([len(piece[0]) + 2 for piece in whole]) - 2 <= size:
-        return [whole]
-    runs: list[list[_Piece]] = [[]]
+    whole: list[Piece] = [_piece(block, block.text, block.spans, 0) for block in blocks]
+    length = -2
     for piece in whole:
-        if len(piece[0]) <= size:
+        length += len(piece.text) + 2
+    if length <= size:
+        return [whole]
+    runs: list[list[Piece]] = [[]]
+    for piece in whole:
+        if len(piece.text) <= size:
             runs[-1].append(piece)
         else:  # its first part may join what is before it, and its last what follows
-            parts = _split(piece[2], size)
+            parts = _split(piece.block, size)
             runs[-1] += parts[:1]
             runs += [[part] for part in parts[1:]]
-    return [run[start:end] for run in runs for start, end in _fill([piece[0] for piece in run], size, gap=2)]
+    return [run[start:end] for run in runs for start, end in _fill([each.text for each in run], size, 2)]
 
 
-def _piece(block: Block, text: str, spans: Sequence[Span]) -> _Piece:
+def _piece(block: Block, text: Text, spans: Sequence[Span], repeated: int) -> Piece:
     if block.kind == "code":
         text = _fenced(text, block)
         if spans:  # they are all at its ends, or around it
             spans = [span.at(span.start and len(text), span.end and len(text)) for span in spans]
-    return text, spans, block, 0
+    piece: Piece = Piece.__new__(Piece)
+    piece.text, piece.spans, piece.block, piece.repeated = text, spans, block, repeated
+    return piece
 
 
-def _fill(units: Sequence[str], size: int, gap: int = 0) -> Iterator[_Range]:
+def _fill(units: list[Text], size: int, gap: int) -> list[_Range]:
     """Cut `units` into ranges that fit in `size` when joined by `gap` characters.
 
     Among the cuts that leave a range well filled, the hash of the text chooses. Filling each range to the brim would
     move every later cut, and so change every later id, when one sentence or row is added.
     """
+    ranges = []
     start, count, least = 0, len(units), size * _LEAST_FILL
     while start < count:
         end, length = start + 1, len(units[start])
@@ -173,17 +203,18 @@ def _fill(units: Sequence[str], size: int, gap: int = 0) -> Iterator[_Range]:
             end, length = end + 1, longer
         if cuts and end < count:
             end = min([(_reluctance(units[at - 1]), at) for at in (*cuts, end)])[1]
-        yield start, end
+        ranges.append((start, end))
         start = end
+    return ranges
 
 
-def _reluctance(unit: str) -> tuple[bool, bool, int]:
+def _reluctance(unit: Text) -> tuple[bool, bool, int]:
     """Rank the cut after `unit`: a blank line is best, and an introduction stays with what it introduces."""
     return bool(unit.strip()), unit.endswith(":"), crc32(unit.encode(errors="replace"))
 
 
-def _split(block: Block, size: int) -> list[_Piece]:
-    text, header = block.text, 0
+def _split(block: Block, size: int) -> list[Piece]:
+    text, header = str(block.text), 0
     if block.kind == "code":
         ranges = _by_lines(text, 0, max(size - len(_fenced("", block)), size // 2), 2 * size)
     elif block.kind == "table":
@@ -196,14 +227,13 @@ def _split(block: Block, size: int) -> list[_Piece]:
     else:
         ranges = _trimmed(text, _sentences(text, 0, len(text), size))
     above, *shares = cut(block.spans, [(0, header) if header else (-1, -1), *ranges])
-    pieces: list[_Piece] = []
+    pieces: list[Piece] = []
     for index, ((start, end), spans) in enumerate(zip(ranges, shares, strict=True)):
         if header:
-            spans = [*(span for span in above if not index or span.kind != "figure"), *(s.moved(header) for s in spans)]
+            spans = [*[span for span in above if not index or span.kind != "figure"], *moved(spans, header)]
         if index:
             spans.append(Span(0, 0, "joint", text[ranges[index - 1][1] : start]))
-        part, own, _, _ = _piece(block, text[:header] + text[start:end], spans)
-        pieces.append((part, own, block, header if index else 0))
+        pieces.append(_piece(block, text[:header] + text[start:end], spans, header if index else 0))
     return pieces
 
 
@@ -214,7 +244,7 @@ def _by_lines(text: str, start: int, size: int, longest_line: int) -> list[_Rang
         lines += _trimmed(text, _sentences(text, start, end, size)) if len(line) > longest_line else [(start, end)]
         start = end + 1
     parts = []
-    for first, last in _fill([text[start:end] for start, end in lines], size, gap=1):
+    for first, last in _fill([text[start:end] for start, end in lines], size, 1):
         start, end = lines[first][0], lines[last - 1][1]
         if (part := text[start:end]).strip():
             parts.append((end - len(part.lstrip("\n")), start + len(part.rstrip("\n"))))
@@ -231,22 +261,29 @@ def _sentences(text: str, start: int, end: int, size: int) -> list[_Range]:
         else:
             for word in _cut_after(_WORD_END, sentence):
                 units += [word[at : at + size] for at in range(0, len(word), size)]
-    return [(start, start := start + sum(map(len, units[first:last]))) for first, last in _fill(units, size)]
+    ranges = []
+    for first, last in _fill(units, size, 0):
+        end = start + sum(map(len, units[first:last]))
+        ranges.append((start, end))
+        start = end
+    return ranges
 
 
 def _trimmed(text: str, ranges: list[_Range]) -> list[_Range]:
-    return [(start, start + length) for start, end in ranges if (length := len(text[start:end].rstrip()))]
+    trimmed = [(start, start + len(text[start:end].rstrip())) for start, end in ranges]
+    return [(start, end) for start, end in trimmed if start < end]
 
 
 def _cut_after(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     start = 0
     for match in pattern.finditer(text):
-        yield text[start : (start := match.end())]
+        yield text[start : match.end()]
+        start = match.end()
     if start < len(text):
         yield text[start:]
 
 
-def _fenced(code: str, block: Block) -> str:
+def _fenced(code: Text, block: Block) -> str:
     fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
     language = block.language if _CODE_LANGUAGE.fullmatch(block.language) else ""
     return f"{fence}{language}\n{code}\n{fence}"

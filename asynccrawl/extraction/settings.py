@@ -10,7 +10,7 @@ from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import UsageError
 
 # Raise it with any change to what extraction gives: every source is then fetched again, unconditionally.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 
 _setting = partial(setting, group="extraction")
 

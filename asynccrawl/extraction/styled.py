@@ -8,7 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from asynccrawl.markdown.spans import Span, SpanKind, cut
+from asynccrawl.markdown.offsets import cut
+from asynccrawl.markdown.spans import Span, SpanKind
 
 _ENDS = re.compile(r"\A\s+|(?<!\s)\s+\Z")
 _SPACES = re.compile(r"\s{2,}|[^\S ]")

@@ -1,32 +1,48 @@
 """Writes rows of cells as a Markdown table."""
 
 import re
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from asynccrawl.extraction import styled
-from asynccrawl.extraction.blocks import Block
+from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.extraction.styled import Styled
+from asynccrawl.markdown.offsets import moved
+from asynccrawl.markdown.spans import Span
 
 _PIPE = re.compile(r"\|")
 
 
-def table_block(rows: list[list[str]], header_rows: int) -> Block:
+def table_block(rows: list[list[Text]], header_rows: int) -> Block:
     """Return a table without padding or empty rows. Markdown has one header row, so several merge by column."""
     header = list(rows[0]) if header_rows == 1 and rows else _merged(rows[:header_rows])
-    lines = [_line(row) for row in rows[header_rows:] if any(row)]
-    if not any(header):
-        return Block("table", styled.join(lines, "\n"))
-    header += [""] * (max(map(len, rows)) - len(header))
-    return Block("table", styled.join([_line(header), "|" + "---|" * len(header), *lines], "\n"), header_lines=2)
+    lines: list[str] = []
+    spans: list[Span] = []
+    at = 0
+    if any(header):
+        header += [""] * (max(map(len, rows)) - len(header))
+        lines += [_line(header, 0, spans), "|" + "---|" * len(header)]
+        at = len(lines[0]) + len(lines[1]) + 2
+    header_lines = len(lines)
+    for row in rows[header_rows:]:
+        if any(row):
+            lines.append(_line(row, at, spans))
+            at += len(lines[-1]) + 1
+    return Block("table", "\n".join(lines), 0, header_lines, spans=spans)
 
 
-def _merged(rows: list[list[str]]) -> list[str]:
+def _merged(rows: list[list[Text]]) -> list[Text]:
     return [styled.join(dict.fromkeys(filter(None, names)), " ") for names in zip_longest(*rows, fillvalue="")]
 
 
-def _line(cells: list[str]) -> str:
-    line = f"| {' | '.join(cells)} |"
-    if line.count("|") != len(cells) + 1 or "  " in line or not line.isprintable():
-        cells = [styled.substitute(_PIPE, "\\|", styled.collapse(cell)) for cell in cells]
-    elif styled.Styled not in map(type, cells):
-        return line  # as most are: there is nothing to collapse, escape or mark
-    return styled.join(["| ", styled.join(cells, " | "), " |"])
+def _line(cells: Sequence[Text], at: int, spans: list[Span]) -> str:
+    """Return a row's line, which starts at `at`, and add its spans to `spans`."""
+    written = []
+    for cell in cells:
+        if "|" in cell or "  " in cell or not cell.isprintable() or cell[:1] == " " or cell[-1:] == " ":
+            cell = styled.substitute(_PIPE, "\\|", styled.collapse(cell))
+        if isinstance(cell, Styled):
+            spans += moved(cell.spans, at + 2)
+        written.append(cell)
+        at += len(cell) + 3
+    return f"| {' | '.join(written)} |"

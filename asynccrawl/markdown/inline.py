@@ -107,7 +107,9 @@ def _segments(text: str, spans: list[Span]) -> list[_Segment]:
     for start, end in pairwise([*sorted(starting), len(text)]):
         active = {kind: span for kind, span in active.items() if span.end > start}
         for image in (span for span in starting[start] if span.kind == "image"):
-            segments.append(_Segment(write_image(image, "link" not in active), _marks(active), "markup"))
+            # The text has one space where the image had one on each side.
+            gap = " " * (text[start - 1 : start] == " " and text[start : start + 1].isalnum())
+            segments.append(_Segment(write_image(image, "link" not in active) + gap, _marks(active), "markup"))
         for span in starting[start]:
             held = active.get(span.kind)
             if span.kind != "image" and (not held or (span.end > held.end and span.kind != "strike")):
@@ -134,7 +136,7 @@ def _nest(segments: list[_Segment], before: str, after: str, plain: str = "text"
             form = plain if segment.form in ("text", "sign") else segment.form
             # Code in a link's text could end the label of a link definition.
             tokens.append(
-                (plain if plain == "label" and form != "markup" and "]" in segment.text else form, segment.text)
+                (plain if plain == "label" and form != "markup" and "]:" in segment.text else form, segment.text)
             )
             before, at = segment.text[-1] if tokens[-1][0] == plain else ")", at + 1
             continue
@@ -182,7 +184,7 @@ def _delimiter(kind: str, inside: list[_Segment], before: str, after: str) -> st
 def _edge(segment: _Segment, index: int, outside: bool = False) -> str:
     """Return the character that a segment starts or ends with once written, or at worst might."""
     marked = "link" in segment.marks if outside else segment.marks
-    return "." if (marked or segment.form != "text") and "]" not in segment.text else segment.text[index]
+    return "." if (marked or segment.form != "text") and "]:" not in segment.text else segment.text[index]
 
 
 def _is_blank(character: str) -> bool:

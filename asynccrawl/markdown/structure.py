@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Protocol
 
-from asynccrawl.markdown.spans import Span, cut
-
-ITEM = re.compile(r"( *)(- |\d{1,9}\. )?")
+from asynccrawl.markdown.offsets import cut
+from asynccrawl.markdown.spans import Span
 
 _BLOCKS = ("list", "table", "fence", "heading")
 _PROSE = re.compile(r"(?:[^\n]|\n(?!\n))+")

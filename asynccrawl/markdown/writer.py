@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from asynccrawl.markdown.inline import CONTROLS, write_image, write_inline
-from asynccrawl.markdown.spans import Span, cut
-from asynccrawl.markdown.structure import ITEM, Part
+from asynccrawl.markdown.offsets import cut
+from asynccrawl.markdown.spans import Span
+from asynccrawl.markdown.structure import Part
 
 _LINE = re.compile(r"[^\n]+")
 _CELL = re.compile(r"(?:\\\||[^|\n])+")
 _RULE = re.compile(r"\|(---\|)+")
+_MARKER = re.compile(r"- |\d{1,9}\. ")
 _TASK = re.compile(r"\[[ x]\] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
 _FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
@@ -41,30 +43,35 @@ class _Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.open: list[_Container] = []
+        self.later: list[str] = []  # quotations inside items that the line has yet to open
         self.last_item: _Container | None = None  # the outermost one that the latest line closed
 
     def add(self, part: Part) -> None:
         quotations = list(dict.fromkeys(span.target for span in part.spans if span.kind == "quote"))
-        column = next((len(span.target) for span in part.spans if span.kind == "item"), 0)
+        item = next((span.target for span in part.spans if span.kind == "item"), "")
         figures = [span for span in part.spans if span.kind == "figure"]
         for figure in figures:
             if not figure.start:
-                self.block([write_image(figure)], [], 0)
+                self.block([write_image(figure)], [], "")
         if part.kind == "list":
             self.items(part, quotations)
         else:
-            self.block(list(_WRITERS[part.kind](part)), quotations, column)
+            self.block(list(_WRITERS[part.kind](part)), quotations, item)
         for figure in figures:
             if figure.start:
-                self.block([write_image(figure)], [], 0)
+                self.block([write_image(figure)], [], "")
 
-    def block(self, lines: list[str], quotations: list[str], column: int) -> None:
+    def block(self, lines: list[str], quotations: list[str], item: str) -> None:
         if any(lines):
-            prefix = self.enter(quotations, column, apart=True)
-            self.lines += [prefix + line if line else prefix.rstrip() for line in lines]
+            column, _, markers = _markers(item, set())
+            first = self.enter(quotations, column, apart=True) + self.open_items(markers, column, interrupts=False)
+            prefix = self.prefix()
+            self.lines += [first + lines[0], *(prefix + line if line else prefix.rstrip() for line in lines[1:])]
 
     def enter(self, quotations: list[str], column: int, apart: bool) -> str:
         """Close and open containers to reach a place, and return the prefix of its lines."""
+        self.later = [each for each in quotations if _indentation(each) > column]
+        quotations = quotations[: len(quotations) - len(self.later)]
         kept = quoted = 0
         for container in self.open:
             if container.quotation is None:
@@ -89,22 +96,29 @@ class _Writer:
         ranges = [found.span() for found in _LINE.finditer(part.text)]
         for index, ((start, end), spans) in enumerate(zip(ranges, cut(part.spans, ranges), strict=True)):
             line = part.text[start:end]
-            literal = {span.start for span in spans if span.kind == "literal"}
-            found = ITEM.match(line)
-            assert found
-            column, marker = found.end(1), "" if found.end(1) in literal else found[2] or ""
-            at = column + len(marker)
-            task = line[at : at + 4] if marker and at not in literal and _TASK.match(line, at) else ""
+            column, at, markers = _markers(line, {span.start for span in spans if span.kind == "literal"})
+            task = line[at : at + 4] if markers and _TASK.match(line, at) else ""
             text = task + _line(line[at + len(task) :], [span.moved(-at - len(task)) for span in spans])
             depth = len(self.open)
             prefix = self.enter(quotations, column, apart=not index)
-            if marker:
-                marker = self.open_item(marker, at, prefix, interrupts=index > 0)
+            if markers:
+                prefix += self.open_items(markers, column, interrupts=index > 0)
             elif index and len(self.open) < depth:  # it would otherwise go on with the inner item
                 self.lines.append(prefix.rstrip())
             elif index:
                 self.lines[-1] += "  "
-            self.lines.append(prefix + marker + text)
+            self.lines.append(prefix + text)
+
+    def open_items(self, markers: list[str], column: int, interrupts: bool) -> str:
+        written = ""
+        for marker in markers:
+            column += len(marker)
+            written += self.open_item(marker, column, self.prefix(), interrupts and not written)
+            self.last_item = None
+            while self.later and _indentation(self.later[0]) <= column:
+                self.open.append(_Container("> ", self.later.pop(0)))
+                written += "> "
+        return written
 
     def open_item(self, marker: str, column: int, prefix: str, interrupts: bool) -> str:
         item, before = _Container(" " * len(marker), column=column), self.last_item
@@ -119,6 +133,20 @@ class _Writer:
         elif interrupts and item.number != 1:
             self.lines.append(prefix.rstrip())
         return f"{marker[:-2]}{item.delimiter} "
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _markers(line: str, literal: set[int]) -> tuple[int, int, list[str]]:
+    """Return a line's indentation, where its text starts, and the markers between, of the items that it opens."""
+    column = at = _indentation(line)
+    markers = []
+    while at not in literal and (found := _MARKER.match(line, at)):
+        markers.append(found[0])
+        at = found.end()
+    return column, at, markers
 
 
 def _line(text: str, spans: list[Span]) -> str:

@@ -111,7 +111,11 @@ def without(record: Record, secrets: list[str]) -> Record:
     data = clean = zstd.decompress(record.body)
     for secret in secrets:
         clean = clean.replace(_encode(secret)[1:-1], b"[secret]")
-    return record if clean == data else pack(_decode(clean), record.canonical)
+    if clean == data:
+        return record
+    document = _decode(clean)  # its spans are out of step with its text
+    paragraphs = tuple(each.replace(spans=None) for each in document.paragraphs)
+    return pack(document.replace(paragraphs=paragraphs), record.canonical)
 
 
 def much_the_same(one: Document, other: Document) -> bool:

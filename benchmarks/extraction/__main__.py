@@ -36,6 +36,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--site", action="store_true", help="the folder holds HTML files without labels")
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--sets", nargs="+", choices=corpus.SETS, default=corpus.TRAINING_SETS)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth page")
     arguments = parser.parse_args()
     if arguments.site:
@@ -44,7 +45,7 @@ def main():
             [path.read_bytes() for path in sorted(arguments.folder.rglob("*.html"))[:: arguments.every]],
         )
     else:
-        labelled = corpus.load(arguments.folder)[:: arguments.every]
+        labelled = corpus.load(arguments.folder, arguments.sets)[:: arguments.every]
         pages = [page.html for page in labelled]
     if not pages:
         parser.error(f"no pages in {arguments.folder}")

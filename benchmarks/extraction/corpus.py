@@ -1,7 +1,8 @@
 """Labelled pages, and each set's own measure of an extraction.
 
 The folder holds `wcxb`, `aeb` and `trafeval`, each with a `dev.jsonl.xz` of one page a line: `id`, `url`, `type`,
-`html`, and either the main `text` or snippets that it should come `with` and `without`.
+`html`, and either the main `text` or snippets that it should come `with` and `without`. `daniel`, in the
+same form, is only ever evaluated on.
 """
 
 import json
@@ -14,7 +15,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-SETS = ("wcxb", "aeb", "trafeval")
+TRAINING_SETS = ("wcxb", "aeb", "trafeval")
+SETS = (*TRAINING_SETS, "daniel")
 WORD = re.compile(r"\w+")
 
 
@@ -29,9 +31,9 @@ class Page(NamedTuple):
     unwanted: list[str]
 
 
-def load(folder: Path, split: str = "dev") -> list[Page]:
+def load(folder: Path, sets=SETS, split: str = "dev") -> list[Page]:
     pages = []
-    for name in SETS:
+    for name in sets:
         with lzma.open(folder / name / f"{split}.jsonl.xz", "rt", encoding="utf-8") as lines:
             for row in map(json.loads, lines):
                 html, snippets = row["html"].encode(errors="replace"), (row.get("with"), row.get("without"))
@@ -48,7 +50,7 @@ def squash(text):
 
 
 def f1(name, pages, texts):
-    """wcxb: words, by page. aeb: runs of four words, of the mean precision and recall. trafeval: snippets, pooled."""
+    """wcxb: words, by page. trafeval: snippets, pooled. Others: runs of four words, by mean precision and recall."""
     pairs = [(page, text) for page, text in zip(pages, texts, strict=True) if page.set == name]
     if name == "trafeval":
         found = sum(squash(snippet) in squash(text) for page, text in pairs for snippet in page.wanted)
@@ -98,5 +100,7 @@ def _spaced(text, selector):
 
 
 def scores(pages, texts):
-    found = {name: f1(name, pages, texts) for name in SETS}
+    found = {name: f1(name, pages, texts) for name in SETS if any(page.set == name for page in pages)}
+    if "wcxb" not in found:
+        return found
     return found | {"code": whole_share(pages, texts, "pre"), "rows": whole_share(pages, texts, "tr")}

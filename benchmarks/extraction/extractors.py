@@ -2,10 +2,15 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
+from asynccrawl.extraction.formats import finish
 from asynccrawl.extraction.html import html_document, parse_html
 from asynccrawl.extraction.settings import Extraction
+from asynccrawl.sources.website.links import find_links
+from asynccrawl.sources.website.site import Site
 
 DEFAULTS = Extraction()
+SITE = Site("https://site.test")
+URL = "https://site.test/a/b/c/page.html"
 
 
 def bare_parse(html):
@@ -13,7 +18,10 @@ def bare_parse(html):
 
 
 def asynccrawl(html):
-    return html_document(parse_html(html, "text/html; charset=utf-8", None), None, DEFAULTS).text
+    """All that a crawl takes from a page: its links, and its hashed paragraphs with their spans."""
+    dom = parse_html(html, "text/html; charset=utf-8", URL)
+    find_links(dom, URL, SITE)
+    return finish(html_document(dom, URL, DEFAULTS), DEFAULTS).text
 
 
 def trafilatura(html):

@@ -9,7 +9,6 @@ import argparse
 import json
 import re
 from collections import Counter, defaultdict
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -19,12 +18,12 @@ import lightgbm
 import numpy as np
 from publicsuffixlist import PublicSuffixList
 from scipy import sparse
-from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from asynccrawl.extraction.html import classifier, evidence, parse_html
+from asynccrawl.extraction.html import classifier, content, features, parse_html
 from asynccrawl.extraction.html.layout import Layout
-from asynccrawl.extraction.html.metadata import declarations
+from asynccrawl.extraction.html.metadata import Declarations, declarations
+from asynccrawl.extraction.html.names import name_of
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 from benchmarks.extraction import corpus
@@ -32,21 +31,25 @@ from benchmarks.extraction.extractors import asynccrawl
 from benchmarks.extraction.labels import targets
 
 FOLDS = 5
-# A name gets a weight only if this many hosts use it, so none can stand for one site.
-LEAST_HOSTS = 12
-LEAST_WEIGHT = 0.05
-TREES = 25
+INNER_FOLDS = 3
+KINDS = 64
+# A name or a word gets a weight only if this many hosts use it, so none can stand for one site.
+LEAST_HOSTS = 10
+LEAST_WEIGHT = 0.04
+# The depth and the number of the trees in each forest, and how fast they learn.
+FORESTS = ((5, 16, 0.4), (6, 64, 0.16))
+# On this share of pages the trees are not told the words, so that they can judge a language that has no weights.
+WITHOUT_WORDS = 4
 BOOSTING = {
     "objective": "cross_entropy",
-    "num_leaves": 24,
-    "max_depth": 6,
-    "learning_rate": 0.4,
+    "boost_from_average": False,
     "max_bin": 63,
-    "min_sum_hessian_in_leaf": 3,
-    "lambda_l2": 5,
-    "feature_fraction": 0.6,
+    "min_sum_hessian_in_leaf": 2,
+    "lambda_l2": 10,
+    "feature_fraction": 0.4,
     "use_missing": False,
     "deterministic": True,
+    "force_col_wise": True,
     "num_threads": 1,
     "seed": 1,
     "verbose": -1,
@@ -56,9 +59,9 @@ SUFFIXES = PublicSuffixList()
 
 class Example(NamedTuple):
     host: str
+    page: Declarations
     layout: Layout
-    title_at: int | None
-    terms: list[dict[str, float]]
+    terms: sparse.csr_matrix
     shares: np.ndarray
     weights: np.ndarray
 
@@ -75,92 +78,135 @@ def fold_of(host):
     return crc32(host.encode()) % FOLDS
 
 
-def example(page):
-    dom = parse_html(page.html, "text/html; charset=utf-8", None)
-    title = declarations(dom, None).facts.get("title", "")
-    layout = walk([dom.tree.body or dom.tree.root], Extraction(), None, {}, tidy=True)
-    if not layout.runs:
-        return None
-    shares, weights = np.array(targets(page, layout.runs)).T
-    return Example(host_of(page), layout, evidence.title_run(layout.runs, title), terms(layout), shares, weights)
-
-
-def terms(layout):
-    """Spell out, for each run, the sum that `evidence.gather` takes with the weights."""
-    text = [0, *accumulate(evidence.shapes(layout.runs)[0])]
-    inherited = {id(None): {}}
-    for box in layout.boxes:
-        found = inherited[id(box.parent)]
-        if 0 < text[box.end] - text[box.start] <= evidence.WRAPPER_SHARE * text[-1]:
-            found = Counter(found)
-            for words in map(
-                evidence.name_words, [box.tag, box.attributes.get("class") or "", *evidence.other_names(box)]
-            ):
-                for word in words:
-                    found[word] += len(words) ** -0.5
-        inherited[id(box)] = found
-    return [inherited[id(run.box)] for run in layout.runs]
-
-
-def fit_linear(examples):
-    hosts = defaultdict(set)
+def examples_of(pages, targets=targets):
+    """Return an example for each page that has text, and the terms that name the columns of all."""
+    columns = defaultdict(lambda: len(columns))
+    for term in [*(("shape", at) for at in range(4)), *(("kinds", at) for at in range(KINDS))]:
+        columns[term]
+    examples = []
+    for page in pages:
+        dom = parse_html(page.html, "text/html; charset=utf-8", None)
+        layout = walk([dom.tree.body or dom.tree.root], Extraction(), None, {})
+        if layout.runs:
+            shares, weights = np.array(targets(page, layout.runs)).T
+            terms = terms_of(layout, columns)
+            examples.append(Example(host_of(page), declarations(dom, None), layout, terms, shares, weights))
     for each in examples:
-        for term in set().union(*each.terms):
-            hosts[term].add(each.host)
-    vectorizer = DictVectorizer().fit([{t: 1 for t, users in hosts.items() if len(users) >= LEAST_HOSTS}])
-    size, linked, ends = np.concatenate([evidence.shapes(each.layout.runs) for each in examples], axis=1)
-    shape = np.column_stack([np.ones(len(size)), np.log(size), linked, ends])
-    inputs = sparse.hstack([vectorizer.transform(row for each in examples for row in each.terms), shape]).tocsr()
+        each.terms.resize(each.terms.shape[0], len(columns))
+    return examples, list(columns)
+
+
+def terms_of(layout, columns):
+    """Spell out, for each run, the sum that `Features` takes with the weights."""
+
+    def add(row, table, words, scale=1.0):
+        for word in words:
+            row[columns[table, word]] += scale * len(words) ** -0.5
+
+    text = features.sizes(layout.runs)
+    inherited = {None: Counter()}
+    for box in layout.boxes:
+        if box.start < box.end:
+            row = inherited[box] = inherited[box.parent].copy()
+            if not features.is_wrapper(box, text):
+                add(row, "kinds", [box.kind])
+                add(row, "names", box.name.words)
+                add(row, "names", name_of(box.id).words)
+    indices, values, ends = [], [], [0]
+    for at, run in enumerate(layout.runs):
+        row = inherited[run.box].copy()
+        add(row, "names", run.name.words, 0.5)
+        add(row, "words", features.first_words(run.text))
+        row[0], row[1] = 1, np.log(text[at + 1] - text[at])
+        row[2], row[3] = run.linked / len(run.text), features.ending(run.text) == 1
+        indices += row.keys()
+        values += row.values()
+        ends.append(len(indices))
+    return sparse.csr_matrix((np.array(values, float), indices, ends), (len(layout.runs), len(columns)))
+
+
+def fit_linear(examples, terms):
+    used = defaultdict(list)
+    for each in examples:
+        used[each.host].append(each.terms.indices)
+    hosts = np.bincount(np.concatenate([np.unique(np.concatenate(each)) for each in used.values()]))
+    common = np.flatnonzero(hosts >= LEAST_HOSTS)
     shares, weights = stacked(examples)
-    known = weights > 0
-    regression = LogisticRegression(fit_intercept=False, solver="liblinear", tol=1e-3, random_state=1)
-    found = regression.fit(inputs[known], shares[known] > 0.5, weights[known]).coef_[0].round(2).tolist()
-    named = zip(vectorizer.feature_names_, found, strict=False)
-    return {"names": {name: weight for name, weight in named if abs(weight) >= LEAST_WEIGHT}, "shape": found[-4:]}
+    rows, weights = sample(shares, weights)
+    inputs = sparse.vstack([each.terms for each in examples], "csr")[rows][:, common]
+    regression = LogisticRegression(fit_intercept=False, solver="liblinear", tol=1e-2, random_state=1)
+    found = regression.fit(inputs, shares[rows] > 0.5, weights).coef_[0].round(2).tolist()
+    linear = {"names": {}, "words": {}, "kinds": [0.0] * KINDS, "shape": [0.0] * 4}
+    for (table, key), weight in sorted(zip([terms[at] for at in common], found, strict=True)):
+        if abs(weight) >= LEAST_WEIGHT:
+            linear[table][key] = weight
+    return linear
 
 
 def stacked(examples):
     return np.concatenate([each.shares for each in examples]), np.concatenate([each.weights for each in examples])
 
 
-def fit(examples):
+def sample(shares, weights, least=0.02):
+    """Most runs weigh little. Taking some of those at a greater weight trains as well, and sooner."""
+    rows = np.flatnonzero(np.random.default_rng(1).random(len(shares)) * least < weights)
+    return rows, np.maximum(weights[rows], least)
+
+
+def fit(examples, terms):
     """The trees learn from first guesses about hosts that the linear model has not seen, as all will be in use."""
-    rows, ordered = [], []
-    for fold in range(FOLDS):
-        linear = evidence.Linear(**fit_linear([each for each in examples if fold_of(each.host[::-1]) != fold]))
-        for each in examples:
-            if fold_of(each.host[::-1]) == fold:
-                rows.append(np.array(evidence.gather(each.layout, each.title_at, linear)).T)
+    pages, ordered = [], []
+    for fold in range(INNER_FOLDS):
+        is_left_out = [crc32(each.host[::-1].encode()) % INNER_FOLDS == fold for each in examples]
+        weights = fit_linear([each for each, out in zip(examples, is_left_out, strict=True) if not out], terms)
+        linears = features.Linear(**weights), features.Linear(**weights | {"words": {}})
+        for each, out in zip(examples, is_left_out, strict=True):
+            if out:
+                pages.append(features.Features(each.layout, each.page, linears[len(pages) % WITHOUT_WORDS == 0]))
                 ordered.append(each)
     shares, weights = stacked(ordered)
-    known = weights > 0
-    data = lightgbm.Dataset(np.concatenate(rows)[known], shares[known], weight=weights[known])
-    trees = lightgbm.train(BOOSTING, data, TREES).dump_model()["tree_info"]
-    return fit_linear(examples) | {"trees": [nested(tree["tree_structure"]) for tree in trees]}
+    rows, weights = sample(shares, weights)
+    forests = []
+    for depth, count, rate in FORESTS:
+        forest = classifier.Forest(forests[-1]) if forests else None
+        for page in pages:
+            page.weigh(forest.chances(page) if forest else page.guesses)
+        values = np.concatenate([np.asarray(page.values, np.float32).reshape(page.count, -1) for page in pages])
+        settings = BOOSTING | {"max_depth": depth, "num_leaves": 2**depth, "learning_rate": rate}
+        booster = lightgbm.train(settings, lightgbm.Dataset(values[rows], shares[rows], weight=weights), count)
+        forests.append([complete(tree["tree_structure"], depth) for tree in booster.dump_model()["tree_info"]])
+    return fit_linear(examples, terms) | {"forests": forests}
 
 
-def nested(node):
-    if "leaf_value" in node:
-        return round(node["leaf_value"], 3)
-    feature = evidence.Evidence._fields[node["split_feature"]]
-    return [feature, round(node["threshold"], 4), nested(node["left_child"]), nested(node["right_child"])]
+def complete(root, depth):
+    """Write a tree level by level. A leaf above the last level becomes a fork whose sides are the same."""
+    columns, thresholds, level = [], [], [root]
+    for _ in range(depth):
+        columns += [node.get("split_feature", 0) for node in level]
+        thresholds += [float(f"{node.get('threshold', 0):.4g}") for node in level]
+        level = [node.get(side, node) for node in level for side in ("left_child", "right_child")]
+    return columns, thresholds, [round(node["leaf_value"], 3) for node in level]
 
 
-def cross_validate(pages, examples):
+def cross_validate(pages, examples, terms):
     """Return each page's text from the whole extractor, with a model that never saw its host."""
     texts = {}
     for fold in range(FOLDS):
-        model = classifier.Classifier(**fit([each for each in examples if fold_of(each.host) != fold]))
-        with patch.object(classifier, "trained", return_value=model):
+        model = classifier.Classifier(fit([each for each in examples if fold_of(each.host) != fold], terms))
+        with patch.object(content, "trained", return_value=model):
             texts |= {at: asynccrawl(page.html) for at, page in enumerate(pages) if fold_of(host_of(page)) == fold}
     return [texts[at] for at in range(len(pages))]
 
 
 def save(model):
     """Write a tree, or a table of weights, to a line."""
-    parts = [f'"{key}": {json.dumps(model[key], ensure_ascii=False)}' for key in ("names", "shape")]
-    trees = ",\n".join(json.dumps(tree, separators=(",", ":")) for tree in model["trees"])
-    classifier.MODEL_FILE.write_text("{\n" + ",\n".join([*parts, f'"trees": [\n{trees}\n]']) + "\n}\n", "utf-8")
+
+    def line(value):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    parts = [f'"{key}": {line(value)}' for key, value in model.items() if key != "forests"]
+    forests = "\n], [\n".join(",\n".join(map(line, trees)) for trees in model["forests"])
+    classifier.model_file().write_text("{\n" + ",\n".join([*parts, f'"forests": [[\n{forests}\n]]']) + "\n}\n", "utf-8")
 
 
 def main():
@@ -168,13 +214,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cross-validate", action="store_true")
     arguments = parser.parse_args()
-    pages = corpus.load(arguments.folder)
-    examples = [found for found in map(example, pages) if found]
+    pages = corpus.load(arguments.folder, corpus.TRAINING_SETS)
+    examples, terms = examples_of(pages)
     if arguments.cross_validate:
-        for name, score in corpus.scores(pages, cross_validate(pages, examples)).items():
+        for name, score in corpus.scores(pages, cross_validate(pages, examples, terms)).items():
             print(f"{name:<10}{score:.3f}")
     else:
-        save(fit(examples))
+        save(fit(examples, terms))
 
 
 if __name__ == "__main__":

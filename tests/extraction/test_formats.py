@@ -8,7 +8,7 @@ import pytest
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import content_hash, extract, finish, sniff
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.model import Document, Paragraph, Reason
+from asynccrawl.model import Document, Reason
 from tests.support import public_data
 
 PAGE = b"<!DOCTYPE html><title>Notice</title><p>This %PDF-1.4 file has moved.</p>"
@@ -95,7 +95,7 @@ def test_languages():
 
 
 def test_the_hash_follows_the_content_only():
-    paragraph = Paragraph("1", "text", ("A",))
+    (paragraph,) = extract("<h1>A</h1>text", "text/html").paragraphs
     document = Document(title="T", paragraphs=(paragraph,))
     assert content_hash(document.replace(url="elsewhere", depth=3)) == finish(document, Extraction()).content_hash
     changes = ({}, {"text": "other"}, {"headings": ("B",)}, {"page": 2})

@@ -1,50 +1,76 @@
 """The learned model: how likely each run is to be main content. `benchmarks/extraction/train.py` makes it."""
 
 import json
-from collections.abc import Callable
-from functools import cache
-from math import tanh
+from array import array
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from asynccrawl.extraction.html.evidence import Evidence, Linear
+from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, chance_of, zeros
 
-MODEL_FILE = Path(__file__).with_name("classifier.json")
-# Most runs are clear after the first few trees, and need no more.
-FIRST_TREES = 5
-CLEAR = 1.7
+Integers: TypeAlias = "array[int]"
 
-Tree = float | list[Any]
-"""A leaf's vote, or [feature, threshold, tree up to it, tree above it]."""
+# Most runs are clear after a few trees, and need no more.
+BATCH = 8
+CLEAR = 4.0
+
+
+class Forest:
+    """Each tree is its forks' features, their thresholds and its leaves' votes, all level by level.
+
+    Trees are complete, so following one takes no branch that a processor could mispredict.
+    """
+
+    count: int
+    depth: int
+    columns: Integers
+    thresholds: Floats
+    votes: Floats
+
+    def __init__(self, trees: list[Any]) -> None:
+        self.count, self.depth = len(trees), len(trees[0][0]).bit_length()
+        self.columns = array("q", [column for tree in trees for column in tree[0]])
+        self.thresholds = array("d", [threshold for tree in trees for threshold in tree[1]])
+        self.votes = array("d", [vote for tree in trees for vote in tree[2]])
+        if max(self.columns) >= WIDTH:
+            raise ValueError("the model was trained on other features")
+
+    def chances(self, features: Features) -> Floats:
+        count, depth, forks = self.count, self.depth, (1 << self.depth) - 1
+        chances = zeros(features.count)
+        values, columns, thresholds, votes = features.values, self.columns, self.thresholds, self.votes
+        for at in range(features.count):
+            row, vote = at * WIDTH, 0.0
+            for tree in range(count):
+                if tree % BATCH == 0 and not -CLEAR < vote < CLEAR:
+                    break
+                first = tree * forks
+                fork: int = 0
+                for _ in range(depth):
+                    fork = 2 * fork + 1 + (values[row + columns[first + fork]] > thresholds[first + fork])
+                vote += votes[first + tree + fork - forks]
+            chances[at] = chance_of(vote)
+        return chances
 
 
 class Classifier:
-    def __init__(self, names: dict[str, float], shape: list[float], trees: list[Tree]) -> None:
-        self.linear = Linear(names, shape)
-        self._vote = _compile(trees)
+    linear: Linear
+    forests: list[Forest]
 
-    def chances(self, evidence: Evidence) -> list[float]:
-        return [0.500001 + 0.5 * tanh(0.5 * vote) for vote in map(self._vote, *evidence)]
+    def __init__(self, model: dict[str, Any]) -> None:
+        self.linear = Linear(model["names"], model["words"], model["kinds"], model["shape"])
+        self.forests = [Forest(trees) for trees in model["forests"]]
 
-
-@cache
-def trained() -> Classifier:
-    return Classifier(**json.loads(MODEL_FILE.read_bytes()))
-
-
-def _compile(trees: list[Tree]) -> Callable[..., float]:
-    """Turn the trees into one function of conditional expressions, several times faster than following their nodes."""
-    first, rest = (" + ".join(map(_expression, part)) for part in (trees[:FIRST_TREES], trees[FIRST_TREES:]))
-    vote: Callable[..., float] = eval(
-        f"lambda {', '.join(Evidence._fields)}: vote + {rest} if {-CLEAR} < (vote := {first}) < {CLEAR} else vote", {}
-    )
-    return vote
+    def chances(self, features: Features) -> Floats:
+        chances = features.guesses
+        for forest in self.forests:
+            features.weigh(chances)
+            chances = forest.chances(features)
+        return chances
 
 
-def _expression(tree: Tree) -> str:
-    if not isinstance(tree, list):
-        return repr(float(tree))
-    feature, threshold, low, high = tree
-    if feature not in Evidence._fields:
-        raise ValueError(f"the model was trained on a feature that is gone: {feature!r}")
-    return f"({_expression(low)} if {feature} <= {float(threshold)!r} else {_expression(high)})"
+def model_file() -> Path:
+    return Path(__file__).with_name("classifier.json")
+
+
+def load() -> Classifier:
+    return Classifier(json.loads(model_file().read_bytes()))

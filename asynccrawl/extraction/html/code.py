@@ -1,94 +1,162 @@
 """Code as its author typed it, without what a highlighter adds."""
 
 import re
-from functools import lru_cache
-from itertools import islice
 
-from selectolax.lexbor import LexborNode
-
-from asynccrawl.extraction.blocks import Block
+from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
-from asynccrawl.extraction.html.scanning import has_class_with
+from asynccrawl.extraction.html.nodes import Node, address, attribute, first_child, next_sibling, text_of
+from asynccrawl.extraction.html.phrases import unmasked
 
-# Most highlighted code has none of these, and then its text is the code.
-MARKED_CLASSES = b"lin", b"ln", b"copy", b"gutter"
-MARKUP = "br, div, p, li, tr, button, svg, style, script, "
-MARKUP += ", ".join([f"[class*={part.decode()} i]" for part in MARKED_CLASSES])
-LINES = {"div", "p", "li", "tr"}
-CONTROLS = {"button", "svg", "style", "script"}
-ADDED = re.compile(
-    r"(?:^|[\s_-])(?:line-?(?:nos?|num|numbers?)|ln|lnt|lnr|gutter|copy|copybtn|copybutton)(?:$|[\s_-])", re.IGNORECASE
-)
-LINE = re.compile(r"(?:^|\s)(?:code-?|token-)?line(?:\s|$)")
-LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)")
-BLOCK_STYLE = re.compile(r"white-space: ?pre|\blanguage-|\bhljs\b|block")
-NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "undefined"}
+_NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "text", "undefined"))
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
+_LEFT_OUT: int = names.BOILERPLATE | names.POPUP | names.UNSEEN
+_LINE_KINDS: int = 1 << tags.DIV | 1 << tags.P | 1 << tags.LI | 1 << tags.TR | 1 << tags.PRE
 
 
-def code_block(node: LexborNode, box: Box, *, is_plain: bool) -> Block | None:
-    """Return the code in a preformatted element, unless it is empty or only a column of line numbers."""
-    first = node.first_child
-    if first is None:
-        return None
-    has_elements = first.next is not None or not first.is_text_node
-    if has_elements and (not is_plain or has_class_with(node, MARKED_CLASSES)) and (markup := node.css(MARKUP)):
-        _undo_markup(node, markup)
-    text = node.text_lexbor().replace("\xa0", " ").replace("\u200b", "").rstrip()
-    text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-    if not text or (text.lstrip()[0].isdigit() and _is_gutter(text, box)):
-        return None
-    return Block("code", text, language=_language(first, box))
+class Listing:
+    """Reads one preformatted element."""
+
+    pieces: list[str]
+    at_start: bool  # of a line
+    owes_break: bool  # a line's element has ended, and the markup may or may not go on to break the line
+    sign: str  # of a diff, owed before the line's first text
+    language: str
+    verdicts: dict[int, bool]
+
+    def __init__(self, verdicts: dict[int, bool]) -> None:
+        self.pieces, self.sign, self.language, self.verdicts = [], "", "", verdicts
+        self.at_start, self.owes_break = True, False
+
+    def read(self, box: Box) -> str:
+        """Return the code, or nothing if it is only a column of line numbers."""
+        self._children(box.node)
+        text: str = "".join(self.pieces).rstrip()
+        if not text.isascii() or "\x1b" in text or "\r" in text:
+            text = _CONTROLS.sub("", text.replace("\xa0", " ")).rstrip()
+        if not text:
+            return ""
+        if text[0].isspace():
+            text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+        outer: Box | None = box
+        for _ in range(3):
+            if outer is not None and not self.language:
+                self._note_language(outer.node, outer.name)
+                outer = outer.parent
+        if self.language in _NO_LANGUAGE:
+            self.language = ""
+        return "" if box.within & 1 << tags.TD and _is_gutter(text, box) else text
+
+    def _note_language(self, node: Node, name: names.Name) -> None:
+        self.language = (attribute(node, "data-language") or attribute(node, "data-lang") or name.language()).lower()
+
+    def _children(self, parent: Node) -> None:
+        node = first_child(parent)
+        while node:
+            kind = tags.kind_of(node)
+            if kind == tags.TEXT:
+                text = text_of(node)
+                # Between the elements of lines or cells, white space is only the markup's own indentation.
+                if not (text.isspace() and _is_between_boxes(node, parent)):
+                    self._write(text)
+            elif kind == tags.BR:
+                self._write("\n")
+            elif kind not in (tags.IGNORED, tags.SCRIPT, tags.BUTTON) and (
+                not self.verdicts or self.verdicts.get(address(node), True)
+            ):
+                self._element(node, kind)
+            node = next_sibling(node)
+
+    def _element(self, node: Node, kind: int) -> None:
+        flags = names.flags_of(node)
+        if flags & _LEFT_OUT or self._is_added(node, kind, flags):
+            return
+        if kind != tags.SPAN and kind != tags.LINK and not self.language:
+            self._note_language(node, names.class_of(node))
+        is_line = bool(flags & (names.LINE | names.BLOCK) or _LINE_KINDS & 1 << kind)
+        if is_line and not self.at_start and not self.owes_break and kind < tags.SPAN:
+            self.owes_break = True
+        if is_line and self.owes_break:
+            self._write("\n")
+        if self.at_start or self.owes_break:
+            if kind == tags.INSERTED or (flags & names.DIFF and flags & names.ADDED):
+                self.sign = "+"
+            elif kind == tags.STRIKE or (flags & names.DIFF and flags & names.REMOVED):
+                self.sign = "-"
+        before = len(self.pieces)
+        if flags & names.MASKED:
+            self._write(unmasked(attribute(node, "data-cfemail")))
+        else:
+            self._children(node)
+        if is_line:
+            is_blank = len(self.pieces) == before and (flags & names.LINE or kind == tags.TR)
+            self.owes_break, self.sign = self.owes_break or not self.at_start or bool(is_blank), ""
+
+    def _is_added(self, node: Node, kind: int, flags: int) -> bool:
+        """Whether it is a line's number or a copy button. Their classes are also put on the code that has them."""
+        if flags & names.COPY:
+            return text_of(node).strip().istitle()
+        if flags & (names.GUTTER | names.DECORATIVE):
+            return not text_of(node).strip("0123456789.:| \xa0\t\n")
+        if kind != tags.SPAN or not (self.at_start or self.owes_break):
+            return False
+        after = next_sibling(node)
+        is_before_line = bool(after) and tags.kind_of(after) == tags.DIV
+        return (is_before_line or ("number" in names.class_of(node).words[1:] and bool(flags & names.DIFF))) and (
+            text_of(node).strip().isdecimal()
+        )
+
+    def _write(self, text: str) -> None:
+        if not text:
+            return
+        if self.owes_break and text[0] != "\n":
+            self.pieces.append("\n")
+        if self.sign and text[0] != "\n" and text[0] != self.sign[0]:
+            self.pieces.append(self.sign + " ")
+        self.pieces.append(text)
+        self.at_start, self.owes_break, self.sign = text[-1] == "\n", False, ""
 
 
-def is_styled_as_block(code: LexborNode) -> bool:
-    """Whether a `code` outside any `pre` is meant to keep its lines."""
-    attributes = code.attributes
-    if not attributes or not BLOCK_STYLE.search(f"{attributes.get('class')} {attributes.get('style')}"):
+def _is_between_boxes(space: Node, parent: Node) -> bool:
+    kind = tags.kind_of(parent)
+    if kind >= tags.SPAN or kind == tags.PRE:
         return False
-    return "\n" in code.text_lexbor().strip()
+    sibling = next_sibling(space)
+    if sibling:
+        return tags.kind_of(sibling) < tags.SPAN
+    sibling = tags.previous_element(space)
+    return bool(sibling) and tags.kind_of(sibling) < tags.SPAN
 
 
-def _undo_markup(root: LexborNode, markup: list[LexborNode]) -> None:
-    # Backwards, so that a line's own breaks are in place when its end is looked at.
-    for node in reversed({node.mem_id: node for node in markup if node.mem_id != root.mem_id}.values()):
-        tag, names = node.tag, node.attributes.get("class") or ""
-        if tag == "br":
-            node.replace_with("\n")
-        elif tag in CONTROLS or (ADDED.search(names) and _is_label(node.text_lexbor(), names)):
-            node.decompose(recursive=False)
-        elif tag in LINES or LINE.search(names):
-            text, before, after = node.text_lexbor(), node.prev, node.next
-            if tag == "div" and before is not None and before.tag == "span" and before.text_lexbor().isdecimal():
-                before.decompose(recursive=False)  # a line's number, in a class that does not say so
-            if after is None or text.endswith("\n") or after.text().startswith("\n"):
-                continue
-            if text or LINE.search(names):
-                node.insert_after("\n")
-
-
-def _is_label(text: str, names: str) -> bool:
-    """The class that names a line number or a copy button is also put on the code that has one."""
-    return not text.strip("0123456789.:| \xa0\t\n") or ("copy" in names.lower() and text.strip().istitle())
+def is_listing(node: Node, kind: int, flags: int) -> bool:
+    """Whether an element that is no `pre` holds code all the same: in lines of its own, or beside a gutter."""
+    if kind == tags.TABLE:
+        cell = tags.first_element(node)
+        while cell and tags.kind_of(cell) in (tags.DIV, tags.TR):
+            cell = tags.first_element(cell)
+        if not cell or not names.class_of(cell).flags & names.GUTTER:
+            return False
+        after = tags.next_element(cell)
+        return bool(after) and (
+            bool(names.class_of(after).flags & (names.CODE_NAME | names.GUTTER)) or bool(tags.find(after, tags.PRE))
+        )
+    first = tags.first_element(node)
+    if kind == tags.CODE:
+        if first and (tags.kind_of(first) == tags.DIV or names.class_of(first).flags & names.LINE):
+            return bool(tags.next_element(first))
+        is_styled = flags & (names.PREFORMATTED | names.BLOCK | names.LANGUAGE)
+        return bool(is_styled) and ("\n" in text_of(node).strip() or bool(tags.find(node, tags.BR)))
+    if flags & names.PREFORMATTED and (flags & names.CODE_NAME or "mono" in attribute(node, "style").lower()):
+        return not tags.find(node, tags.PRE)
+    return bool(flags & names.CODE_NAME) and bool(first) and bool(names.class_of(first).flags & names.LINE)
 
 
 def _is_gutter(text: str, box: Box) -> bool:
-    numbers = text.split()
-    if box.parent is None or not all(number.isdecimal() and len(number) < 7 for number in numbers):
-        return False
-    counts_up = [int(number) - at for at, number in enumerate(numbers)] == [int(numbers[0])] * len(numbers)
-    cell = next((each for each in box.lineage() if each.tag == "td"), None)
-    return counts_up and cell is not None and cell.parent is not None and cell.parent.start == box.start
-
-
-def _language(first: LexborNode, box: Box) -> str:
-    around = [first.attributes] if first.tag == "code" else []
-    for attributes in (*around, *[each.attributes for each in islice(box.lineage(), 3)]):
-        if name := attributes.get("data-language") or attributes.get("data-lang") or _named(attributes.get("class")):
-            return "" if name.lower() in NO_LANGUAGE else name.lower()
-    return ""
-
-
-@lru_cache(maxsize=1024)
-def _named(classes: str | None) -> str | None:
-    found = LANGUAGE.search(classes or "")
-    return found[1] if found else None
+    """Whether text counts up from some number, in the first cell of a row."""
+    numbers = text.split() if text.lstrip()[0].isdigit() else []
+    for at in range(len(numbers)):
+        if not numbers[at].isdecimal() or len(numbers[at]) > 6 or int(numbers[at]) - at != int(numbers[0]):
+            return False
+    row: Box | None = box
+    while row is not None and row.kind != tags.TR:
+        row = row.parent
+    return bool(numbers) and row is not None and row.start == box.start

@@ -1,60 +1,71 @@
-"""Finds a page's main content, by the cheapest method that the page allows."""
+"""Finds a page's main content."""
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from asynccrawl.extraction.html import classifier, selection
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.fallback import trafilatura_content
-from asynccrawl.extraction.html.layout import Layout, Run
+from asynccrawl.extraction.html.layout import Layout, length_of
 from asynccrawl.extraction.html.metadata import Declarations
-from asynccrawl.extraction.html.scanning import Skimmer
-from asynccrawl.extraction.html.selection import all_but_furniture, likely_content
-from asynccrawl.extraction.html.skimming import skimmer_of
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 
 # Documentation generators put nothing but content in their main element, even when it is all links.
 MANUAL_GENERATOR = re.compile(
     "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
-    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|vitepress|vuepress",
-    re.IGNORECASE,
+    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|vitepress|vuepress"
 )
-MOST_IMAGES_ON_A_PLAIN_PAGE = 5
 SHORT_PAGE = 500
+FEW_IMAGES = 5
+FEW_LINKS = 5
 NEXT_TO_NOTHING = 150
-LEAST_CONFIDENCE = 0.2
+LEAST_CONFIDENCE = 0.1
 MOST_RUNS_FOR_A_SECOND_OPINION = 2000  # trafilatura's time grows faster than the page
 
+trained = cache(classifier.load)
 
-def main_content(dom: Dom, page: Declarations, settings: Extraction) -> list[Run]:
+
+def main_content(dom: Dom, page: Declarations, settings: Extraction) -> Layout:
+    """Return the page's runs, with those that are content marked as kept."""
     tree = dom.tree
-    body = tree.body or tree.root
-    if body is None:
-        return []
     reader = _Reader(tree, page, settings)
     if settings.content and (chosen := tree.css(settings.content)):
-        return reader.read(chosen).runs
+        return reader.read(chosen)
     if settings.extractor == "trafilatura":
         return reader.second_opinion()
-    title = page.facts.get("title", "")
-    is_manual = MANUAL_GENERATOR.search(page.generator) is not None
-    # A page that is not promoted and has few pictures has no teasers or adverts either.
-    is_plain = is_manual or not (page.is_promoted or len(dom.named("img")) > MOST_IMAGES_ON_A_PLAIN_PAGE)
-    main = _main_elements(dom, is_manual) if is_plain else []
-    may_skim = is_manual and not (reader.verdicts or settings.link_targets)
-    layout = reader.read(main or [body], skimmer=skimmer_of(dom) if may_skim else None)
-    if is_manual and main and any(run.kind != "heading" for run in layout.runs):
-        return layout.runs
-    if _is_shorter(layout.runs, NEXT_TO_NOTHING) and (rescued := _rescue(reader.read([body], tidy=False), layout)):
-        return rescued
-    if is_plain or _is_shorter(layout.runs, SHORT_PAGE):
-        return all_but_furniture(layout, title, scoped=bool(main) or is_manual)
-    runs, confidence = likely_content(layout, title)
-    if confidence < LEAST_CONFIDENCE and len(layout.runs) <= MOST_RUNS_FOR_A_SECOND_OPINION:
-        return reader.second_opinion() or runs
-    return runs
+    body = [each for each in (tree.body or tree.root,) if each]
+    layout = reader.read(body)
+    length = length_of(layout.runs, 0, len(layout.runs))
+    is_manual = MANUAL_GENERATOR.search(page.generator.lower()) is not None
+    main = selection.main_box(layout)
+    if length < NEXT_TO_NOTHING and not (is_manual and main):
+        whole = reader.read(body, tidy=False)
+        if selection.keep_prose(whole, length > 0) >= max(NEXT_TO_NOTHING, 10 * length):
+            return whole
+    if is_manual or length < SHORT_PAGE or _is_bare(dom, page, has_main=bool(main)):
+        if main:
+            selection.keep_main(layout, main, is_manual)
+        if not (is_manual and main):
+            selection.drop_suspects(layout, page, trained(), bool(main))
+    elif (
+        selection.keep_likely(layout, page, trained()) < LEAST_CONFIDENCE
+        and len(layout.runs) <= MOST_RUNS_FOR_A_SECOND_OPINION
+        and (other := reader.second_opinion()).runs
+    ):
+        return other
+    selection.drop_second_copies(layout)
+    return layout
+
+
+def _is_bare(dom: Dom, page: Declarations, *, has_main: bool) -> bool:
+    """Whether a page has no room for teasers: it hardly links anywhere, or it is unadorned and marks its content."""
+    if has_main and not page.is_promoted and len(dom.elements("img")) <= FEW_IMAGES:
+        return True
+    return len({href for href in dom.values("href", "a") if href[0] != "#"}) <= FEW_LINKS
 
 
 class _Reader:
@@ -66,21 +77,23 @@ class _Reader:
         self.verdicts = {node.mem_id: False for selector in settings.drop for node in tree.css(selector)}
         self.verdicts |= {node.mem_id: True for node in self.kept}
 
-    def read(self, roots: list[LexborNode], *, tidy: bool = True, skimmer: Skimmer | None = None) -> Layout:
+    def read(self, roots: list[LexborNode], *, tidy: bool = True) -> Layout:
         if len(roots) > 1 or self.verdicts:
             roots = list(self._outermost({node.mem_id for node in (*roots, *self.kept)}))
-        return walk(roots, self.settings, self.base, self.verdicts, tidy=tidy, skimmer=skimmer)
+        return walk(roots, self.settings, self.base, self.verdicts, tidy)
 
-    def second_opinion(self) -> list[Run]:
+    def second_opinion(self) -> Layout:
         """Return trafilatura's choice among what is not dropped, and after it whatever else must be kept."""
         pinned = self.read([]).runs
+        tree = self.tree.clone() if self.settings.drop else self.tree
         for selector in self.settings.drop:
-            for node in self.tree.css(selector):
+            for node in tree.css(selector):
                 if node.tag != "html":
                     node.decompose(recursive=False)
-        runs = trafilatura_content(self.tree, self.base, self.settings)
-        texts = {run.text for run in runs}
-        return runs + [run for run in pinned if run.text not in texts]
+        layout = trafilatura_content(tree, self.base, self.settings)
+        texts = {run.text for run in layout.runs}
+        layout.runs += [run for run in pinned if run.text not in texts]
+        return layout
 
     def _outermost(self, wanted: set[int]) -> Iterable[LexborNode]:
         """Yield in document order those of the wanted elements that are not inside another, or a dropped one."""
@@ -92,33 +105,3 @@ class _Reader:
                 yield node
             else:
                 stack += [(child, dropped or verdict is False) for child in reversed(list(node.iter()))]
-
-
-def _main_elements(dom: Dom, is_manual: bool) -> list[LexborNode]:
-    """Return the main element, narrowed to a manual's one article or widened by a title that stands before it."""
-    if (main := next(iter(dom.named("main")), None) or dom.tree.css_first("[role=main]")) is None:
-        return []
-    if not (titles := dom.named("h1")):
-        return [main]
-    article, node = None, titles[0].parent
-    while node is not None and node.mem_id != main.mem_id:
-        article, node = node if node.tag == "article" else article, node.parent
-    if node is None:
-        return [main] if main.css_first("h1") else [titles[0], main]
-    return [article] if is_manual and article and len(main.css("article")) == 1 else [main]
-
-
-def _is_shorter(runs: list[Run], length: int) -> bool:
-    return len(runs) < length and sum([len(run.text) for run in runs]) < length
-
-
-def _rescue(whole: Layout, tidied: Layout) -> list[Run]:
-    """Return the prose of a page that keeps it where furniture belongs: in an aside, or a header left unclosed."""
-    runs = whole.runs
-    prose = [run.linked * 2 < len(run.text) or run.kind == "heading" for run in runs]
-    for box in whole.boxes:
-        if tidied.runs and box.tag == "footer" and any(prose[box.start : box.end]):
-            prose[box.start : box.end] = [False] * (box.end - box.start)
-    found = [run for run, is_prose in zip(runs, prose, strict=True) if is_prose or run.pinned]
-    before = sum(len(run.text) for run in tidied.runs)
-    return [] if _is_shorter(found, max(NEXT_TO_NOTHING, 10 * before)) else found

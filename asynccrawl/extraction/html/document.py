@@ -1,9 +1,9 @@
 """A parsed page to a document."""
 
 from asynccrawl.extraction.blocks import Block
+from asynccrawl.extraction.html.assembly import to_blocks
 from asynccrawl.extraction.html.content import main_content
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.layout import to_blocks
 from asynccrawl.extraction.html.metadata import declarations, user_fields
 from asynccrawl.extraction.paragraphs import build_paragraphs
 from asynccrawl.extraction.settings import Extraction
@@ -13,11 +13,11 @@ LONGEST_KICKER = 120
 
 
 def html_document(dom: Dom, url: str | None, settings: Extraction) -> Document:
-    """Return a page's main content and metadata. The tree may be changed."""
+    """Return a page's main content and metadata."""
     page = declarations(dom, url)
     metadata = {name: value for name, value in page.facts.items() if name not in ("title", "language")}
     metadata |= user_fields(dom.tree, url, settings)
-    blocks = to_blocks(main_content(dom, page, settings))
+    blocks = to_blocks(main_content(dom, page, settings), page.base)
     headings = [block for block in blocks if block.kind == "heading"]
     title = page.facts.get("title") or (headings[0].text if headings else "")
     if headings and title.startswith(headings[0].text) and all(heading.level > 1 for heading in headings):

@@ -7,23 +7,27 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from asynccrawl.extraction.html.layout import Run
+from asynccrawl.extraction.html.dom import Dom
+from asynccrawl.extraction.html.layout import Layout
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 
 TAGS = {"p": "p", "item": "li", "quote": "blockquote", "table": "table", "row": "tr", "lb": "br", "div": "div"}
+TAGS |= {"del": "del"}
+STYLES = {"#b": "b", "#i": "i", "#t": "code", "#sup": "sup", "#sub": "sub"}
 
 
-def trafilatura_content(tree: LexborHTMLParser, base: str | None, settings: Extraction) -> list[Run]:
+def trafilatura_content(tree: LexborHTMLParser, base: str | None, settings: Extraction) -> Layout:
     found = _trafilatura().bare_extraction(
         tree.html or "",
         url=base,
         include_comments=False,
-        include_links=settings.link_targets,
-        include_images=settings.image_descriptions,
+        include_links=True,
+        include_images=True,
+        include_formatting=True,
     )
-    body = LexborHTMLParser(_markup(found.body)).body if found else None
-    return walk([body], settings, base, {}, tidy=False).runs if body else []
+    body = Dom(LexborHTMLParser(_markup(found.body) if found else "")).tree.body
+    return walk([body] if body else [], settings, base, {}, False)
 
 
 @cache
@@ -40,11 +44,13 @@ def _markup(element: Any) -> str:
         case "ref":
             return f'<a href="{escape(element.get("target", ""))}">{inner}</a>'
         case "graphic":
-            return f'<img alt="{escape(element.get("alt", ""))}">{inner}'
+            return f'<img src="{escape(element.get("src", ""))}" alt="{escape(element.get("alt", ""))}">{inner}'
         case "lb":
             return f"<br>{inner}"
         case "head":
             tag = rend if (rend := element.get("rend")) in ("h1", "h2", "h3", "h4", "h5", "h6") else "h2"
+        case "hi":
+            tag = STYLES.get(element.get("rend"), "span")
         case "list":
             tag = "ol" if element.get("rend") == "ol" else "ul"
         case "cell":

@@ -1,213 +1,359 @@
-"""Gathers text, and the inline elements in it, into runs."""
+"""The inline half of the walk, which gathers text and phrases into runs."""
 
-from collections.abc import Callable, Mapping
-from typing import Final
-
-from selectolax.lexbor import LexborNode
-
-from asynccrawl.extraction.html import furniture, phrases
-from asynccrawl.extraction.html.dom import by_tag_id, tag_id
-from asynccrawl.extraction.html.furniture import is_furniture_class
-from asynccrawl.extraction.html.layout import Box, Run
-from asynccrawl.extraction.html.scanning import COMMENT, Skimmer, collapse
+from asynccrawl.extraction.html import formulas, names, phrases, tags
+from asynccrawl.extraction.html.layout import ITEM, PROSE, Box, Figure, Run
+from asynccrawl.extraction.html.line import BREAK, GUARD, SPACE, Line
+from asynccrawl.extraction.html.nodes import (
+    Node,
+    address,
+    attribute,
+    first_child,
+    has_attribute,
+    next_sibling,
+    parent_of,
+    previous_sibling,
+    text_of,
+)
 from asynccrawl.extraction.settings import Extraction
+from asynccrawl.extraction.superscripts import raised
+from asynccrawl.extraction.targets import safe_target
+from asynccrawl.markdown.spans import SpanKind
 
-# The parser lets no NUL into the text, so one can stand for a line break until white space has been collapsed.
-BREAK: Final = "\0"
 # Less than this in a noscript only asks for JavaScript. More is the page itself, put there for crawlers.
 LONGEST_NOTICE = 500
-# Compiled code would overflow the stack, where the interpreter raises RecursionError.
-DEEPEST: Final = 200
-
-LINK: Final = tag_id("a")
+_LONGEST_SCRIPTED = 12
+_MASKED_LINK = "/cdn-cgi/l/email-protection#"
 
 
 class Flow:
-    """The inline half of the walk. Each reader takes an element and the box that it is in."""
+    """Each reader takes an element and the box that it is in."""
 
-    def __init__(self, settings: Extraction, base: str | None, verdicts: Mapping[int, bool], tidy: bool) -> None:
-        self.settings, self.base, self.verdicts, self.tidy = settings, base, verdicts, tidy
-        self.runs: list[Run] = []
-        self.pieces: list[str] = []  # of the run being read
-        self.linked = self.depth = 0
-        self.in_link = self.pinned = False
-        self.indent = self.marker = ""
-        self.permalink = ""
-        self.skimmer: Skimmer | None = None
+    base: "str | None"
+    link_targets: bool
+    image_descriptions: bool
+    verdicts: dict[int, bool]
+    tidy: bool
+    line: Line
+    runs: list[Run]
+    figures: list[Figure]
+    indent: str  # of the list's item being read
+    marker: str  # its indentation and marker, until a run has taken them
+    quotes: tuple[str, ...]
+    pinned: bool
+    introduces: bool  # the run being read is a tab's title
+    permalink: str
+    formula: str  # the last one, which a page may give again as a picture or a script
+    formula_end: int
 
-    def children(self, parent: LexborNode, box: Box) -> None:
-        if self.is_plain(parent) and "¶" not in (whole := parent.text_lexbor()):
-            self.pieces.append(whole)
-        else:
-            self.each_child(parent, box)
+    def __init__(self, settings: Extraction, base: "str | None", verdicts: dict[int, bool], tidy: bool) -> None:
+        self.link_targets, self.image_descriptions = settings.link_targets, settings.image_descriptions
+        self.base, self.verdicts, self.tidy = base, verdicts, tidy
+        self.line, self.runs, self.figures, self.quotes = Line(), [], [], ()
+        self.indent = self.marker = self.permalink = self.formula = ""
+        self.pinned, self.introduces, self.formula_end = False, False, 0
 
-    def each_child(self, parent: LexborNode, box: Box) -> None:
-        """Read without skimming, as a heading or a term must be, since it may hold a permalink."""
-        pieces, verdicts = self.pieces, self.verdicts
-        self.descend()
-        node = parent.first_child
-        while node is not None:
-            if (text := node.text_content) is not None:
-                if pieces or not text.isspace():
-                    pieces.append(text)
-            elif verdicts and node.mem_id in verdicts:
-                self.overruled(node, box)
-            elif reader := READERS.get(node.tag_id):
-                reader(self, node, box)
-            else:
-                self.apart(node, box)
-            node = node.next
-        self.depth -= 1
+    def element(self, node: Node, kind: int, box: Box, wanted: bool) -> None:
+        """Read any element. One that is `wanted` is read even if it is boilerplate or hidden."""
+        raise NotImplementedError
 
-    def is_plain(self, node: LexborNode) -> bool:
-        """Whether an element is known to hold only text and plain phrases."""
-        return self.skimmer is not None and self.skimmer.is_plain(node)
-
-    def descend(self) -> None:
-        self.depth += 1
-        if self.depth > DEEPEST:
-            raise RecursionError
+    def children(self, parent: Node, box: Box) -> None:
+        node = first_child(parent)
+        while node:
+            kind = tags.kind_of(node)
+            if kind == tags.TEXT:
+                self.line.write(text_of(node))
+            elif self.verdicts and address(node) in self.verdicts:
+                self.overruled(node, kind, box)
+            elif kind != tags.IGNORED:
+                self.element(node, kind, box, False)
+            node = next_sibling(node)
 
     def flush(self, box: Box) -> None:
         """End the run being read."""
-        text = collapse("".join(self.pieces))
-        self.pieces.clear()
-        if not text.isascii():
-            text = phrases.visible(text)
-        if BREAK in text:
-            text = "\n".join(filter(None, map(str.strip, text.split(BREAK))))
-        if text:
-            linked = len(text) if self.in_link else self.linked
-            if self.indent:
-                self.runs.append(Run("list", text, box, linked, self.marker or self.indent, None, self.pinned))
-                self.marker = ""
-            else:
-                self.runs.append(Run("text", text, box, linked, "", None, self.pinned))
-        self.linked, self.pinned = 0, False
+        if self.line.length:
+            self.add(self.line.take(box))
+        elif self.line.marks:
+            self.figures.append(Figure(self.line.take(box).marks, box, len(self.runs)))
+        else:
+            self.line.name = names.NAMELESS
 
-    def overruled(self, node: LexborNode, box: Box) -> None:
+    def add(self, run: Run) -> None:
+        if self.indent:
+            run.prefix, self.marker = self.marker or self.indent, ""
+            if run.form == PROSE:
+                run.form = ITEM
+        run.quotes, run.pinned, self.pinned = self.quotes, self.pinned, False
+        run.introduces, self.introduces = self.introduces, False
+        self.runs.append(run)
+
+    def overruled(self, node: Node, kind: int, box: Box) -> None:
         """Read an element that the settings keep or drop."""
-        if not self.verdicts[node.mem_id]:
+        if not self.verdicts[address(node)]:
             self.skip(node, box)
             return
-        reader = READERS.get(node.tag_id, Flow.children)
-        if reader in (Flow.button, Flow.label, Flow.noscript, Flow.skip):
-            reader = Flow.apart
-        if node.tag_id not in PHRASES:
+        if kind < tags.SPAN:
             self.flush(box)
         start, tidy, self.tidy = len(self.runs), self.tidy, False
-        reader(self, node, box)
+        is_control = kind in (tags.BUTTON, tags.LABEL, tags.NOSCRIPT, tags.SCRIPT, tags.IGNORED)
+        self.element(node, tags.CUSTOM if is_control else kind, box, True)
         self.tidy = tidy
         for run in self.runs[start:]:
             run.pinned = True
-        self.pinned = bool(self.pieces)
+        self.pinned = self.line.length > 0
 
-    def skip(self, node: LexborNode, box: Box) -> None:
+    def skip(self, parent: Node, box: Box) -> None:
         """Leave out an element, but for what the settings keep inside it."""
-        if self.verdicts:
-            self.descend()
-            for child in node.iter():
-                if self.verdicts.get(child.mem_id):
-                    self.flush(box)
-                    self.overruled(child, box)
-                    self.flush(box)
-                else:
-                    self.skip(child, box)
-            self.depth -= 1
+        if not self.verdicts:
+            return
+        node = first_child(parent)
+        while node:
+            is_kept = self.verdicts.get(address(node), False)
+            if is_kept:
+                self.flush(box)
+                self.overruled(node, tags.kind_of(node), box)
+                self.flush(box)
+            node = tags.following(node, parent, not is_kept)
 
-    def apart(self, node: LexborNode, box: Box) -> None:
-        """Read a control or a custom element, which may stand in a sentence but is never part of a word."""
-        self.pieces.append(" ")
-        self.children(node, box)
-        self.pieces.append(" ")
+    def phrase(self, node: Node, kind: int, flags: int, box: Box) -> None:
+        line = self.line
+        if flags & names.MASKED:
+            line.write(phrases.unmasked(attribute(node, "data-cfemail")))
+        elif flags & names.FORMULA and kind != tags.IMG and self.delimited_formula(node):
+            pass
+        elif flags & names.CHECKBOX:
+            self.checkbox(attribute(node, "aria-checked") == "true")
+            self.children(node, box)
+        elif kind == tags.STRIKE or flags & names.STRUCK:
+            is_new = line.begin("strike")
+            self.phrase(node, tags.SPAN if kind == tags.STRIKE else kind, flags & ~names.STRUCK, box)
+            if is_new and line.end():
+                line.owe(GUARD)
+        elif kind == tags.SPAN or kind == tags.INSERTED:
+            if flags & names.NUMERATOR and line.last().isdigit():
+                line.owe(SPACE)
+            if flags & names.BLOCK or (box.flags & names.FLEX and _is_item_of(node, box)):
+                self.apart(node, box)
+            else:
+                self.children(node, box)
+        elif kind == tags.LINK:
+            self.link(node, flags, box)
+        elif kind == tags.CODE:
+            self.marked("code", node, box)
+        elif kind == tags.STRONG:
+            if box.kind < tags.H1:
+                self.marked("strong", node, box)
+            else:
+                self.children(node, box)
+        elif kind == tags.EMPHASIS:
+            self.marked("emphasis", node, box)
+        elif kind == tags.BR:
+            if line.gap == BREAK:  # two in a row part paragraphs
+                self.flush(box)
+            elif line.length:
+                line.gap = BREAK
+        elif kind == tags.IMG:
+            self.image(node, flags)
+        else:
+            self.rare_phrase(node, kind, flags, box)
 
-    def span(self, node: LexborNode, box: Box) -> None:
-        # KaTeX writes each formula twice: as MathML, and as positioned glyphs.
-        names = node.attributes.get("class")  # `attrs` raises an exception inside for a name that is missing
-        if names and (names == "katex-html" or (is_furniture_class(names) and self.tidy)):
+    def rare_phrase(self, node: Node, kind: int, flags: int, box: Box) -> None:
+        if kind == tags.SUP:
+            self.superscript(node, flags, box)
+        elif kind == tags.SUB:
+            self.subscript(node, box)
+        elif kind == tags.Q:
+            self.between("“", node, "”", box)
+        elif kind == tags.MATH:
+            self.write_formula(formulas.of_mathml(node))
+        elif kind == tags.SCRIPT:
+            self.write_formula(formulas.of_script(node))
+        elif kind == tags.INPUT:
+            if _shows_a_state(node, flags, box):
+                self.checkbox(has_attribute(node, "checked"))
+        elif kind == tags.BUTTON:
+            self.button(node, flags, box)
+        elif (kind == tags.LABEL and _is_field_label(node, box)) or (
+            kind == tags.NOSCRIPT and len(tags.words_of(node)) <= LONGEST_NOTICE
+        ):
             self.skip(node, box)
         else:
-            self.children(node, box)
+            self.apart(node, box)
 
-    def link(self, node: LexborNode, box: Box) -> None:
-        text = node.text_lexbor().strip()
-        if len(text) < 10 and (fragment := phrases.permalink(node, text, box)) is not None:
-            self.permalink = fragment
+    def marked(self, kind: SpanKind, node: Node, box: Box) -> None:
+        is_new = self.line.begin(kind)
+        self.children(node, box)
+        if is_new:
+            self.line.end()
+
+    def apart(self, node: Node, box: Box) -> None:
+        """Read a control or a custom element, which may stand in a sentence but is never part of a word."""
+        if self.line.last().isalnum() or self.line.last() in ".,:;!?)":
+            self.line.owe(SPACE)
+        self.children(node, box)
+        self.line.owe(GUARD)
+
+    def between(self, opening: str, node: Node, closing: str, box: Box) -> None:
+        self.line.write(opening)
+        self.children(node, box)
+        self.line.write(closing)
+
+    def link(self, node: Node, flags: int, box: Box) -> None:
+        line, href = self.line, attribute(node, "href")
+        if flags & names.SOURCE and self.tidy and text_of(node).lower() == "source":
+            line.retract("·")
             return
-        pieces, runs, count = self.pieces, self.runs, len(self.runs)
-        if not count and self.tidy and is_furniture_class(node.attributes.get("class") or ""):
-            return  # a skip link comes first, so the others are spared the question
-        if pieces and (before := node.prev) is not None and before.tag_id == LINK and text[:1].isalnum():
-            pieces.append(" ")
-        outer, self.in_link = self.in_link, True
+        is_note = False
+        if "#" in href:
+            text: str = text_of(node).strip()
+            if len(text) < 10 and phrases.is_permalink(text, box):
+                self.permalink = phrases.fragment_of(href)
+                return
+            if href[0] == "#":
+                if self.tidy and phrases.is_skip_link(text, flags):
+                    return
+                is_note = bool(flags & names.NOTE) and line.last() not in " [(" and phrases.is_note_mark(text)
+                if len(href) == 1 or (box.kind >= tags.H1 and not is_note):
+                    href = ""  # a script's handle, or a heading that links to itself
+            elif _MASKED_LINK in href:
+                href = "mailto:" + phrases.unmasked(phrases.fragment_of(href))
+        if line.length and not line.gap and (before := previous_sibling(node)) and tags.kind_of(before) == tags.LINK:
+            line.gap = GUARD
+        if is_note:
+            line.put("[")
+        count = len(self.runs)
+        is_new = bool(href) and line.begin("link", href)
         self.children(node, box)
-        if len(runs) == count:
-            self.linked += len(text)
-        else:
+        if is_new:
+            has_text = line.end()
+            if self.link_targets and href[0] != "#" and (has_text or len(self.runs) > count):
+                self.write_target(href, has_text)
+        if is_note:
+            line.put("]")
+        if len(self.runs) > count:
             self.flush(box)
-        self.in_link = outer
-        if self.settings.link_targets and text and (target := phrases.link_target(node, self.base, text)):
-            if len(runs) == count:
-                pieces.append(f" ({target})")
-            elif runs[-1].block is None:
-                runs[-1].text += f" ({target})"
+
+    def write_target(self, href: str, in_line: bool) -> None:
+        target = safe_target(self.base, href) if self.base else href.strip()
+        if not target or target.lower().startswith(("javascript:", "data:")):
+            return
+        if not in_line:
+            last: Run = self.runs[-1]
+            if last.form <= ITEM:
+                last.text += f" ({target})"
             else:
-                runs.append(Run("text", f"({target})", box))
+                self.line.write(f"({target})")
+        elif self.line.pieces[-1].rstrip("/") != target.rstrip("/"):
+            gap = self.line.gap
+            self.line.write(f" ({target})")
+            self.line.gap = gap
 
-    def line_break(self, node: LexborNode, box: Box) -> None:
-        """Two in a row part paragraphs."""
-        pieces = self.pieces
-        if pieces and (pieces[-1] == BREAK or (len(pieces) > 1 and pieces[-2] == BREAK and pieces[-1].isspace())):
-            self.flush(box)
-        elif pieces:
-            pieces.append(BREAK)
+    def superscript(self, node: Node, flags: int, box: Box) -> None:
+        """Keep ten cubed from reading as 103, and a footnote's mark from reading as a power."""
+        line, text = self.line, tags.words_of(node)
+        last = line.last()
+        is_linked = bool(tags.find(node, tags.LINK)) or line.find("link") is not None
+        written: str = raised(text)
+        if written == text or text[0] == "[" or last == "[":
+            if text in ("TM", "SM"):
+                line.owe(SPACE)
+            self.children(node, box)
+            return
+        if (is_linked or flags & names.NOTE) and phrases.is_note_mark(text):
+            self.between("[", node, "]", box)
+        elif is_linked or not line.length or len(text) > _LONGEST_SCRIPTED:
+            self.apart(node, box)
+        elif phrases.is_numerator(node):
+            if last.isalnum():
+                line.owe(SPACE)
+            self.children(node, box)
+            return
+        elif len(written) == len(text) + 1:
+            self.between("^", node, "", box)
+        else:
+            self.between("^(", node, ")", box)
+        line.owe(GUARD)
 
-    def superscript(self, node: LexborNode, box: Box) -> None:
-        if self.pieces:
-            self.pieces.append(phrases.before_superscript(self.pieces[-1], node))
-        self.children(node, box)
+    def subscript(self, node: Node, box: Box) -> None:
+        """H2O reads as it is, but a base must not join its number, nor an index its name."""
+        line, text = self.line, tags.words_of(node)
+        last, after = line.last(), next_sibling(node)
+        before_digit = bool(after) and tags.kind_of(after) == tags.TEXT and text_of(after)[:1].isdigit()
+        if not text or not last.isalnum() or (text.isdigit() and not last.isdigit() and not before_digit):
+            self.children(node, box)
+            return
+        if text.isalnum():
+            self.between("_", node, "", box)
+        else:
+            self.between("_(", node, ")", box)
+        line.owe(GUARD)
 
-    def image(self, node: LexborNode, box: Box) -> None:
-        if self.settings.image_descriptions and (description := (node.attrs.get("alt") or "").strip()):
-            self.pieces.append(f" [{description}] ")
+    def image(self, node: Node, flags: int) -> None:
+        source, alt = phrases.image_source(node), attribute(node, "alt")
+        if formula := formulas.of_image(node, source, flags):
+            self.write_formula(formula)
+        elif flags & names.EMOJI:
+            self.line.write(alt)
+        else:
+            if source and not flags & names.DECORATIVE:
+                self.line.image(source, alt)
+            if self.image_descriptions and alt.strip():
+                self.line.write(f" [{alt.strip()}] ")
 
-    def math(self, node: LexborNode, box: Box) -> None:
-        self.pieces.append(phrases.formula(node))
+    def delimited_formula(self, node: Node) -> bool:
+        """Read TeX that waits for a script to draw it, if that is what an element holds."""
+        source = attribute(node, "data-latex") or attribute(node, "data-tex")
+        if not source and (tags.first_element(node) or not formulas.is_delimited(source := text_of(node))):
+            return False
+        self.write_formula(formulas.tex(source))
+        return True
 
-    def button(self, node: LexborNode, box: Box) -> None:
-        (self.apart if furniture.is_disclosure(node, box, not self.pieces) else self.skip)(node, box)
+    def write_formula(self, formula: str) -> None:
+        line = self.line
+        if not formula or (formula == self.formula and line.length == self.formula_end):
+            return
+        if line.last().isalnum():
+            line.owe(SPACE)
+        line.begin("math")
+        line.write(formula)
+        line.end()
+        self.formula, self.formula_end = formula, line.length
 
-    def label(self, node: LexborNode, box: Box) -> None:
-        (self.skip if furniture.is_field_label(node, box) else self.apart)(node, box)
+    def checkbox(self, is_checked: bool) -> None:
+        self.line.owe(SPACE)
+        self.line.put("[x]" if is_checked else "[ ]")
+        self.line.gap = SPACE
 
-    def noscript(self, node: LexborNode, box: Box) -> None:
-        (self.children if len(node.text_lexbor()) > LONGEST_NOTICE else self.skip)(node, box)
+    def button(self, node: Node, flags: int, box: Box) -> None:
+        text = tags.words_of(node)
+        if operation := phrases.operation(text):
+            self.line.write(f" {operation} ")
+        elif phrases.is_disclosure(node, text, flags, box, not self.line.length) or self._is_in_a_sentence(node, text):
+            self.apart(node, box)
+        else:
+            self.skip(node, box)
 
-    def template(self, node: LexborNode, box: Box) -> None:
-        if "shadowrootmode" in node.attrs:
-            skimmer, self.skimmer = self.skimmer, None  # a template's content is not in the census
-            self.children(node.template_fragments()[0], box)
-            self.skimmer = skimmer
+    def _is_in_a_sentence(self, button: Node, text: str) -> bool:
+        """Whether words come before and after it, as around a term that opens its definition."""
+        after = next_sibling(button)
+        is_followed = bool(after) and tags.kind_of(after) == tags.TEXT and not text_of(after).isspace()
+        return is_followed and self.line.length > 0 and text[:1].islower()
 
 
-PHRASES = by_tag_id(
-    {
-        "abbr acronym b bdi bdo big cite code data del dfn em font ins kbd mark nobr picture q rb": Flow.children,
-        "ruby s samp slot small strike strong sub time tt u var wbr": Flow.children,
-        "applet area audio canvas col colgroup datalist embed head iframe input link map meta noembed": Flow.skip,
-        "noframes object option rp rt script select source style svg textarea title video": Flow.skip,
-        "span i": Flow.span,
-        "a": Flow.link,
-        "br": Flow.line_break,
-        "sup": Flow.superscript,
-        "img": Flow.image,
-        "math": Flow.math,
-        "button": Flow.button,
-        "label": Flow.label,
-        "noscript": Flow.noscript,
-        "template": Flow.template,
-    }
-)
-# The walk adds the readers of boxes.
-READERS: Final[dict[int, Callable[..., None]]] = {number: reader for number, (_, reader) in PHRASES.items()}
-READERS[COMMENT] = Flow.skip
+def _is_item_of(node: Node, box: Box) -> bool:
+    """Whether a phrase is laid out on its own by a flexible box. A single letter is part of an animated word."""
+    return address(parent_of(node)) == address(box.node) and len(text_of(node)) > 1
+
+
+def _shows_a_state(field: Node, flags: int, box: Box) -> bool:
+    """Whether a field is a checkbox that tells the reader something, and not one that waits for an answer."""
+    if attribute(field, "type").lower() != "checkbox" or flags & names.COLLAPSIBLE:
+        return False
+    if has_attribute(field, "disabled") or has_attribute(field, "readonly"):
+        return True
+    is_listed = box.kind in (tags.LI, tags.TD, tags.P) and not has_attribute(field, "name")
+    return is_listed and not box.within & 1 << tags.FORM
+
+
+def _is_field_label(label: Node, box: Box) -> bool:
+    """Outside a form, a label is how an answer is opened without a script."""
+    return bool(box.within & 1 << tags.FORM) and (has_attribute(label, "for") or bool(tags.find(label, tags.INPUT)))

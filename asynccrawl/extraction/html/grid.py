@@ -1,10 +1,20 @@
 """Tells tables of data from tables that lay out a page, and puts each cell in its column."""
 
-from collections.abc import Iterable
-
-from asynccrawl.extraction.blocks import Block
-from asynccrawl.extraction.html.layout import Attributes, Box, Run
-from asynccrawl.extraction.tables import table_block
+from asynccrawl.extraction.html import names, tags
+from asynccrawl.extraction.html.layout import (
+    FENCE,
+    HEADING,
+    PROSE,
+    ROWS,
+    Box,
+    Figure,
+    Run,
+    extend,
+    length_of,
+    new_mark,
+    new_run,
+)
+from asynccrawl.extraction.html.nodes import attribute
 
 # Spans could otherwise make a small page into a huge table.
 WIDEST_SPAN = 50
@@ -15,123 +25,156 @@ LONGEST_PLAIN_CELL = 1000
 MOST_RUNS_IN_AN_ENTRY = 20
 
 
-def data_table(table: Box, inner: list[Box], runs: list[Run]) -> tuple[int, Block] | None:
-    """Return where the cells' runs start, after any caption, and the table. None if it reads better as prose."""
-    if table.attributes.get("role") in ("presentation", "none"):
-        return None
-    rows: list[list[Box]] = []
-    for box in inner:
-        if box.tag == "tr":
-            rows.append([])
-        elif box.tag in ("td", "th") and rows:
-            rows[-1].append(box)
-        elif box.tag == "table" and box.end > box.start:
+class Grid:
+    """A table that has just been read, with the boxes and figures inside it."""
+
+    table: Box
+    inner: list[Box]
+    runs: list[Run]
+    figures: list[Figure]
+    start: int  # where the runs of its cells do, after any caption
+
+    def __init__(self, table: Box, inner: list[Box], runs: list[Run], figures: list[Figure]) -> None:
+        self.table, self.inner, self.runs, self.figures, self.start = table, inner, runs, figures, table.start
+
+    def of_rows(self) -> "Run | None":
+        """Return the table as one run, or None if it reads better as prose."""
+        if attribute(self.table.node, "role") in ("presentation", "none"):
             return None
-    rows = [row for row in rows if row]
-    filled = [sum(cell.end > cell.start for cell in row) for row in rows]
-    if max(filled, default=0) < 2 or len(rows) < 2:
-        return None
-    header_rows = next((at for at, row in enumerate(rows) if not _is_header(row)), 1)
-    cells = [cell for row in rows for cell in row]
-    if not _is_tabular(cells, runs):
-        return None
-    if not header_rows and any(_is_page_part(runs[cell.start : cell.end]) for cell in cells):
-        return None
-    size = len(cells) + sum([len(run.text) for run in runs[cells[0].start :]])
-    grid = _grid(rows, header_rows, runs, MOST_GROWTH * size + 1000)
-    return (cells[0].start, table_block(grid, header_rows)) if grid else None
+        rows: list[list[Box]] = []
+        cells: list[Box] = []
+        row: list[Box] = []
+        filled = most_filled = 0
+        for box in self.inner:
+            if box.kind == tags.TR:
+                row, filled = [], 0
+            elif box.kind == tags.TD or box.kind == tags.TH:
+                if not row:
+                    rows.append(row)
+                row.append(box)
+                cells.append(box)
+                filled += box.end > box.start
+                most_filled = max(most_filled, filled)
+            elif box.kind == tags.TABLE and box.end > box.start:
+                return None
+        if most_filled < 2 or len(rows) < 2 or not self._is_tabular(cells):
+            return None
+        header_rows = 0
+        while header_rows < len(rows) and _is_header(rows[header_rows]):
+            header_rows += 1
+        if not header_rows and any([self._is_page_part(cell) for cell in cells]):
+            return None
+        return self._run(rows, cells, 1 if header_rows == len(rows) else header_rows)
+
+    def of_wrapped_cells(self) -> "Run | None":
+        """Return a table that has no rows, only header cells and then the others, for a style sheet to wrap."""
+        cells: list[Box] = [box for box in self.inner if box.parent is self.table]
+        width = 0
+        while width < len(cells) and cells[width].flags & names.HEAD:
+            width += 1
+        if not 1 < width < len(cells) or len(cells) % width or cells[0].start > self.table.start:
+            return None
+        rows = [cells[at : at + width] for at in range(0, len(cells), width)]
+        return self._run(rows, cells, 1) if self._is_tabular(cells) else None
+
+    def join_entries(self) -> None:
+        """In a table with a head and one column, which is a reference, keep the few lines of each entry together."""
+        cells: list[Box] = [box for box in self.inner if box.kind == tags.TD or box.kind == tags.TH]
+        if cells and _is_header(cells[:1]) and len(cells) == len([box for box in self.inner if box.kind == tags.TR]):
+            for cell in cells:
+                if cell.end - cell.start <= MOST_RUNS_IN_AN_ENTRY:
+                    for run in self.runs[cell.start + 1 : cell.end]:
+                        run.continues = True
+
+    def _is_tabular(self, cells: list[Box]) -> bool:
+        """Whether a table could hold it all: there is no text between the cells, and no code that needs its lines."""
+        self.start = at = cells[0].start
+        for cell in cells:
+            if cell.start != at:
+                return False
+            at = cell.end
+        for run in self.runs[self.start :]:
+            if run.form == ROWS or (run.form == FENCE and "\n" in run.text):
+                return False
+        return self.start < at == len(self.runs)
+
+    def _is_page_part(self, cell: Box) -> bool:
+        if length_of(self.runs, cell.start, cell.end) > LONGEST_PLAIN_CELL:
+            return True
+        return cell.end - cell.start > 1 and any([run.form == HEADING for run in self.runs[cell.start : cell.end]])
+
+    def _run(self, rows: list[list[Box]], cells: list[Box], header_rows: int) -> "Run | None":
+        room = MOST_GROWTH * (len(cells) + length_of(self.runs, self.start, len(self.runs))) + 1000
+        places = self._places(rows, header_rows, room)
+        if places is None:
+            return None
+        table = new_run(ROWS, " ".join([run.text for run in self.runs[self.start :]]), [], self.table)
+        contents: dict[Box | None, Run] = {None: new_run(PROSE, "", [], self.table)}
+        for cell in cells:
+            contents[cell] = content = self._content(cell)
+            table.linked += content.linked
+            table.pinned = table.pinned or content.pinned
+        for figure in self.figures:
+            holder: Box | None = figure.box
+            while holder is not None and holder not in contents:
+                holder = holder.parent
+            if holder is not None:
+                extend(contents[holder], "", new_run(PROSE, "", figure.marks, holder))
+        table.rows, table.header_rows = [[contents[place] for place in line] for line in places], header_rows
+        return table
+
+    def _places(self, rows: list[list[Box]], header_rows: int, room: int) -> "list[list[Box | None]] | None":
+        """A cell is repeated in each row that it spans, and a header in each column, so that rows stand alone."""
+        grid: list[list[Box | None]] = []
+        hanging: dict[int, tuple[int, Box | None]] = {}  # by column: the last row that a cell from above reaches
+        for at in range(len(rows)):
+            row: list[Box] = rows[at]
+            line: list[Box | None] = []
+            for cell in row:
+                if hanging:
+                    _fill_from_above(line, hanging, at)
+                columns, down = min(_span(cell, "colspan") or 1, WIDEST_SPAN), _span(cell, "rowspan") or len(rows)
+                if columns == 1 and down == 1:
+                    line.append(cell)
+                    continue
+                again = cell if length_of(self.runs, cell.start, cell.end) <= LONGEST_REPEATED_CELL else None
+                heads = (at < header_rows and len(row) > 1) or at + 1 < header_rows
+                for column in range(columns):
+                    hanging[len(line)] = at + down - 1, again if heads or not column else None
+                    line.append(cell if not column else again if heads else None)
+            if hanging:
+                _fill_from_above(line, hanging, at)
+                for place in line:
+                    room -= 1 + (0 if place is None else length_of(self.runs, place.start, place.end))
+                if room < 0:
+                    return None
+            grid.append(line)
+        return grid
+
+    def _content(self, cell: Box) -> Run:
+        if cell.end - cell.start == 1 and self.runs[cell.start].form != FENCE:
+            return self.runs[cell.start]
+        whole = new_run(PROSE, "", [], cell)
+        for run in self.runs[cell.start : cell.end]:
+            if run.form == FENCE:
+                run.marks.append(new_mark("code", 0, len(run.text), ""))
+            is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
+            extend(whole, "; " if is_item else " ", run)
+        return whole
 
 
-def entries(inner: list[Box]) -> list[Box]:
-    """Return the cells of a table with a head and one column: a reference, with an entry of a few lines in each."""
-    cells = [box for box in inner if box.tag in ("td", "th")]
-    if not cells or not _is_header(cells[:1]) or len(cells) != sum(box.tag == "tr" for box in inner):
-        return []
-    return [cell for cell in cells if cell.end - cell.start <= MOST_RUNS_IN_AN_ENTRY]
-
-
-def grid_table(table: Box, inner: list[Box], runs: list[Run]) -> Block | None:
-    """Return a table that has no rows, only header cells and then the others, for a style sheet to wrap."""
-    cells = [box for box in inner if box.parent is table]
-    width = grid_width(cell.attributes for cell in cells)
-    if not width or len(cells) % width or cells[0].start > table.start or not _is_tabular(cells, runs):
-        return None
-    return wrapped_table([_cell_text(runs[cell.start : cell.end]) for cell in cells], width)
-
-
-def grid_width(cells: Iterable[Attributes]) -> int:
-    """Return how many header cells come before the others, or 0 if they make no table."""
-    for at, attributes in enumerate(cells):
-        if "header" not in (attributes.get("class") or ""):
-            return at if at > 1 else 0
-    return 0
-
-
-def wrapped_table(cells: list[str], width: int) -> Block:
-    return table_block([cells[at : at + width] for at in range(0, len(cells), width)], 1)
-
-
-def _is_tabular(cells: list[Box], runs: list[Run]) -> bool:
-    """Whether a table could hold it all: there is no text between the cells, and no code that needs its lines."""
-    inside = runs[cells[0].start :]
-    if sum([cell.end - cell.start for cell in cells]) != len(inside):
-        return False
-    return not any(run.kind == "code" and "\n" in run.text for run in inside)
+def _fill_from_above(line: "list[Box | None]", hanging: "dict[int, tuple[int, Box | None]]", row: int) -> None:
+    while len(line) in hanging and hanging[len(line)][0] >= row:
+        line.append(hanging[len(line)][1])
 
 
 def _is_header(row: list[Box]) -> bool:
-    section = row[0].parent and row[0].parent.parent
-    if section is not None and section.tag == "thead":
+    section = None if row[0].parent is None else row[0].parent.parent
+    if section is not None and section.kind == tags.THEAD:
         return True
-    return row[-1].tag == "th" and all(cell.tag == "th" or cell.start == cell.end for cell in row)
-
-
-def _is_page_part(cell: list[Run]) -> bool:
-    if len(cell) < 2:
-        return bool(cell) and len(cell[0].text) > LONGEST_PLAIN_CELL
-    return any(run.kind == "heading" for run in cell) or sum(len(run.text) for run in cell) > LONGEST_PLAIN_CELL
-
-
-def _grid(rows: list[list[Box]], header_rows: int, runs: list[Run], room: int) -> list[list[str]] | None:
-    """A cell's text is repeated in each row it spans, and a header's in each column, so that rows stand alone."""
-    grid = []
-    hanging: dict[int, tuple[int, str]] = {}  # by column: the last row that a cell from above reaches, and its text
-    for at, row in enumerate(rows):
-        line: list[str] = []
-        for cell in (*row, None):
-            while len(line) in hanging and hanging[len(line)][0] >= at:
-                line.append(hanging[len(line)][1])
-            if cell is None:
-                break
-            text = _cell_text(runs[cell.start : cell.end])
-            if "colspan" not in cell.attributes and "rowspan" not in cell.attributes:
-                line.append(text)
-                continue
-            again = text if len(text) <= LONGEST_REPEATED_CELL else ""
-            across = [again if (at < header_rows and len(row) > 1) or at + 1 < header_rows else ""]
-            across *= min(_span(cell, "colspan") or 1, WIDEST_SPAN) - 1
-            last_row = at + (_span(cell, "rowspan") or len(rows)) - 1
-            for column, each in enumerate([again, *across], len(line)):
-                hanging[column] = last_row, each
-            line += [text, *across]
-        if hanging and (room := room - len(line) - sum(map(len, line))) < 0:
-            return None
-        grid.append(line)
-    if "" not in grid[0]:
-        return grid
-    used = {column for line in grid for column, text in enumerate(line) if text}
-    return [[text for column, text in enumerate(line) if column in used] for line in grid]
+    return row[-1].kind == tags.TH and all([cell.kind == tags.TH or cell.start == cell.end for cell in row])
 
 
 def _span(cell: Box, name: str) -> int:
-    value = (cell.attributes.get(name) or "").strip()
-    return int(value) if value.isdecimal() and len(value) < 6 else 1
-
-
-def _cell_text(cell: list[Run]) -> str:
-    if len(cell) == 1:
-        return cell[0].text
-    text = ""
-    for run in cell:
-        text += ("; " if run.prefix.strip() and text and text[-1] not in ".:;," else " ") + run.text
-    return text[1:]
+    value = attribute(cell.node, name)
+    return int(value) if value and len(value) < 6 and value.strip().isdecimal() else 1

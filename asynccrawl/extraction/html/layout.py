@@ -1,110 +1,131 @@
-"""A page as the walk leaves it: runs of text in reading order, and the boxes around them.
+"""A page as the walk leaves it: runs of text in reading order, and the boxes around them."""
 
-They are plain classes, whose fields compiled code reads directly.
-"""
+from asynccrawl.extraction.html.names import NAMELESS, Name
+from asynccrawl.extraction.html.nodes import Node
+from asynccrawl.markdown.spans import SpanKind
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+# The forms of a run.
+PROSE = 0
+ITEM = 1
+HEADING = 2
+FENCE = 3
+ROWS = 4
 
-from asynccrawl.extraction.blocks import Block, Kind
 
-Attributes = dict[str, str | None]
+class Mark:
+    """A span in the making. Its target is as the page spells it."""
+
+    kind: SpanKind
+    start: int
+    end: int
+    target: str
+    alt: str
+    link: str
+
+
+def new_mark(kind: SpanKind, start: int, end: int, target: str) -> Mark:
+    mark: Mark = Mark.__new__(Mark)  # compiled, this calls nothing in Python
+    mark.kind, mark.start, mark.end, mark.target, mark.alt, mark.link = kind, start, end, target, "", ""
+    return mark
 
 
 class Box:
     """A block-level element, which holds the runs from `start` up to `end`."""
 
-    def __init__(self, tag: str, attributes: Attributes, parent: "Box | None", start: int) -> None:
-        self.tag, self.attributes, self.parent = tag, attributes, parent
-        self.start, self.end = start, 0
-        self.index = 0  # its place among the boxes that hold text, once they are measured
+    node: Node
+    kind: int
+    name: Name
+    id: str
+    flags: int
+    parent: "Box | None"
+    start: int
+    end: int
+    within: int  # a bit for its own kind and for each of its ancestors'
+    place: int  # a hash of the kinds and classes from the root down to it, the same on every page of a template
+    index: int  # among the page's boxes
 
-    def lineage(self) -> Iterator["Box"]:
-        """Yield this box and then its ancestors."""
-        box: Box | None = self
-        while box is not None:
-            yield box
-            box = box.parent
+
+def new_box(node: Node, kind: int, name: Name, flags: int, parent: "Box | None", start: int) -> Box:
+    box: Box = Box.__new__(Box)
+    box.node, box.kind, box.name, box.id, box.flags, box.parent = node, kind, name, "", flags, parent
+    box.start = box.end = start
+    box.within, box.place, box.index = 1 << kind, kind, 0
+    if parent is not None:
+        box.within |= parent.within
+        box.place = (parent.place * 1_000_003 + name.key * 64 + kind) & 0xFFFFFFFFFF
+    return box
 
 
 class Run:
-    """What is kept or dropped as one: a heading, a stretch of prose, a list item, a piece of code or a table."""
+    """What is kept or dropped as one: a heading, a stretch of prose, a list's item, a piece of code or a table."""
 
-    def __init__(
-        self,
-        kind: Kind,
-        text: str,
-        box: Box,
-        linked: int = 0,
-        prefix: str = "",
-        block: Block | None = None,
-        pinned: bool = False,
-    ) -> None:
-        self.kind, self.text, self.box = kind, text, box
-        self.linked = linked  # how many of its characters are in links
-        self.prefix = prefix  # a list item's indentation and marker
-        self.block = block  # the finished block, for all but prose and list items
-        self.pinned = pinned  # the source's settings keep it
-        self.continues = False  # it is the next line of the run before, and no paragraph of its own
+    form: int
+    text: str
+    marks: list[Mark]
+    box: Box
+    name: Name  # of the phrase that it starts with
+    linked: int  # how many of its characters are in links
+    prefix: str  # the indentation and marker of the list's item that it is in
+    quotes: tuple[str, ...]  # a label for each quotation around it
+    label: str  # a heading's anchor, or the language of code
+    rows: "list[list[Run]] | None"
+    header_rows: int
+    pinned: bool  # the source's settings keep it
+    continues: bool  # it is the next line of the run before
+    introduces: bool  # it is the title of a tab or a note, and is kept with the run after
+    kept: bool
 
 
-class Layout(NamedTuple):
+def new_run(form: int, text: str, marks: list[Mark], box: Box) -> Run:
+    run: Run = Run.__new__(Run)
+    run.form, run.text, run.marks, run.box, run.name = form, text, marks, box, NAMELESS
+    run.prefix, run.quotes, run.label, run.rows = "", (), "", None
+    run.linked = run.header_rows = 0
+    run.pinned = run.continues = run.introduces = False
+    run.kept = True
+    return run
+
+
+def extend(run: Run, separator: str, other: Run) -> None:
+    """Add one run's text and marks to another's."""
+    if run.text and other.text:
+        run.text += separator
+    shift = len(run.text)
+    for mark in other.marks:
+        mark.start += shift
+        mark.end += shift
+        run.marks.append(mark)
+    run.text += other.text
+    run.linked += other.linked
+    run.pinned = run.pinned or other.pinned
+
+
+class Figure:
+    """Images with no text beside them, which come before the run at `at`."""
+
+    marks: list[Mark]
+    box: Box
+    at: int
+
+    def __init__(self, marks: list[Mark], box: Box, at: int) -> None:
+        self.marks, self.box, self.at = marks, box, at
+
+
+class Layout:
     runs: list[Run]
     boxes: list[Box]  # in document order, so parents come first
+    figures: list[Figure]
+
+    def __init__(self, runs: list[Run], boxes: list[Box], figures: list[Figure]) -> None:
+        self.runs, self.boxes, self.figures = runs, boxes, figures
 
 
-def _is_definition(box: Box) -> bool:
-    return box.tag in ("dt", "dd") or (box.parent is not None and box.parent.tag == "dd")
+def length_of(runs: list[Run], start: int, end: int) -> int:
+    length = 0
+    for at in range(start, end):
+        length += len(runs[at].text)
+    return length
 
 
-def to_blocks(runs: Iterable[Run]) -> list[Block]:
-    """Gather items into lists, keep each term with the start of its definition, and anchor the rest of that to it."""
-    blocks: list[Block] = []
-    lines: list[str] = []
-    items = False
-    terms: list[Box] = []  # those with an id that are being defined, outermost first
-    anchor = None
-
-    def close() -> None:
-        blocks[-1].text = "\n".join(lines).lstrip()
-        lines.clear()
-
-    for run in runs:
-        if lines and (run.block or items != (run.kind == "list") or not (items or _is_definition(run.box))):
-            close()
-        if terms and not lines:
-            while terms and not _defines(run, terms[-1]):
-                terms.pop()
-            anchor = terms[-1].attributes["id"] if terms else None
-        if run.block:
-            run.block.anchor = run.block.anchor or anchor
-            blocks.append(run.block)
-        elif run.kind == "list":
-            if not lines:
-                blocks.append(Block("list", "", anchor=anchor))
-            lines.append(run.prefix + run.text.replace("\n", "\n" + " " * len(run.prefix)))
-            items = True
-        elif run.box.tag == "dt":
-            if not lines:
-                if own := run.box.attributes.get("id"):
-                    terms.append(run.box)
-                blocks.append(Block("text", "", anchor=own or anchor))
-            lines.append(run.text)
-            items = False
-        elif lines:
-            lines.append(run.text)
-            close()
-        elif run.continues and blocks and blocks[-1].kind == "text":
-            blocks[-1].text += "\n" + run.text
-        else:
-            blocks.append(Block("text", run.text, anchor=anchor))
-    if lines:
-        close()
-    return blocks
-
-
-def _defines(run: Run, term: Box) -> bool:
-    """Whether a run is still in a term's definition, which ends with its list, or at the next term or a heading."""
-    if term.parent is None or run.kind == "heading" or (run.box.tag == "dt" and run.box.parent is term.parent):
-        return False
-    return term.start < run.box.start < term.parent.end
+def is_links(run: Run) -> bool:
+    return 5 * run.linked >= 4 * len(run.text)

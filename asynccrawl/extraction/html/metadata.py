@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
 from html import unescape
 from typing import Any, NamedTuple
 
-from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+import msgspec
+from selectolax.lexbor import LexborHTMLParser
 
 from asynccrawl.extraction.html.dom import Dom
+from asynccrawl.extraction.html.nodes import Node, attribute, node_of, parent_of, tag_name, text_of
 from asynccrawl.extraction.settings import Extraction, split_field
+from asynccrawl.extraction.targets import absolute
 
 # For each fact, where to look, best first. Names that start with "ld:" are JSON-LD's.
 SOURCES = {
@@ -25,6 +26,8 @@ SOURCES = {
 LINKED_DATA_KEYS = [name[3:] for names in SOURCES.values() for name in names if name.startswith("ld:")]
 # Things that a page mentions, whose description or author is not the page's.
 NOT_THE_PAGE = {"Organization", "Person", "WebSite", "ImageObject", "BreadcrumbList", "Comment", "Review"}
+_WANTED = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
+_decode = msgspec.json.Decoder().decode
 LONGEST_NAME = 200
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", re.IGNORECASE)
 
@@ -37,6 +40,8 @@ class Declarations(NamedTuple):
     generator: str
     is_promoted: bool
     """It has a preview for social media, or a script from elsewhere."""
+    types: str
+    """What it says that it is, such as an article or a product, in lower case."""
 
 
 def declarations(dom: Dom, url: str | None) -> Declarations:
@@ -49,7 +54,8 @@ def declarations(dom: Dom, url: str | None) -> Declarations:
                 facts[fact] = value
                 break
     is_promoted = "og:title" in declared or "og:image" in declared or "<script>" in declared
-    return Declarations(facts, base, declared.get("generator", ""), is_promoted)
+    types = f"{declared.get('og:type', '')} {declared.get('<types>', '')}".lower()
+    return Declarations(facts, base, declared.get("generator", ""), is_promoted, types)
 
 
 def user_fields(tree: LexborHTMLParser, url: str | None, settings: Extraction) -> dict[str, str]:
@@ -78,76 +84,73 @@ def _tidy(fact: str, value: str, base: str | None) -> str | None:
     return value
 
 
-def absolute(base: str | None, reference: str | None) -> str | None:
-    """Resolve a reference, or return None if that gives no valid URL."""
-    try:
-        return join_url(base or reference, reference) if reference else None
-    except ValueError:
-        return None
-
-
 def _declared(dom: Dom) -> dict[str, str]:
     declared: dict[str, str] = {}
-
-    def note(name: str, value: str | None) -> None:
-        if value and name not in declared:
-            declared[name] = value
-
     if root := dom.tree.root:
-        note("<html>", root.attrs.get("lang") or root.attrs.get("xml:lang"))
+        _note(declared, "<html>", attribute(node_of(root), "lang") or attribute(node_of(root), "xml:lang"))
     # Not only in the head: one stray element in it pushes the rest into the body.
-    for meta in dom.named("meta"):
-        attributes = meta.attributes
+    for meta in dom.elements("meta"):
         for key in ("name", "property", "http-equiv"):
-            if key in attributes and (name := attributes[key]):
-                note(name.lower(), attributes.get("content"))
-                if name == "generator":  # a framework and the theme on top of it each name themselves
-                    declared[name] = f"{declared.get(name, '')[:200]} {attributes.get('content')}"
-    for base in dom.named("base"):
-        note("<base>", base.attrs.get("href"))
-    for link in dom.named("link"):
-        if (link.attrs.get("rel") or "").lower() == "canonical":
-            note("<link>", link.attrs.get("href"))
-    for script in dom.named("script"):
-        attributes = script.attributes
-        if (attributes.get("type") or "").lower() == "application/ld+json":
-            for name, value in _linked_data(script.text_lexbor()):
-                note(name, value)
-        elif "//" in (source := attributes.get("src") or ""):
-            note("<script>", source)
-    if title := next((each for each in dom.named("title")[:10] if _is_outside_svg(each)), None):
-        note("<title>", title.text_lexbor())
+            name: str = attribute(meta, key).lower()
+            if name == "generator":  # a framework and the theme on top of it each name themselves
+                declared[name] = f"{declared.get(name, '')[:200]} {attribute(meta, 'content')}"
+            elif name in _WANTED:
+                _note(declared, name, attribute(meta, "content"))
+    for base in dom.elements("base"):
+        _note(declared, "<base>", attribute(base, "href"))
+    for link in dom.elements("link"):
+        if attribute(link, "rel").lower() == "canonical":
+            _note(declared, "<link>", attribute(link, "href"))
+    for script in dom.elements("script"):
+        if attribute(script, "type").lower() == "application/ld+json":
+            _note_linked_data(declared, text_of(script))
+        elif "<script>" not in declared and "//" in (source := attribute(script, "src")):
+            declared["<script>"] = source
+    for title in dom.elements("title")[:10]:
+        if _is_outside_svg(title):
+            _note(declared, "<title>", text_of(title))
+            break
     return declared
 
 
-def _is_outside_svg(node: LexborNode) -> bool:
-    parent = node.parent
-    while parent is not None and parent.tag != "svg":
-        parent = parent.parent
-    return parent is None
+def _note(declared: dict[str, str], name: str, value: str) -> None:
+    if value and name not in declared:
+        declared[name] = value
 
 
-def _linked_data(source: str) -> Iterator[tuple[str, str]]:
+def _is_outside_svg(node: Node) -> bool:
+    while node and tag_name(node) != "svg":
+        node = parent_of(node)
+    return not node
+
+
+def _note_linked_data(declared: dict[str, str], source: str) -> None:
     try:
-        data = json.loads(source, strict=False)
+        data = _decode(source)
     except (ValueError, RecursionError):
-        return
+        try:  # many pages have line breaks in their strings
+            data = json.loads(source, strict=False)
+        except (ValueError, RecursionError):
+            return
     things = [thing for top in _objects(data) for thing in (top, *_objects(top.get("@graph")))]
-    names = {
-        str(thing.get("@id")): name[:LONGEST_NAME]
-        for thing in things
-        if isinstance(name := thing.get("name"), str) and "@id" in thing
-    }
+    names = {}
     for thing in things:
-        if NOT_THE_PAGE.isdisjoint(map(str, _listed(thing.get("@type")))):
-            for key in LINKED_DATA_KEYS:
-                values = (
+        if "@id" in thing and isinstance(name := thing.get("name"), str):
+            names[str(thing["@id"])] = name[:LONGEST_NAME]
+    for thing in things:
+        kinds = [str(kind) for kind in _listed(thing.get("@type"))]
+        if not NOT_THE_PAGE.isdisjoint(kinds):
+            continue
+        declared["<types>"] = f"{declared.get('<types>', '')[:200]} {' '.join(kinds)}"
+        for key in LINKED_DATA_KEYS:
+            if key in thing:
+                values = [
                     value.get("name") or names.get(str(value.get("@id"))) if isinstance(value, dict) else value
-                    for value in _listed(thing.get(key))
-                )
-                text = ", ".join(value for value in values if isinstance(value, str))
+                    for value in _listed(thing[key])
+                ]
+                text = ", ".join([value for value in values if isinstance(value, str)])
                 # A JSON escape can spell half a surrogate pair, which no store accepts.
-                yield f"ld:{key}", unescape(text).encode(errors="ignore").decode()
+                _note(declared, f"ld:{key}", unescape(text).encode(errors="ignore").decode())
 
 
 def _listed(value: Any) -> list[Any]:

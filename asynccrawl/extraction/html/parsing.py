@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_encoding, html_to_unicode
 
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.nesting import check_depth
+from asynccrawl.extraction.html.limits import within_limits
 
 
 def parse_html(data: bytes | str, content_type: str | None, url: str | None) -> Dom:
@@ -13,5 +13,4 @@ def parse_html(data: bytes | str, content_type: str | None, url: str | None) -> 
     if isinstance(data, bytes) and html_encoding(content_type, data, url=url) != "utf-8":
         data = html_to_unicode(content_type, data, url=url)[1]
     markup = (data.encode(errors="replace") if isinstance(data, str) else data).removeprefix(b"\xef\xbb\xbf")
-    check_depth(markup)
-    return Dom(LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS))
+    return Dom(LexborHTMLParser(within_limits(markup), options=LexborDocumentOptions.WO_EVENTS))

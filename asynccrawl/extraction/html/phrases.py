@@ -1,85 +1,121 @@
 """Small questions about inline elements."""
 
 import re
-from typing import Final
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
-
+from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
-from asynccrawl.extraction.html.metadata import absolute
+from asynccrawl.extraction.html.nodes import (
+    Node,
+    attribute,
+    first_child,
+    has_attribute,
+    next_sibling,
+    previous_sibling,
+    tag_name,
+    text_of,
+)
 
-PERMALINK_SIGNS: Final = {"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink"}
-# Soft hyphens and zero-width spaces split words for a search engine, and icon fonts use the private area.
-INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
-LONGEST_ICON_LABEL = 20
-LONGEST_TARGET = 2048
-
-
-def visible(text: str) -> str:
-    return text if text.isprintable() else " ".join(INVISIBLE.sub("", text).split())
-
-
-def permalink(link: LexborNode, text: str, box: Box) -> str | None:
-    """Return the anchor that a permalink's sign or icon leads to, or None if this is another kind of link."""
-    if text not in PERMALINK_SIGNS and (text or box.tag[:1] != "h"):
-        return None
-    _, found, fragment = (link.attrs.get("href") or "").partition("#")
-    return unquote(fragment) if found else None
+_PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink", "◆"))
+_SKIP_LINK = re.compile(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
+_NOTE_MARK = re.compile(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
+_OPERATION = re.compile(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
+_LONGEST_ICON_LABEL = 20
 
 
-def anchor(heading: LexborNode, box: Box) -> str | None:
+def is_permalink(text: str, box: Box) -> bool:
+    """Whether a link to a fragment is only a sign, or an icon in a heading."""
+    return text in _PERMALINK_SIGNS or (not text and box.kind >= tags.H1)
+
+
+def is_skip_link(text: str, flags: int) -> bool:
+    return bool(flags & names.SKIP) or (len(text) > 8 and text[0] in "SsJj" and _SKIP_LINK.match(text) is not None)
+
+
+def is_note_mark(text: str) -> bool:
+    return _NOTE_MARK.fullmatch(text) is not None
+
+
+def is_numerator(superscript: Node) -> bool:
+    after = next_sibling(superscript)
+    if not after or tags.kind_of(after) != tags.TEXT:
+        return False
+    slash = text_of(after)
+    below = next_sibling(after)
+    return slash.startswith("⁄") or (slash.strip() == "/" and bool(below) and tags.kind_of(below) == tags.SUB)
+
+
+def heading_anchor(heading: Box) -> str:
     """Find an id for a heading that has none: inside it, just before it, or on the section that it opens."""
-    for child in heading.iter():
-        if child.is_element_node and (found := child.id or child.attributes.get("name")):
+    child = tags.first_element(heading.node)
+    while child:
+        if found := attribute(child, "id") or attribute(child, "name"):
             return found
-    before = heading.prev
-    if before is not None and before.is_text_node and before.is_empty_text_node:
-        before = before.prev
-    if before is not None and before.tag == "a" and (found := before.id or before.attributes.get("name")):
+        child = tags.next_element(child)
+    before = previous_sibling(heading.node)
+    if before and tags.kind_of(before) == tags.TEXT and text_of(before).isspace():
+        before = previous_sibling(before)
+    if before and tags.kind_of(before) == tags.LINK and (found := attribute(before, "id") or attribute(before, "name")):
         return found
-    section = box.parent
-    while section is not None and section.start == box.start and section.tag not in ("main", "body"):
-        if found := section.attributes.get("id"):
-            return found
+    section = heading.parent
+    while section is not None and section.start == heading.start and section.kind not in (tags.MAIN, tags.BODY):
+        if section.id:
+            return section.id
         section = section.parent
-    return None
-
-
-def link_target(link: LexborNode, base: str | None, text: str) -> str | None:
-    """Return where a link leads, unless that is this page, a script, or what its text already says."""
-    reference = (link.attrs.get("href") or "").strip()
-    if not reference or reference.startswith("#"):
-        return None
-    target = absolute(base, reference) or reference
-    if len(target) > LONGEST_TARGET:
-        return None
-    if target.lower().startswith(("javascript:", "data:")) or target.rstrip("/") == text.strip().rstrip("/"):
-        return None
-    return target
-
-
-def icon_label(cell: LexborNode) -> str:
-    """Return what a cell without text tells a screen reader: a tick or a cross is often all that it holds."""
-    for node in cell.traverse() if cell.first_child else ():
-        if node.is_element_node:
-            attributes = node.attributes
-            hidden = node.tag == "title" or "only" in (names := attributes.get("class") or "") or "hidden" in names
-            label = attributes.get("aria-label") or attributes.get("alt") or (node.text_lexbor() if hidden else "")
-            if label.strip():
-                return label if len(label) <= LONGEST_ICON_LABEL else ""
     return ""
 
 
-def before_superscript(before: str, superscript: LexborNode) -> str:
-    """Keep ten cubed from reading as 103, and a footnote's number from joining its word."""
-    text = superscript.text_lexbor()
-    if not before[-1:].isalnum() or not text.lstrip("-−+")[:1].isalnum() or text in ("st", "nd", "rd", "th", "e", "er"):
+def fragment_of(href: str) -> str:
+    fragment = href[href.find("#") + 1 :]
+    return unquote(fragment) if "%" in fragment else fragment
+
+
+def icon_label(cell: Node) -> str:
+    """Return what a cell without text tells a screen reader: a tick or a cross is often all that it holds."""
+    node = first_child(cell)
+    while node:
+        if tags.kind_of(node) != tags.TEXT:
+            label = attribute(node, "aria-label") or attribute(node, "alt")
+            if not label and (tag_name(node) == "title" or names.class_of(node).flags & (names.UNSEEN | names.HIDDEN)):
+                label = text_of(node)
+            if label.strip():
+                return label if len(label) <= _LONGEST_ICON_LABEL else ""
+        node = tags.following(node, cell)
+    return ""
+
+
+def image_source(image: Node) -> str:
+    """Return the picture that an image shows once it has loaded, or nothing for a spacer or a tracking pixel."""
+    if attribute(image, "width") in ("0", "1") or attribute(image, "height") in ("0", "1"):
         return ""
-    return " " if superscript.css_first("a") or len(text) > 4 or text in ("TM", "SM") else "^"
+    source = attribute(image, "data-src") or attribute(image, "data-lazy-src") or attribute(image, "src")
+    if not source or source.startswith("data:"):
+        choices = (attribute(image, "data-srcset") or attribute(image, "srcset"))[:2048].split()
+        return choices[0].rstrip(",") if choices else ""
+    return source
 
 
-def formula(math: LexborNode) -> str:
-    """Return MathML as the TeX that it came from, where the page says."""
-    source = math.css_first("annotation")
-    return math.attrs.get("alttext") or (source.text_lexbor() if source else math.text(separator=" ", strip=True))
+def unmasked(code: str) -> str:
+    """Decode an email address that was hidden from harvesters: in hex, a key and then each byte XOR that key."""
+    try:
+        data = bytes.fromhex(code)
+    except ValueError:
+        return ""
+    return bytes([byte ^ data[0] for byte in data[1:]]).decode(errors="replace")
+
+
+def is_disclosure(button: Node, text: str, flags: int, box: Box, is_first: bool) -> bool:
+    """Whether a button is the title of something collapsed, such as a question, and not a control."""
+    if not text or has_attribute(button, "aria-haspopup"):
+        return False
+    if box.kind > tags.H1 or box.kind == tags.DT:
+        return has_attribute(button, "aria-expanded") or (is_first and not text.lower().startswith("copy"))
+    if has_attribute(button, "aria-expanded") or has_attribute(button, "aria-controls"):
+        return True
+    return text[-1] in "?？؟" or bool(tags.find(button, tags.P)) or bool(flags & names.COLLAPSIBLE and len(text) > 20)
+
+
+def operation(text: str) -> str:
+    """Return an HTTP method and path, which API references put on a button, or nothing if the text is not that."""
+    found = _OPERATION.fullmatch(text) if "/" in text else None
+    return f"{found[1].upper()} {found[2]}" if found else ""

@@ -1,114 +1,202 @@
-"""Which runs are the main content."""
+"""Which runs are the main content. Each function sets `Run.kept`."""
 
-from itertools import compress, pairwise, takewhile
-from operator import mul
-
-from asynccrawl.extraction.html import classifier
-from asynccrawl.extraction.html.evidence import Evidence, gather, title_run
-from asynccrawl.extraction.html.furniture import is_collapsible, is_suspect
-from asynccrawl.extraction.html.layout import Box, Layout, Run
+from asynccrawl.extraction.html import names, tags
+from asynccrawl.extraction.html.classifier import Classifier
+from asynccrawl.extraction.html.features import Features, Floats, ending
+from asynccrawl.extraction.html.layout import FENCE, HEADING, ROWS, Box, Layout, Run, is_links, length_of
+from asynccrawl.extraction.html.metadata import Declarations
 
 # The chance that a run needs, where the model is sure of the page. The less sure it is, the less it asks.
-BAR = 0.8
-# Furniture is seldom made of code or data.
-LOWER_BARS = {"code": 0.03, "table": 0.12}
+BAR = 0.6
+# Boilerplate is seldom made of code or data.
+BAR_FOR_CODE = 0.02
+BAR_FOR_TABLES = 0.1
 # The chance needed by what opens from a kept run, and by a heading or a question just before one.
 ATTACHED_BAR = 0.2
-# Between two kept runs, these are kept too unless their boxes' names are worse by more than NAME_SLACK.
-BODY_TAGS = {"p", "li", "dd", "dt", "blockquote", "summary", "details", "table", "caption"}
-BODY_TAGS |= {"h2", "h3", "h4", "h5", "h6"}
-NAME_SLACK = 0.3
-LONGEST_GAP = 1000
 MOST_RUNS_IN_A_ROW = 20
-MOSTLY_LINKS = 0.8
+# Words of a class or an id that suggest boilerplate, but also turn up on content and on its wrappers.
+_SUSPECT = frozenset(
+    """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing social
+    newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal comments
+    top""".split()  # noqa: SIM905
+)
 
 
-def likely_content(layout: Layout, title: str) -> tuple[list[Run], float]:
-    """Return what the model keeps of a busy page, and its confidence, from 0 to 1."""
-    kept, confidence = _judge(layout, title)
-    return list(compress(layout.runs, kept)), confidence
-
-
-def all_but_furniture(layout: Layout, title: str, *, scoped: bool) -> list[Run]:
-    """Keep all of a plain page. The model is asked only about what is named like furniture, or leads like a menu."""
-    runs = layout.runs
-    suspect = [False] * len(runs)
+def main_box(layout: Layout) -> "Box | None":
+    """Return the first main element that has more than headings."""
     for box in layout.boxes:
-        if (
-            box.start < box.end
-            and not suspect[box.start]
-            and is_suspect(box, scoped)
-            and box.end - box.start < len(runs)
-        ):
-            suspect[box.start : box.end] = [True] * (box.end - box.start)
-    if not scoped:
-        menu = next((at for at, run in enumerate(runs) if run.kind == "heading" or not _is_links(run)), 0)
-        suspect[:menu] = [True] * menu
-    if not any(suspect):
-        return runs
-    kept, _ = _judge(layout, title)
-    return [run for run, doubted, believed in zip(runs, suspect, kept, strict=True) if believed or not doubted]
+        if box.kind == tags.MAIN:
+            for at in range(box.start, box.end):
+                if layout.runs[at].form != HEADING:
+                    return box
+    return None
 
 
-def _judge(layout: Layout, title: str) -> tuple[list[bool], float]:
-    runs, model = layout.runs, classifier.trained()
-    title_at = title_run(runs, title)
-    evidence = gather(layout, title_at, model.linear)
-    chances = model.chances(evidence)
-    expected = list(map(mul, chances, evidence.size))
-    confidence = sum(map(mul, chances, expected)) / sum(expected)
-    bar = BAR * confidence**1.5
-    kept = [
-        chance >= bar or run.pinned or chance >= LOWER_BARS.get(run.kind, bar)
-        for run, chance in zip(runs, chances, strict=True)
+def keep_main(layout: Layout, main: Box, is_manual: bool) -> None:
+    """Keep the main element, narrowed to a manual's one article or widened by a title that stands before it."""
+    runs = layout.runs
+    title = _first_title(runs, main.start, main.end)
+    articles: list[Box] = [
+        box for box in layout.boxes if box.kind == tags.ARTICLE and main.start <= box.start < box.end <= main.end
     ]
-    _mend_gaps(runs, kept, evidence)
-    _mend_wholes(layout, kept, chances)
-    if title_at is not None:
-        kept[title_at] = True
-    return kept, confidence
+    if is_manual and len(articles) == 1 and articles[0].start <= title < articles[0].end:
+        main = articles[0]
+    if title < 0:
+        title = _first_title(runs, 0, main.start)
+    for at in range(len(runs)):
+        runs[at].kept = main.start <= at < main.end or at == title or runs[at].pinned
 
 
-def _mend_gaps(runs: list[Run], kept: list[bool], evidence: Evidence) -> None:
-    """Put back lines from the midst of the content, where losing one costs more than a stray one does."""
-    names = evidence.names
-    for before, after in pairwise(list(compress(range(len(runs)), kept))):
-        if after > before + 1 and sum(evidence.size[before + 1 : after]) <= LONGEST_GAP:
-            least = min(names[before], names[after]) - NAME_SLACK
-            for at in range(before + 1, after):
-                if (run := runs[at]).box.tag in BODY_TAGS and not _is_links(run):
-                    kept[at] = names[at] > least or _is_unnamed(run.box, before)
+def _first_title(runs: list[Run], start: int, end: int) -> int:
+    for at in range(start, end):
+        if runs[at].form == HEADING and runs[at].box.kind == tags.H1:
+            return at
+    return -1
 
 
-def _is_unnamed(box: Box, after: int) -> bool:
-    """Whether no class sets a box apart from an earlier run."""
-    return not any("class" in each.attributes for each in takewhile(lambda each: each.start > after, box.lineage()))
+def drop_suspects(layout: Layout, page: Declarations, model: Classifier, in_main: bool) -> None:
+    """Ask the model only about what is named like boilerplate, or leads like a menu, and keep all the rest."""
+    runs = layout.runs
+    before: list[bool] = [run.kept for run in runs]
+    suspect: list[bool] = [False] * len(runs)
+    done = 0
+    for box in layout.boxes:
+        if done <= box.start < box.end and box.end - box.start < len(runs) and _is_suspect(box, in_main):
+            suspect[box.start : box.end] = before[box.start : box.end]
+            done = box.end
+    menu = 0
+    while not in_main and menu < len(runs) and runs[menu].form != HEADING and is_links(runs[menu]):
+        menu += 1
+    if menu < len(runs):
+        suspect[:menu] = before[:menu]
+    if any(suspect):
+        keep_likely(layout, page, model)
+        for at in range(len(runs)):
+            runs[at].kept = before[at] and (runs[at].kept or not suspect[at])
 
 
-def _mend_wholes(layout: Layout, kept: list[bool], chances: list[float]) -> None:
+def _is_suspect(box: Box, in_main: bool) -> bool:
+    """In the main element, an aside is more often a note, and an id is made from a heading."""
+    if box.kind == tags.ASIDE and not in_main:
+        return True
+    if box.kind not in (tags.DIV, tags.ASIDE, tags.SECTION, tags.UL, tags.P, tags.FORM, tags.TABLE, tags.TD):
+        return False
+    if box.id and not in_main and box.kind != tags.SECTION and not _SUSPECT.isdisjoint(names.name_of(box.id).words):
+        return True
+    return not _SUSPECT.isdisjoint(box.name.words)
+
+
+def keep_likely(layout: Layout, page: Declarations, model: Classifier) -> float:
+    """Keep what the model believes in, and return its confidence, from 0 to 1."""
+    features = Features(layout, page, model.linear)
+    return keep_by_chance(layout, model.chances(features), features.title_at)
+
+
+def keep_by_chance(layout: Layout, chances: Floats, title_at: int) -> float:
+    runs = layout.runs
+    expected = believed = 0.0
+    for at in range(len(runs)):
+        expected += chances[at] * len(runs[at].text)
+        believed += chances[at] * chances[at] * len(runs[at].text)
+    confidence = believed / expected
+    bar = BAR * confidence
+    for at in range(len(runs)):
+        run = runs[at]
+        least = BAR_FOR_CODE if run.form == FENCE else BAR_FOR_TABLES if run.form == ROWS else bar
+        run.kept = run.pinned or chances[at] >= min(bar, least)
+    _mend_body(layout)
+    _mend_wholes(layout, chances)
+    if (
+        title_at >= 0
+        and runs[title_at].form == HEADING
+        and (runs[title_at].box.kind <= tags.H2 or chances[title_at] > 0.1)
+    ):
+        runs[title_at].kept = True
+    return confidence
+
+
+def _mend_body(layout: Layout) -> None:
+    """Put back lines from the midst of the content that nothing sets apart, since losing one may lose a fact."""
+    runs = layout.runs
+    before = -1
+    for after in range(len(runs)):
+        if runs[after].kept:
+            if 0 <= before < after - 1 and length_of(runs, before + 1, after) <= 1000:
+                for at in range(before + 1, after):
+                    runs[at].kept = _is_plain_line(runs[at], before, after)
+            before = after
+
+
+def _is_plain_line(run: Run, before: int, after: int) -> bool:
+    """Whether a run is in an element of text, and no class or link sets it apart from the runs on both sides."""
+    if is_links(run) or run.box.kind < tags.DETAILS or run.name is not names.NAMELESS:
+        return False
+    box: Box | None = run.box
+    while box is not None and (box.start > before or box.end <= after):
+        if box.name is not names.NAMELESS:
+            return False
+        box = box.parent
+    return True
+
+
+def _mend_wholes(layout: Layout, chances: Floats) -> None:
     """A row makes no sense in part, nor a question without its answer, nor a section without its heading."""
     runs = layout.runs
     for box in layout.boxes:
         start, end = box.start, box.end
-        if start == end or not (kept[start] or (start and kept[start - 1])) or all(kept[start:end]):
+        is_collapsible = box.kind == tags.DETAILS or box.flags & (names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY)
+        if start == end or not (is_collapsible or box.kind == tags.TR) or end - start > MOST_RUNS_IN_A_ROW:
             continue
-        if box.tag == "tr":
-            if end - start <= MOST_RUNS_IN_A_ROW and 2 * sum(kept[start:end]) >= end - start:
-                kept[start:end] = [True] * (end - start)
-        elif is_collapsible(box) and (max(chances[start:end]) >= ATTACHED_BAR or _goes_on_the_prose(box, runs, kept)):
-            kept[start:end] = [kept[at] or not _is_links(runs[at]) for at in range(start, end)]
+        kept, best = 0, 0.0
+        for at in range(start, end):
+            kept, best = kept + runs[at].kept, max(best, chances[at])
+        if box.kind == tags.TR:
+            if 2 * kept >= end - start:
+                for at in range(start, end):
+                    runs[at].kept = True
+        elif (runs[start].kept or (start and runs[start - 1].kept)) and (best >= 0.4 or _goes_on_the_prose(box, runs)):
+            for at in range(start, end):
+                runs[at].kept = runs[at].kept or not is_links(runs[at])
     for at in range(len(runs) - 2, -1, -1):
-        if kept[at + 1] and not kept[at] and chances[at] >= ATTACHED_BAR:
-            kept[at] = runs[at].kind == "heading" or runs[at].text.endswith(("?", "？", "؟"))
+        run = runs[at]
+        if run.introduces:
+            run.kept = run.pinned or runs[at + 1].kept
+        elif not run.kept and runs[at + 1].kept and chances[at] >= ATTACHED_BAR:
+            run.kept = run.form == HEADING or ending(run.text) == 2
 
 
-def _goes_on_the_prose(box: Box, runs: list[Run], kept: list[bool]) -> bool:
-    """Whether a box stands among kept paragraphs, as their sibling, and nothing names it furniture."""
-    if box.parent is None or is_suspect(box, in_main=False):
+def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:
+    """Whether a box stands among kept paragraphs, as their sibling, and nothing names it boilerplate."""
+    if box.parent is None or _is_suspect(box, False):
         return False
-    before = range(max(box.parent.start, box.start - MOST_RUNS_IN_A_ROW), box.start)
-    return any(kept[at] and runs[at].box.tag == "p" and runs[at].box.parent is box.parent for at in before)
+    for run in runs[max(box.parent.start, box.start - MOST_RUNS_IN_A_ROW) : box.start]:
+        if run.kept and run.box.kind == tags.P and run.box.parent is box.parent:
+            return True
+    return False
 
 
-def _is_links(run: Run) -> bool:
-    return run.linked >= MOSTLY_LINKS * len(run.text)
+def drop_second_copies(layout: Layout) -> None:
+    """Of text that is given once for each size of screen, keep the first."""
+    runs = layout.runs
+    variants: list[Box] = [
+        box for box in layout.boxes if box.flags & names.VARIANT and 0 < box.end - box.start < len(runs)
+    ]
+    if not variants:
+        return
+    owners: list[Box | None] = [None] * len(runs)
+    for box in variants:
+        owners[box.start : box.end] = [box] * (box.end - box.start)
+    first: dict[str, int] = {}
+    for at in range(len(runs)):
+        if runs[at].kept and not runs[at].pinned:
+            runs[at].kept = owners[first.setdefault(runs[at].text, at)] is owners[at]
+
+
+def keep_prose(whole: Layout, has_other_text: bool) -> int:
+    """Keep the prose of a page that has it where boilerplate belongs, and return its length."""
+    length = 0
+    for run in whole.runs:
+        is_footer = has_other_text and run.box.within & 1 << tags.FOOTER
+        run.kept = run.pinned or (not is_footer and (2 * run.linked < len(run.text) or run.form == HEADING))
+        length += len(run.text) if run.kept else 0
+    return length

@@ -1,215 +1,325 @@
-"""The one walk over the tree. It is most of what a crawl costs, so the common cases come first and call little."""
-
-from collections.abc import Callable, Mapping
-from typing import Final
+"""The one walk over the tree. It is most of what a crawl costs, so the common cases come first."""
 
 from selectolax.lexbor import LexborNode
 
-from asynccrawl.errors import NodeError
-from asynccrawl.extraction.blocks import Block
-from asynccrawl.extraction.html import furniture, phrases
-from asynccrawl.extraction.html.code import code_block, is_styled_as_block
-from asynccrawl.extraction.html.dom import by_tag_id, tag_id
-from asynccrawl.extraction.html.flow import LINK, READERS, Flow
-from asynccrawl.extraction.html.furniture import is_furniture_class
-from asynccrawl.extraction.html.grid import data_table, entries, grid_table
-from asynccrawl.extraction.html.layout import Box, Layout, Run
-from asynccrawl.extraction.html.nesting import flatten
-from asynccrawl.extraction.html.scanning import Skimmer
-from asynccrawl.extraction.html.skimming import plain_grid
+from asynccrawl.extraction.html import names, phrases, tabs, tags, visibility
+from asynccrawl.extraction.html.code import Listing, is_listing
+from asynccrawl.extraction.html.flow import Flow
+from asynccrawl.extraction.html.grid import Grid
+from asynccrawl.extraction.html.layout import (
+    FENCE,
+    HEADING,
+    ITEM,
+    PROSE,
+    Box,
+    Layout,
+    Run,
+    extend,
+    length_of,
+    new_box,
+    new_mark,
+    new_run,
+)
+from asynccrawl.extraction.html.nodes import Node, address, attribute, has_attribute, node_of, parent_of
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.model import Reason
 
-LONGEST_HEADING: Final = 200
-ROLE_TAGS = {"main": "main", "banner": "header", "complementary": "aside", "contentinfo": "footer"}
-ROLE_TAGS |= {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
-ROLE_TAGS |= dict.fromkeys(("navigation", "search", "menu", "menubar", "toolbar", "tooltip"), "nav")
-SKIMMED: Final = {"div", "p", "dd", "dt"}
+LONGEST_HEADING = 200
+_LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW
+_SECTIONS: int = sum(
+    [
+        1 << kind
+        for kind in (tags.MAIN, tags.ARTICLE, tags.SECTION, tags.QUOTE, tags.FIGURE, tags.DETAILS, tags.DD, tags.LI)
+    ]
+)
+_SEVERITIES = ("danger", "warning", "caution", "attention", "important", "tip", "hint", "note", "info")
 
 
 def walk(
-    roots: list[LexborNode],
-    settings: Extraction,
-    base: str | None,
-    verdicts: Mapping[int, bool],
-    *,
-    tidy: bool = True,
-    skimmer: Skimmer | None = None,
+    roots: list[LexborNode], settings: Extraction, base: "str | None", verdicts: dict[int, bool], tidy: bool = True
 ) -> Layout:
     """Read elements into runs and boxes.
 
-    `verdicts` says, by `mem_id`, which elements the settings keep (True) or drop (False). Without `tidy`, furniture
-    is read like anything else. With a `skimmer`, plain elements are read whole, and links are not counted.
+    `verdicts` says, by `mem_id`, which elements the settings keep (True) or drop (False). Without `tidy`, boilerplate
+    is read like anything else. The tree must be no deeper than `Dom` leaves it, since the walk is recursive.
     """
-    try:
-        return Walk(settings, base, verdicts, tidy).read(roots, skimmer)
-    except RecursionError:
-        for root in roots:
-            flatten(root)
-    try:
-        return Walk(settings, base, verdicts, tidy).read(roots, skimmer)
-    except RecursionError:
-        raise NodeError(Reason.UNREADABLE, "the page nests its shadow roots too deep") from None
+    return Walk(settings, base, verdicts, tidy).read(roots)
 
 
 class Walk(Flow):
-    """The block half of the walk. Each reader takes an element and its own box."""
+    """The block half of the walk."""
 
-    def read(self, roots: list[LexborNode], skimmer: Skimmer | None) -> Layout:
-        page = Box("", {}, None, 0)
-        self.boxes = [page]
-        self.number: int | None = None  # of the next item, in an ordered list
-        self.skimmer = skimmer
+    boxes: list[Box]
+    tabs: tabs.Tabs
+    number: int  # of the next item in an ordered list, or -1
+    step: int
+    quotations: int
+
+    def read(self, roots: list[LexborNode]) -> Layout:
+        if not roots:
+            return Layout([], [], [])
+        top = node_of(roots[0])
+        while parent_of(top):
+            top = parent_of(top)
+        page = new_box(top, tags.BODY, names.NAMELESS, 0, None, 0)
+        self.boxes, self.tabs = [page], tabs.Tabs(top)
+        self.number, self.step, self.quotations = -1, 1, 0
         for root in roots:
-            if root.mem_id in self.verdicts:
-                self.overruled(root, page)
-            elif root.tag_id in BOXES:
-                self.box(root, page, wanted=True)
+            node = node_of(root)
+            kind = tags.kind_of(node)
+            if address(node) in self.verdicts:
+                self.overruled(node, kind, page)
             else:
-                self.children(root, page)
+                self.element(node, kind if kind < tags.SCRIPT else tags.CUSTOM, page, True)
             self.flush(page)
         page.end = len(self.runs)
-        return Layout(self.runs, self.boxes)
+        return Layout(self.runs, self.boxes, self.figures)
 
-    def box(self, node: LexborNode, parent: Box, wanted: bool = False) -> None:
-        pieces, runs = self.pieces, self.runs
-        if pieces:
-            self.flush(parent)
-        tag, reader = BOXES[node.tag_id]
-        if attributes := node.attributes:
-            if "role" in attributes and (role := ROLE_TAGS.get(attributes["role"] or "")):
-                tag, reader = role, READER_OF_TAG[role]
-            if names := attributes.get("class"):
-                if is_furniture_class(names) and self.tidy and not wanted:
-                    self.skip(node, parent)
-                    return
-                if "-table" in names and tag == "div":
-                    reader = Walk.css_grid
-        box = Box(tag, attributes, parent, len(runs))
+    def element(self, node: Node, kind: int, box: Box, wanted: bool) -> None:
+        present = names.TELLING.on(node)
+        name = names.class_of(node) if present & names.HAS_CLASS else names.NAMELESS
+        flags = name.flags
+        if present >= names.HAS_ROLE:
+            flags |= names.other_flags(node, present)
+            if present & names.HAS_ROLE and (kind < tags.SPAN or kind == tags.CUSTOM):
+                kind = names.kind_by_role(node, kind)
+        if self.tabs.titles and address(node) in self.tabs.titles:
+            self.panel_title(self.tabs.titles.pop(address(node)), box)
+            flags = flags & ~names.HIDDEN | names.COLLAPSIBLE
+        if (flags & names.TAB or kind == tags.LABEL) and self.tab(node, kind, flags, box):
+            return
+        if wanted or not self.tidy or kind == tags.BODY:
+            flags &= ~(_LEFT_OUT | names.HIDDEN)
+        if flags & names.GLYPHS and _has_source(node):
+            return
+        if kind == tags.CUSTOM and (first := tags.first_element(node)) and tags.kind_of(first) < tags.SPAN:
+            kind = tags.DIV
+        elif kind == tags.CODE and not self.line.length and is_listing(node, kind, flags):
+            kind = tags.PRE
+        if kind < tags.SPAN:
+            self.flush(box)
+            if flags & _LEFT_OUT or (self.tidy and not wanted and self.is_landmark(node, kind, flags, box)):
+                self.skip(node, box)
+            else:
+                self.box(node, kind, name, flags, present, box)
+        elif (flags & _LEFT_OUT or visibility.is_hidden(flags)) and not visibility.is_shown_phrase(node, flags):
+            self.skip(node, box)
+        else:
+            if not self.line.length and name is not names.NAMELESS and self.line.name is names.NAMELESS:
+                self.line.name = name
+            self.phrase(node, kind, flags, box)
+
+    def is_landmark(self, node: Node, kind: int, flags: int, parent: Box) -> bool:
+        """Whether an element is part of the site's frame. An article has a header too, and a quotation a footer."""
+        if kind == tags.NAV:
+            if title := tabs.first_title(node):
+                self.tabs.claim(title)
+            return True
+        if kind == tags.FOOTER:
+            return parent.kind != tags.QUOTE and parent.kind != tags.FIGURE
+        if kind == tags.HEADER:
+            return not parent.within & _SECTIONS and not tags.find(node, tags.H1)
+        if flags & names.MENU and parent.flags & names.DROPDOWN:
+            return True
+        return kind == tags.DIALOG and not has_attribute(node, "open")
+
+    def box(self, node: Node, kind: int, name: names.Name, flags: int, present: int, parent: Box) -> None:
+        box = new_box(node, kind, name, flags, parent, len(self.runs))
+        if present & names.HAS_ID:
+            box.id = attribute(node, "id")
+        if present & names.HAS_ITEMPROP:
+            box.name = names.name_of(f"{name.text} {attribute(node, 'itemprop')}")
+        box.index, figures, marker = len(self.boxes), len(self.figures), self.marker
         self.boxes.append(box)
-        if tag in SKIMMED and not self.indent and self.skimmer is not None and self.skimmer.is_plain(node):
-            # Most of a manual: `children` and `flush`, with nothing for them to decide.
-            text = self.skimmer.prose(node)
-            if text is not None and text.isascii() and "#" not in text:
-                if text:
-                    runs.append(Run("text", text, box))
-                box.end = len(runs)
-                return
-        if wanted and reader is Walk.landmark:
-            reader = Walk.children
-        reader(self, node, box)
-        if pieces:
-            self.flush(box)
-        box.end = len(runs)
-
-    def landmark(self, node: LexborNode, box: Box) -> None:
-        (self.skip if self.tidy and furniture.is_site_landmark(node, box) else self.children)(node, box)
-
-    def signature(self, node: LexborNode, box: Box) -> None:
-        """Read a term. In an API reference that is dozens of plain phrases, and then a permalink."""
-        last = node.last_child if self.is_plain(node) else None
-        if last and last.tag_id == LINK and phrases.permalink(last, sign := last.text_lexbor(), box) is not None:
-            self.pieces.append(node.text_lexbor().removesuffix(sign))
-        else:
-            self.each_child(node, box)
-
-    def heading(self, node: LexborNode, box: Box) -> None:
-        self.permalink, first = "", len(self.boxes)
-        self.each_child(node, box)
+        is_struck = bool(flags & names.STRUCK) and self.line.begin("strike")
+        self.content(box)
         self.flush(box)
-        if not (runs := self.runs[box.start :]) or (box.tag > "h2" and furniture.is_callout(box.parent)):
+        if is_struck:
+            self.line.end()
+        if visibility.is_hidden(flags) and not visibility.is_shown_box(box, self.runs):
+            del self.runs[box.start :], self.boxes[box.index + 1 :], self.figures[figures:]
+            self.marker = marker
+            self.skip(node, box)
+        box.end = len(self.runs)
+
+    def content(self, box: Box) -> None:
+        node, kind, flags = box.node, box.kind, box.flags
+        if kind == tags.P:
+            self.children(node, box)
+        elif kind >= tags.H1:
+            self.heading(box)
+        elif kind == tags.LI:
+            self.item(box)
+        elif kind == tags.UL or kind == tags.OL:
+            self.items(box)
+        elif kind == tags.TD or kind == tags.TH:
+            self.cell(box)
+        elif kind == tags.PRE or (
+            (kind == tags.TABLE or flags & (names.CODE_NAME | names.PREFORMATTED)) and is_listing(node, kind, flags)
+        ):
+            self.code(box)
+        elif kind == tags.TABLE or (kind == tags.DIV and flags & names.GRID):
+            self.table(box)
+        elif flags & (names.SEVERITY | names.CALLOUT) and _is_callout(box):
+            self.callout(box)
+        elif kind == tags.QUOTE:
+            self.quotation(box)
+        elif not (flags & names.FORMULA and self.delimited_formula(node)):
+            self.children(node, box)
+
+    def heading(self, box: Box) -> None:
+        self.permalink, figures = "", len(self.figures)
+        self.children(box.node, box)
+        self.flush(box)
+        runs = self.runs
+        if box.start == len(runs) or (box.kind > tags.H2 and box.parent is not None and _is_callout(box.parent)):
             return
-        self.indent = self.marker = ""  # a list item with a heading is a section
-        if len(runs) > 1 and sum(len(run.text) for run in runs) > LONGEST_HEADING:
-            del runs[1:]  # it was never closed, and holds its section
-        text = " ".join([run.text for run in runs]).replace("\n", " ")
-        anchor = box.attributes.get("id") or self.permalink or phrases.anchor(node, box)
-        block = Block("heading", text, int(box.tag[1]), anchor=anchor)
-        if len(runs) > 1:
-            self.merge(box.start, first, block, box)
-        else:
-            runs[0].kind, runs[0].text, runs[0].box, runs[0].block = "heading", text, box, block
+        run = runs[box.start]
+        if run.form > HEADING:
+            return
+        self.indent = self.marker = ""  # a list's item with a heading is a section
+        # A long one was never closed, and holds its section.
+        if len(runs) > box.start + 1 and length_of(runs, box.start, len(runs)) <= LONGEST_HEADING:
+            for other in runs[box.start + 1 :]:
+                extend(run, " ", other)
+            del runs[box.start + 1 :], self.boxes[box.index + 1 :], self.figures[figures:]
+        run.form, run.box, run.prefix, run.quotes = HEADING, box, "", ()
+        run.text = run.text.replace("\n", " ")
+        run.label = box.id or self.permalink or phrases.heading_anchor(box)
 
-    def items(self, node: LexborNode, box: Box) -> None:
-        outer, start = self.number, box.attributes.get("start") or ""
-        self.number = None if box.tag != "ol" else int(start) if start.isdecimal() and len(start) < 9 else 1
-        self.children(node, box)
-        self.number = outer
+    def items(self, box: Box) -> None:
+        number, step = self.number, self.step
+        self.number, self.step = -1, 1
+        if box.kind == tags.OL:
+            self.number = 1
+            if has_attribute(box.node, "reversed"):
+                self.number, self.step = len(tags.elements_from(tags.first_element(box.node), 10**6)), -1
+            self.number = _number(attribute(box.node, "start"), self.number)
+        self.children(box.node, box)
+        self.number, self.step = number, step
 
-    def item(self, node: LexborNode, box: Box) -> None:
+    def item(self, box: Box) -> None:
         outer, marker = self.indent, "- "
-        if self.number is not None:
-            marker, self.number = f"{self.number}. ", self.number + 1
-        self.marker, self.indent = (self.marker or outer) + marker, outer + " " * len(marker)
-        self.children(node, box)
-        if self.pieces:
-            self.flush(box)
-        self.indent, self.marker = outer, ""
+        if self.number >= 0:
+            self.number = _number(attribute(box.node, "value"), self.number)
+            marker = f"{self.number}. "
+            self.number += self.step
+        unused = self.marker
+        self.marker = (unused or outer) + marker
+        self.indent = outer + "  " if len(marker) == 2 else outer + " " * len(marker)
+        self.children(box.node, box)
+        self.flush(box)
+        self.indent, self.marker = outer, unused if self.marker else ""
 
-    def code(self, node: LexborNode, box: Box) -> None:
-        if self.verdicts:
-            for inner in node.css("*")[1:]:
-                if self.verdicts.get(inner.mem_id) is False:
-                    inner.decompose(recursive=False)
-        if block := code_block(node, box, is_plain=self.is_plain(node)):
-            self.runs.append(Run("code", block.text, box, block=block))
+    def quotation(self, box: Box) -> None:
+        outer = self.quotes
+        self.quotations += 1
+        if len(outer) < 8:
+            self.quotes = (*outer, f"{self.indent}{self.quotations}")
+        self.children(box.node, box)
+        self.flush(box)
+        self.quotes = outer
 
-    def inline_code(self, node: LexborNode, box: Box) -> None:
-        (self.code if not self.pieces and is_styled_as_block(node) else self.children)(node, box)
-
-    def cell(self, node: LexborNode, box: Box) -> None:
-        if box.attributes and "gutter" in (box.attributes.get("class") or ""):
+    def callout(self, box: Box) -> None:
+        """Read a note or a warning as a quotation, and say which it is if only its colour or icon did."""
+        self.quotation(box)
+        if box.start == len(self.runs) or not (severity := _severity(box)):
             return
-        self.children(node, box)
-        if self.pieces:
-            self.flush(box)
-        if len(self.runs) == box.start and not self.verdicts:
-            self.pieces.append(phrases.icon_label(node))
+        first = self.runs[box.start]
+        if first.form <= ITEM and severity not in first.text[:40].lower() and not first.introduces:
+            label = severity.title() + ":"
+            titled = new_run(PROSE, label, [new_mark("strong", 0, len(label), "")], box)
+            extend(titled, " ", first)
+            first.text, first.marks = titled.text, titled.marks
+        first.introduces = len(self.runs) > box.start + 1 or first.introduces
 
-    def table(self, node: LexborNode, box: Box) -> None:
-        first, indent, self.indent, self.marker = len(self.boxes), self.indent, "", ""
-        self.children(node, box)
-        self.indent = indent
-        if found := data_table(box, self.boxes[first:], self.runs):
-            self.merge(found[0], first, found[1], box)
-        else:
-            for cell in entries(self.boxes[first:]):
-                for run in self.runs[cell.start + 1 : cell.end]:
-                    run.continues = True
+    def tab(self, node: Node, kind: int, flags: int, box: Box) -> bool:
+        """Return whether an element is the title of a tab, which is then dealt with."""
+        if not tabs.is_title(node, kind, flags) or (kind == tags.LABEL and box.within & 1 << tags.FORM):
+            return False
+        if self.tabs.claim(node):
+            return True
+        self.introduces = not self.line.length and self.tabs.is_in_a_row(node)
+        if kind == tags.BUTTON:
+            self.apart(node, box)
+        return kind == tags.BUTTON
 
-    def css_grid(self, node: LexborNode, box: Box) -> None:
-        if self.skimmer is not None and (block := plain_grid(node, self.skimmer)):
-            self.runs.append(Run("table", block.text, box, block=block))
+    def panel_title(self, title: str, box: Box) -> None:
+        self.flush(box)
+        is_new = self.line.begin("strong")
+        self.line.write(title)
+        if is_new:
+            self.line.end()
+        self.introduces = self.line.length > 0
+        self.flush(box)
+
+    def code(self, box: Box) -> None:
+        listing = Listing(self.verdicts)
+        if text := listing.read(box):
+            run = new_run(FENCE, text, [], box)
+            run.label = listing.language
+            self.add(run)
+
+    def cell(self, box: Box) -> None:
+        self.children(box.node, box)
+        if len(self.runs) == box.start and not self.line.length and not self.verdicts:
+            self.line.write(phrases.icon_label(box.node))
+
+    def table(self, box: Box) -> None:
+        indent, marker, figures = self.indent, self.marker, len(self.figures)
+        if box.kind == tags.TABLE:
+            self.indent = self.marker = ""
+        self.children(box.node, box)
+        self.flush(box)
+        grid = Grid(box, self.boxes[box.index + 1 :], self.runs, self.figures[figures:])
+        if box.kind == tags.TABLE:
+            self.indent, self.marker = indent, marker
+        run: Run | None = grid.of_rows() if box.kind == tags.TABLE else grid.of_wrapped_cells()
+        if run is None:
+            if box.kind == tags.TABLE:
+                grid.join_entries()
             return
-        first = len(self.boxes)
-        self.children(node, box)
-        if not self.pieces and (block := grid_table(box, self.boxes[first:], self.runs)):
-            self.merge(box.start, first, block, box)
-
-    def merge(self, start: int, first: int, block: Block, box: Box) -> None:
-        """Make one of the runs from `start` on, and forget those of the boxes from `first` on that held them."""
-        runs = self.runs[start:]
-        linked, pinned = sum([run.linked for run in runs]), any(run.pinned for run in runs)
-        self.runs[start:] = [Run(block.kind, block.text, box, linked, "", block, pinned)]
-        self.boxes[first:] = [each for each in self.boxes[first:] if each.start < start]
-        for each in self.boxes[first:]:
-            each.end = min(each.end, start)
+        del self.runs[grid.start :], self.figures[figures:]
+        while self.boxes[-1] is not box and self.boxes[-1].start >= grid.start:
+            self.boxes.pop()
+        for each in self.boxes[box.index + 1 :]:
+            each.end = min(each.end, grid.start)
+        self.pinned = run.pinned
+        self.add(run)
 
 
-BOXES: Final[dict[int, tuple[str, Callable[[Walk, LexborNode, Box], None]]]] = by_tag_id(
-    {
-        "address article aside blockquote body center dd details dialog div dl fieldset figcaption": Walk.children,
-        "figure form hgroup hr html legend main p section summary tbody tfoot thead tr": Walk.children,
-        "header footer nav": Walk.landmark,
-        "dt": Walk.signature,
-        "caption": Walk.each_child,
-        "h1 h2 h3 h4 h5 h6": Walk.heading,
-        "ul ol menu dir": Walk.items,
-        "li": Walk.item,
-        "pre listing xmp plaintext": Walk.code,
-        "td th": Walk.cell,
-        "table": Walk.table,
-    }
-)
-READER_OF_TAG = dict(BOXES.values())
-READERS.update(dict.fromkeys(BOXES, Walk.box) | {tag_id("code"): Walk.inline_code})
+def _number(text: str, default: int) -> int:
+    return int(text) if text and len(text) < 9 and text.isdecimal() else default
+
+
+def _has_source(glyphs: Node) -> bool:
+    """Whether a drawn formula has its MathML or TeX beside it."""
+    before, after = tags.previous_element(glyphs), tags.next_element(glyphs)
+    if before and (tags.kind_of(before) == tags.MATH or tags.find(before, tags.MATH)):
+        return True
+    if after and tags.kind_of(after) != tags.SCRIPT:
+        after = tags.next_element(after)
+    return bool(after) and tags.kind_of(after) == tags.SCRIPT
+
+
+def _is_callout(box: Box) -> bool:
+    """Whether a box is a note or a warning, whose title does not head the text that follows the box."""
+    if box.kind not in (tags.DIV, tags.ASIDE, tags.SECTION, tags.QUOTE, tags.DETAILS, tags.DL):
+        return False
+    if box.parent is not None and box.parent.flags & names.SEVERITY:
+        return False  # a part of one
+    classes = box.name.text.lower().split()
+    if "admonition" in classes or "callout" in classes:
+        return True
+    severity = _severity(box)
+    if box.flags & names.CALLOUT or "custom-block" in classes:
+        return bool(severity)
+    return severity != "info" and severity in classes
+
+
+def _severity(box: Box) -> str:
+    if box.flags & names.SEVERITY:
+        for word in _SEVERITIES:
+            if word in box.name.words:
+                return word
+    declared = attribute(box.node, "data-type") or attribute(box.node, "data-callout")
+    return declared if declared in _SEVERITIES else ""

@@ -6,6 +6,7 @@ from pathlib import Path
 from faster_whisper import WhisperModel
 
 from asynccrawl.errors import SourceError
+from asynccrawl.extraction import memory
 from asynccrawl.extraction.media.models import model_folder
 from asynccrawl.extraction.media.sound import stretches
 from asynccrawl.extraction.media.transcript import Cue
@@ -13,6 +14,7 @@ from asynccrawl.extraction.media.transcript import Cue
 
 def transcribe(path: Path, model: str, language: str | None, max_seconds: float) -> tuple[list[Cue], str | None]:
     """Return what is said, and in which language. A model that cannot be used raises SourceError."""
+    memory.lift()
     cues: list[Cue] = []
     for offset, sound in stretches(path, max_seconds):
         whisper = _load(model)

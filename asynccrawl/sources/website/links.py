@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.references import LONGEST_CACHED, Located, locate_all
+from asynccrawl.extraction.html.references import Located, locate_all
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
@@ -18,6 +18,9 @@ from asynccrawl.sources.website.site import Site
 from asynccrawl.store.outcomes import Children
 
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_NAVIGATION = frozenset(("canonical", "next", "prev"))
+_NO_DOCUMENT = re.compile(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
+_LONGEST_CACHED = 300
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 
 
@@ -36,23 +39,23 @@ class Links:
 def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lambda: "utf-8") -> Links:
     links = Links({}, set())
     base = next(filter(None, (urls.join(url, href) for href in dom.values("href", "base"))), url)
-    hrefs = dom.values("href", "a", "area") + dom.values("src", "frame", "iframe")
-    for link in dom.named("link"):
-        relations = (link.attrs.get("rel") or "").lower().split()
-        if ("canonical" in relations or "next" in relations) and (href := link.attrs.get("href")):
+    hrefs = dom.values("href", "a", "area") + dom.values("src", "frame", "iframe") + _other_references(dom)
+    for relations, href in dom.pairs("link", "rel", "href"):
+        if href and not _NAVIGATION.isdisjoint(relations.split()):
             hrefs.append(href)
             if "canonical" in relations and not links.canonical and (found := _resolve(base, href, site)):
                 links.canonical = found[0]
-    for meta in dom.named("meta"):
-        attributes = meta.attributes
-        if (attributes.get("name") or "").lower() in ("robots", TOKEN):
-            links.robots |= directives(attributes.get("content") or "")
-        elif (attributes.get("http-equiv") or "").lower() == "refresh" and (
-            refresh := _REFRESH.match(attributes.get("content") or "")
-        ):
-            hrefs.append(refresh[2])
-            if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
-                links.redirect = _resolve(base, refresh[2], site)
+    for name, content in dom.pairs("meta", "name", "content"):
+        if name in ("robots", TOKEN):
+            links.robots |= directives(content)
+        elif name == "citation_pdf_url" and content:
+            hrefs.append(content)
+    if any(name == "refresh" for name, _ in dom.pairs("meta", "http-equiv", "content")):
+        for meta in dom.tree.css("meta[http-equiv=refresh i]"):
+            if refresh := _REFRESH.match(meta.attrs.get("content") or ""):
+                hrefs.append(refresh[2])
+                if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
+                    links.redirect = _resolve(base, refresh[2], site)
     if len(hrefs) * len(base) > _MOST_BYTES:
         raise NodeError(Reason.TOO_LARGE, f"{len(hrefs):,} links are too many for a base of {len(base):,} characters")
     links.urls = _resolve_all(base, hrefs, site, encoding)
@@ -61,18 +64,32 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lam
     return links
 
 
+def _other_references(dom: Dom) -> list[str]:
+    """Return embedded documents, frames that load late, and the page in other languages or as a PDF."""
+    found = dom.values("data-src", "iframe") + [href for _, href in dom.pairs("link", "hreflang", "href") if href]
+    found += [href for kind, href in dom.pairs("link", "type", "href") if kind == "application/pdf" and href]
+    for element in dom.named("embed") + dom.named("object"):
+        attributes = element.attributes
+        source = attributes.get("src") or attributes.get("data")
+        if not source and (parameter := element.css_first("param[name=src i]")):
+            source = parameter.attributes.get("value")
+        if source and not _NO_DOCUMENT.search(f"{attributes.get('type')} {source[:2048]}"):
+            found.append(source)
+    return found
+
+
 def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str]) -> Located:
     folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
 
     def locate(href: str) -> tuple[str, str | None] | None:
         if not href.isascii() and "?" in href:
             href = _with_query_in(encoding(), href)
-        if not href or href[0] in "?#" or href[0] <= " " or len(href) > LONGEST_CACHED or href.endswith(":"):
+        if not href or href[0] in "?#" or href[0] <= " " or len(href) > _LONGEST_CACHED or href.endswith(":"):
             return _locate(base, href, site)
         is_rooted = href.startswith(("/", "http://", "https://"))
         return _locate_cached(urls.origin(folder) if is_rooted else folder, href, site)
 
-    return locate_all(hrefs, locate, with_fragments=site.routes)
+    return locate_all(hrefs, locate, site.routes)
 
 
 def _with_query_in(encoding: str, href: str) -> str:

@@ -7,7 +7,9 @@ URL = "https://site.test/docs/v2/page.html"
 HEADS = {
     "manual": '<meta name="generator" content="Docutils 0.19">',
     "plain": "",
-    "busy": '<meta property="og:title" content="Keeping bees">',
+    "busy": '<meta property="og:title" content="Keeping bees"><nav>'
+    + "".join(f"<a href=/{n}>Page</a>" for n in range(9))
+    + "</nav>",
 }
 SUBJECTS = ("spring", "summer", "autumn", "winter", "swarming", "harvest")
 

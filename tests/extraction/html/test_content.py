@@ -26,7 +26,8 @@ def test_furniture_is_dropped(read, head, prose, tag):
 def test_the_model_drops_teasers_and_comments_inside_main(read, prose):
     teasers = "".join(f"<div class=card><a href=/{n}><h3>Story {n}</h3></a><p>Read more</div>" for n in range(6))
     comments = "<ol id=comments class=comment-list><li class=comment><p>Great post, thanks for sharing it!</ol>"
-    page = f"<meta property=og:title content=x><main><article>{prose()}</article><div class=related>{teasers}</div>"
+    page = f"<meta property=og:title content=x>{BEFORE}<main><article>{prose()}</article>"
+    page += f"<div class=related>{teasers}</div>"
     assert read(page + comments).text == read(prose()).text
 
 
@@ -91,11 +92,13 @@ def test_a_title_before_main_is_kept(read, head):
 
 
 def test_trafilatura_reads_a_page_that_the_model_is_unsure_of(read, prose, monkeypatch):
-    page = f"<meta property=og:title content=x><article>{prose('<p>About 10<sup>4</sup> bees live in one.')}</article>"
-    assert "10^4" in read(page).text
+    page = (
+        f"<meta property=og:title content=x>{BEFORE}<article>{prose('<p>They say <q>buzz</q> all day long.')}</article>"
+    )
+    assert "“buzz”" in read(page).text
     monkeypatch.setattr(content, "LEAST_CONFIDENCE", 2)
     assert read(page).text == read(page, extractor="trafilatura").text != ""
-    assert "10^4" not in read(page).text
+    assert "“buzz”" not in read(page).text
 
 
 def test_the_fallback_prints_nothing(prose):

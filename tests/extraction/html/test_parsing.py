@@ -65,7 +65,9 @@ def test_html5lib_encoding_suite(name, count):
     assert differing == list(DIFFERENCES.get(name, ()))
 
 
-@pytest.mark.parametrize("unit", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<DIV class=a>some text ", "<div/>"])
+@pytest.mark.parametrize(
+    "unit", ["<div>", "<span>", "<ul><li>", "<table><tr><td>", "<DIV class=a>some text ", "<div/>"]
+)
 @pytest.mark.parametrize("end", ["", "</div>"])
 def test_absurd_nesting_is_refused(unit, end):
     with pytest.raises(NodeError, match="more than 10,000 deep") as raised:
@@ -90,7 +92,7 @@ def test_a_long_page_of_unclosed_tags_is_not_deep(start, unit):
 
 @pytest.mark.parametrize("tag", ["div", "font", "ul><li", "table><tr><td", "a href=x><div"])
 def test_deep_nesting_loses_no_text(read, tag):
-    text = read("<main>" + "".join(f"<{tag}>w{n}w " for n in range(1500))).text
+    text = read("<main>" + "".join(f"<{tag}>w{n}w " for n in range(1500)), content="main").text
     assert re.findall(r"w(\d+)w", text) == [str(n) for n in range(1500)]
 
 
@@ -115,3 +117,27 @@ def test_the_deepest_page_fits_on_a_small_stack(read, head, tag, start, settings
 def test_deep_shadow_roots_are_refused(read):
     with pytest.raises(NodeError, match="too deep"):
         read("<x-y><template shadowrootmode=open>" * 2000)
+
+
+@pytest.mark.parametrize("unit", ["<p><font size={0}>w{0}w</p>", "<div><B class=c{0}><i id={0}>w{0}w</div>"])
+def test_formatting_that_piles_up_is_not_copied(read, unit):
+    markup = "".join(map(unit.format, range(9000)))
+    assert len(parse_html(markup, None, None).tree.css("*")) < 30_000
+    assert len(re.findall(r"w\d+w", read(markup, content="body").text)) == 9000
+
+
+def test_a_heavy_formatting_element_is_not_copied():
+    markup = f"<p><b title={'x' * 100_000}>" + "<p>word" * 20_000
+    assert len(parse_html(markup, None, None).tree.css("b")) < 100
+
+
+@pytest.mark.parametrize("attribute", [" a{}", " a{}=1", ' a{}=">"', "/a{}='<'"])
+def test_attributes_past_the_limit_are_cut(attribute):
+    tree = parse_html(f"<p>One<div{''.join(map(attribute.format, range(40_000)))}>two</div>", None, None).tree
+    assert len(tree.css_first("div").attributes) <= 512
+    assert tree.body.text() == "Onetwo"
+
+
+def test_a_script_is_not_taken_for_a_tag():
+    script = "if (a<b) " + "x = 1; " * 2000
+    assert parse_html(f"<script>{script}</script><p>One", None, None).tree.css_first("script").text() == script

@@ -12,7 +12,7 @@ CODE = "```\nif ready:\n    start()\n```"
         ("<p>First part.<br> <br>Second part.", "First part.\n\nSecond part."),
         ("<p>Honey&shy;comb is\u200b wax,&nbsp;\n mostly.", "Honeycomb is wax, mostly."),
         ("<p>About 10<sup>4</sup> bees on the 1<sup>st</sup> day.", "About 10^4 bees on the 1st day."),
-        ("<p>Bees dance<sup><a href='#n'>2</a></sup> daily.", "Bees dance 2 daily."),
+        ("<p>Bees dance<sup><a href='#n'>2</a></sup> daily.", "Bees dance[2] daily."),
         ("<p>Read <ruby>蜂<rp>(<rt>はち<rp>)</ruby> aloud.", "Read 蜂 aloud."),
         ("<p>Stay <!-- x --><script>f()</script><style>a{}</style><svg><text>t</text></svg>calm.", "Stay calm."),
         (
@@ -192,7 +192,7 @@ def test_each_entry_of_a_one_column_table_stays_together(within):
     assert "\n\nabs(x) gives the absolute value.\nabs(-1) is 1.\n\nsign(x) gives the sign.\nsign(5) is 1.\n\n" in text
 
 
-@pytest.mark.parametrize(("second", "text"), [("a", "Feed it."), ("b", "All Static\n\nFeed it.")])
+@pytest.mark.parametrize(("second", "text"), [("a", "Feed it."), ("b", "All\n\nFeed it.")])
 def test_tabs_that_only_filter_one_panel_are_dropped(read, second, text):
     tabs = f"<button role=tab aria-controls=a>All</button> <button role=tab aria-controls={second}>Static</button>"
     assert read(f"<div>{tabs}</div><div id=a role=tabpanel>Feed it.</div>").text == text

@@ -1,0 +1,217 @@
+"""The runs that were kept, as blocks."""
+
+import re
+
+from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.extraction.html import tags
+from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Figure, Layout, Mark, Run
+from asynccrawl.extraction.html.references import Targets
+from asynccrawl.extraction.styled import Styled
+from asynccrawl.extraction.tables import table_block
+from asynccrawl.markdown.spans import Span
+
+_LIKE_A_MARKER = re.compile(r"- |\d{1,9}\. ")
+_LONGEST_ALT = 1000
+_LONGEST_BADGE = 40
+
+
+def to_blocks(layout: Layout, base: "str | None") -> list[Block]:
+    """Gather items into lists, keep each term with the start of its definition, and anchor the rest of that to it."""
+    assembly = Assembly(Targets(base))
+    runs, figures = layout.runs, layout.figures
+    shown = 0
+    for at in range(len(runs) + 1):
+        while shown < len(figures) and figures[shown].at <= at:
+            if _is_among_content(figures[shown], runs):
+                assembly.add_figure(figures[shown])
+            shown += 1
+        if at < len(runs):
+            index = at + _is_badge(runs, at) - _is_badge(runs, at - 1)
+            if runs[index].kept and not _names_a_language(runs, index):
+                assembly.add(runs[index])
+    assembly.close()
+    return assembly.blocks
+
+
+class Assembly:
+    targets: Targets
+    blocks: list[Block]
+    # The block that more lines may join.
+    first: "Run | None"
+    last: "Run | None"
+    pieces: list[str]
+    spans: list[Span]
+    length: int
+    anchor: "str | None"
+    terms: list[Box]  # those with an id that are being defined, outermost first
+
+    def __init__(self, targets: Targets) -> None:
+        self.targets, self.blocks, self.pieces, self.spans, self.terms = targets, [], [], [], []
+        self.first = self.last = self.anchor = None
+        self.length = 0
+
+    def add(self, run: Run) -> None:
+        if not self._joins(run):
+            self.close()
+            while self.terms and not _defines(run, self.terms[-1]):
+                self.terms.pop()
+            if run.form == PROSE and run.box.kind == tags.DT and run.box.id:
+                self.terms.append(run.box)
+            self.anchor = self.terms[-1].id if self.terms else None
+            self.first = run
+        elif self.length:
+            self._write("\n")
+        self.last = run
+        if run.form == ITEM and not self._is_loose():
+            self._write(run.prefix)
+            self._write_item(run)
+        elif run.form != ROWS:
+            self._mark(run.marks, self.length, self.spans)
+            self._write(run.text)
+
+    def _joins(self, run: Run) -> bool:
+        last = self.last
+        if last is None or run.form != last.form or run.quotes != last.quotes:
+            return False
+        if run.form == ITEM:
+            return not self._is_loose()
+        if run.form != PROSE:
+            return False
+        return run.continues or (last.box.kind == tags.DT and _is_definition(run.box))
+
+    def _is_loose(self) -> bool:
+        """Whether the block is more of an item that something else has interrupted, and so starts with no marker."""
+        return self.first is not None and self.first.form == ITEM and self.first.prefix.isspace()
+
+    def _write(self, text: str) -> None:
+        self.pieces.append(text)
+        self.length += len(text)
+
+    def _write_item(self, run: Run) -> None:
+        start, text, indent = self.length, run.text, len(run.prefix)
+        if "\n" not in text:
+            self._mark(run.marks, start, self.spans)
+            self._write_line(text)
+            return
+        lines: list[str] = text.split("\n")
+        added: list[int] = []  # by offset, the indentation written before it
+        for number in range(len(lines)):
+            if number:
+                self._write("\n" + " " * indent)
+            self._write_line(lines[number])
+            if run.marks:
+                added += [number * indent] * (len(lines[number]) + 1)
+        for mark in run.marks:
+            mark.start += added[mark.start]
+            mark.end += added[mark.end]
+        self._mark(run.marks, start, self.spans)
+
+    def _write_line(self, line: str) -> None:
+        if line and line[0] <= "9" and _LIKE_A_MARKER.match(line):
+            self.spans.append(Span(self.length, self.length + 1, "literal"))
+        self._write(line)
+
+    def _mark(self, marks: list[Mark], shift: int, spans: list[Span]) -> None:
+        for mark in marks:
+            start, end = mark.start + shift, mark.end + shift
+            if not mark.target:
+                spans.append(Span(start, end, mark.kind))
+            elif target := self.targets.resolve(mark.target):
+                if start < end:
+                    spans.append(Span(start, end, mark.kind, target))
+                else:
+                    link = self.targets.resolve(mark.link) if mark.link else ""
+                    spans.append(Span(start, end, mark.kind, target, mark.alt[:_LONGEST_ALT], link))
+
+    def add_figure(self, figure: Figure) -> None:
+        if self.last is not None and (figure.box.within & 1 << tags.LI or self.last.box.kind == tags.DT):
+            self._mark(figure.marks, self.length, self.spans)  # a picture does not end a list
+            return
+        self.close()
+        spans: list[Span] = []
+        self._mark(figure.marks, 0, spans)
+        self.blocks.append(Block("text", "", spans=spans))
+
+    def close(self) -> None:
+        first = self.first
+        if first is None:
+            return
+        text, spans = "".join(self.pieces), self.spans
+        if first.form == HEADING:
+            block = Block("heading", text, first.box.kind - tags.H1 + 1)
+        elif first.form == FENCE:
+            block = Block("code", text, 0, 0, first.label)
+        elif first.form == ROWS:
+            block = self._table(first)
+            text, spans = block.text, [*block.spans, *spans]
+        else:
+            block = Block("list" if first.form == ITEM and not self._is_loose() else "text", text)
+        for quote in first.quotes:
+            spans.append(Span(0, len(text), "quote", quote))
+        if first.prefix and block.kind != "list":
+            spans.append(Span(0, len(text), "item", first.prefix))
+        block.spans = spans
+        block.anchor = (first.label if first.form == HEADING else "") or self.anchor
+        self.blocks.append(block)
+        self.first = self.last = None
+        self.pieces, self.spans, self.length = [], [], 0
+
+    def _table(self, table: Run) -> Block:
+        assert table.rows is not None
+        rows: list[list[Text]] = []
+        for line in table.rows:
+            cells: list[Run] = line
+            row: list[Text] = []
+            for cell in cells:
+                if cell.marks:
+                    spans: list[Span] = []
+                    self._mark(cell.marks, 0, spans)
+                    row.append(Styled(cell.text, spans))
+                else:
+                    row.append(cell.text)
+            rows.append(row)
+        if "" in rows[0]:
+            used = {column for row in rows for column in range(len(row)) if row[column]}
+            rows = [[row[column] for column in range(len(row)) if column in used] for row in rows]
+        return table_block(rows, table.header_rows)
+
+
+def _is_among_content(figure: Figure, runs: list[Run]) -> bool:
+    """Whether text beside a figure was kept, in the nearest box that holds more than its caption."""
+    box = figure.box
+    while box.parent is not None and box.end - box.start < 2:
+        if box.end > box.start and runs[box.start].kept:
+            return True
+        box = box.parent
+    before = after = False
+    for at in range(max(box.start, figure.at - 2), min(box.end, figure.at + 2)):
+        before, after = before or (runs[at].kept and at < figure.at), after or (runs[at].kept and at >= figure.at)
+    if box.parent is None or box.kind == tags.BODY:
+        return before and (after or figure.at == box.end)
+    return (before or figure.at == box.start) and (after or figure.at == box.end) and (before or after)
+
+
+def _is_badge(runs: list[Run], at: int) -> bool:
+    """Whether a few words share a box with just the heading after them. They belong under it, not above."""
+    if not 0 <= at < len(runs) - 1 or runs[at + 1].form != HEADING or runs[at].form != PROSE:
+        return False
+    box = runs[at + 1].box.parent
+    return box is not None and box.start == at and box.end == at + 2 and len(runs[at].text) <= _LONGEST_BADGE
+
+
+def _names_a_language(runs: list[Run], at: int) -> bool:
+    """Whether a run is the label on a piece of code, which says no more than its fence."""
+    if at + 1 == len(runs) or runs[at + 1].form != FENCE or runs[at].box.kind != tags.DIV or runs[at].introduces:
+        return False
+    return runs[at].form == PROSE and runs[at].text.lower() == runs[at + 1].label
+
+
+def _is_definition(box: Box) -> bool:
+    return box.kind == tags.DT or box.kind == tags.DD or (box.parent is not None and box.parent.kind == tags.DD)
+
+
+def _defines(run: Run, term: Box) -> bool:
+    """Whether a run is still in a term's definition, which ends with its list, or at the next term or a heading."""
+    if term.parent is None or run.form == HEADING or (run.box.kind == tags.DT and run.box.parent is term.parent):
+        return False
+    return term.start < run.box.start < term.parent.end

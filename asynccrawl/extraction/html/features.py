@@ -1,0 +1,449 @@
+"""What the model knows about each run. None of it names a site.
+
+A linear model gives each run a first guess, from its shape, its first words and the names of the boxes around it.
+`weigh` then sets the guesses beside those of the run's neighbours and containers, for trees to judge. Their verdicts
+are better guesses, so that is done twice. `Good` text is text weighted by the guesses.
+"""
+
+from array import array
+from math import exp, log
+from typing import TypeAlias
+
+from asynccrawl.extraction.html import names, tags
+from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run
+from asynccrawl.extraction.html.metadata import Declarations
+
+Floats: TypeAlias = "array[float]"
+
+FIXED = 47
+"""How many features do not depend on the guesses. They come first in a row."""
+WIDTH = 77
+# The names of a box that holds this much of the page describe the page, as "has-sidebar" does, and not the box.
+WRAPPER_SHARE = 0.9
+_PAGE_TYPES = ("article", "news", "posting", "product", "collection")
+
+
+def zeros(count: int) -> Floats:
+    return array("d", bytes(8 * count))
+
+
+def first_words(text: str) -> list[str]:
+    return text[:32].lower().split()
+
+
+class Linear:
+    """The weights of the first guess."""
+
+    of_names: dict[str, float]
+    of_words: dict[str, float]
+    kinds: Floats
+    shape: Floats
+
+    def __init__(
+        self, names: dict[str, float], words: dict[str, float], kinds: list[float], shape: list[float]
+    ) -> None:
+        self.of_names, self.of_words, self.kinds, self.shape = names, words, array("d", kinds), array("d", shape)
+
+    def of_name(self, name: names.Name) -> float:
+        if name.weighed_by is not self:
+            name.weight, name.weighed_by = _weight(self.of_names, name.words), self
+        return name.weight
+
+
+def _weight(weights: dict[str, float], words: list[str]) -> float:
+    total = 0.0
+    for word in words:
+        weight = weights.get(word)
+        if weight is not None:
+            total += weight
+    return total * _ROOTS[len(words)]
+
+
+_ROOTS: Floats = array("d", [0.0] + [count**-0.5 for count in range(1, 33)])
+
+
+class Tally:
+    """Sums over the runs, or the groups, that stand in one place in the tree."""
+
+    count: int
+    size: float
+    linked: float
+    good: float
+
+
+class Group:
+    """A box that holds several runs, and fewer than its parent does."""
+
+    start: int
+    end: int
+    outer: "Group | None"
+    place: Tally
+    repeats: int  # the most groups in the place of this one or of one around it: posts, teasers, products
+    ordinal: int  # among those
+    direct: float  # the good text that is in no inner group
+    outer_direct: float
+    with_title: "Group | None"  # the nearest that holds the title too
+
+
+class Lineage:
+    """What a box inherits."""
+
+    names: float
+    nearest: float
+    worst: float
+    best: float
+    flags: int
+    depth: int
+    group: Group
+
+
+class Features:
+    """A row of `WIDTH` values for each run."""
+
+    runs: list[Run]
+    count: int
+    values: Floats
+    at: int  # where the next value goes
+    title_at: int  # the heading that names the page, or -1
+    text: Floats  # the running total of the runs' sizes
+    guesses: Floats
+    groups: list[Group]
+    lineages: list[Lineage]  # by run
+    places: list[Tally]  # by run
+    all_places: list[Tally]
+
+    def __init__(self, layout: Layout, page: Declarations, linear: Linear) -> None:
+        self.runs, self.count = layout.runs, len(layout.runs)
+        self.values, self.guesses = zeros(self.count * WIDTH), zeros(self.count)
+        self.text = sizes(self.runs)
+        self.title_at = _title_run(self.runs, page.facts.get("title", ""))
+        self._inherit(layout.boxes, linear)
+        self._tally_places()
+        self._fix(layout, page, linear)
+
+    def _put(self, value: float) -> None:
+        self.values[self.at] = value
+        self.at += 1
+
+    def _inherit(self, boxes: list[Box], linear: Linear) -> None:
+        places: dict[int, Tally] = {}
+        self.groups = []
+        root: Lineage = Lineage.__new__(Lineage)
+        root.names = root.nearest = root.worst = root.best = 0.0
+        root.flags = root.depth = 0
+        root.group = self._group(boxes[0], None, places)
+        by_box: list[Lineage] = [root] * len(boxes)
+        for box in boxes:
+            if box.start == box.end or box.parent is None:
+                continue
+            outer = by_box[box.parent.index]
+            own = 0.0
+            inner: Lineage = Lineage.__new__(Lineage)
+            inner.flags, inner.depth, inner.group = outer.flags, outer.depth + 1, outer.group
+            if not is_wrapper(box, self.text):
+                own = linear.kinds[box.kind] + linear.of_name(box.name)
+                own += linear.of_name(names.name_of(box.id)) if box.id else 0.0
+                inner.flags |= box.flags
+            inner.names, inner.nearest = outer.names + own, own + 0.5 * outer.nearest
+            inner.worst, inner.best = min(outer.worst, own), max(outer.best, own)
+            if 1 < box.end - box.start < box.parent.end - box.parent.start:
+                inner.group = self._group(box, outer.group, places)
+            by_box[box.index] = inner
+        self.lineages = [by_box[run.box.index] for run in self.runs]
+        for group in self.groups:
+            group.repeats = group.place.count
+            if group.outer is not None and group.outer.repeats >= group.repeats:
+                group.repeats, group.ordinal = group.outer.repeats, group.outer.ordinal
+
+    def _group(self, box: Box, outer: "Group | None", places: dict[int, Tally]) -> Group:
+        group: Group = Group.__new__(Group)
+        group.start, group.end, group.outer, group.place = box.start, box.end, outer, _tally(places, box.place)
+        group.ordinal = group.place.count
+        group.with_title = group if outer is None or box.start <= self.title_at < box.end else outer.with_title
+        self.groups.append(group)
+        return group
+
+    def _tally_places(self) -> None:
+        places: dict[int, Tally] = {}
+        self.places = []
+        for at in range(self.count):
+            run = self.runs[at]
+            place = _tally(places, run.box.place)
+            place.size += self.text[at + 1] - self.text[at]
+            place.linked += run.linked / len(run.text)
+            self.places.append(place)
+        self.all_places = list(places.values())
+
+    def _fix(self, layout: Layout, page: Declarations, linear: Linear) -> None:
+        runs, text, count = self.runs, self.text, self.count
+        copies: dict[str, int] = {}
+        for run in runs:
+            copies[run.text] = copies.get(run.text, 0) + 1
+        pictured = zeros(count + 1)
+        for figure in layout.figures:
+            pictured[figure.at] = 1.0
+        title: str = page.facts.get("title", "")
+        lead = _lead_run(runs, page.facts.get("description", ""))
+        page_type = 0
+        for at in range(len(_PAGE_TYPES)):
+            page_type = at + 1 if _PAGE_TYPES[at] in page.types else page_type
+        is_promoted: bool = page.is_promoted
+        is_dated: bool = "published" in page.facts
+        within = articles = 0
+        for box in layout.boxes:
+            if box.start < box.end:
+                within, articles = within | box.within, articles + (box.kind == tags.ARTICLE)
+        heading = -1
+        for at in range(count):
+            run, lineage, place = runs[at], self.lineages[at], self.places[at]
+            box, size, self.at = run.box, text[at + 1] - text[at], at * WIDTH
+            linked, ends = run.linked / len(run.text), ending(run.text)
+            phrase, wording = linear.of_name(run.name), _weight(linear.of_words, first_words(run.text))
+            vote = lineage.names + 0.5 * phrase + wording + linear.shape[0] + linear.shape[1] * log(size)
+            self.guesses[at] = chance_of(vote + linear.shape[2] * linked + linear.shape[3] * (ends == 1))
+            # The run itself.
+            self._put(size)
+            self._put(linked)
+            self._put(ends)
+            self._put_texture(run)
+            self._put(run.form)
+            self._put(wording)
+            self._put(phrase)
+            copy: int = copies[run.text]
+            self._put(copy)  # negative for all but the first
+            if copy > 1:
+                copies[run.text] = -copy
+            self._put(len(run.text) > 8 and len(run.text) <= len(title) and run.text in title)
+            # Its boxes.
+            self._put(box.kind)
+            self._put(0 if box.parent is None else box.parent.kind)
+            self._put(box.end - box.start)
+            self._put(len(box.name.words))
+            self._put(lineage.names)
+            self._put(lineage.nearest)
+            self._put(lineage.worst)
+            self._put(lineage.best)
+            self._put(2 * bool(lineage.flags & names.HIDDEN) - bool(lineage.flags & names.COLLAPSIBLE))
+            self._put(_inside(box, within, tags.MAIN))
+            self._put(_inside(box, within, tags.ARTICLE))
+            self._put(bool(box.within & (1 << tags.ASIDE | 1 << tags.FORM)))
+            self._put(bool(box.within & 1 << tags.FIGURE) - bool(box.within & 1 << tags.QUOTE))
+            self._put(lineage.group.repeats)
+            self._put(lineage.group.ordinal)
+            self._put(lineage.group.end - lineage.group.start)
+            # The runs in the same place.
+            self._put(place.count)
+            self._put(place.size / place.count)
+            self._put(place.linked / place.count)
+            # Its neighbours.
+            self._put_neighbour(max(at - 1, 0))
+            self._put_neighbour(min(at + 1, count - 1))
+            self._put(pictured[at])
+            self._put(at - heading)
+            heading = at if run.form == HEADING else heading
+            self._put(999 if self.title_at < 0 else at - self.title_at)
+            self._put(999 if lead < 0 else at - lead)
+            self._put(text[at] / text[count])
+            # The page.
+            self._put(text[count] / count)
+            self._put(page_type + 0.5 * is_dated if is_promoted else -1)
+            self._put(articles)
+            assert self.at == at * WIDTH + FIXED
+
+    def _put_texture(self, run: Run) -> None:
+        links = stressed = 0
+        for mark in run.marks:
+            if mark.kind == "link":
+                links += 1
+            elif mark.kind == "strong":
+                stressed += mark.end - mark.start
+            elif mark.kind == "emphasis":
+                stressed -= mark.end - mark.start
+        digits = capitals = pauses = colons = 0
+        length = min(len(run.text), 120)
+        text = run.text
+        for at in range(length):
+            character = text[at]
+            if character > "z":
+                pauses += character in "，、。،"
+                colons += character in "|©»›·•"
+                capitals += character.isupper()
+            elif character < "a":
+                digits += "0" <= character <= "9"
+                capitals += "A" <= character <= "Z"
+                pauses += character in ",.;"
+                colons += character in ":/@"
+        self._put(links)
+        self._put(stressed / len(text))
+        self._put(digits / length)
+        self._put(capitals / length)
+        self._put(pauses)
+        self._put(colons)
+
+    def _put_neighbour(self, at: int) -> None:
+        run = self.runs[at]
+        self._put(run.box.kind)
+        self._put(self.text[at + 1] - self.text[at])
+        self._put(run.linked / len(run.text))
+
+    def weigh(self, guesses: Floats) -> None:
+        """Fill in the features that depend on guesses."""
+        text, count = self.text, self.count
+        good = zeros(count + 1)
+        for place in self.all_places:
+            place.good = 0.0
+        for group in self.groups:
+            group.direct = 0.0
+        most_direct = 0.0
+        top_place, top = self.places[0], self.groups[0]
+        for at in range(count):
+            worth = guesses[at] * (text[at + 1] - text[at])
+            good[at + 1] = good[at] + worth
+            group, place = self.lineages[at].group, self.places[at]
+            group.direct += worth
+            place.good += worth
+            if group.direct > most_direct:
+                most_direct, top = group.direct, group
+            if place.good > top_place.good:
+                top_place = place
+        all_good = good[count]
+        best, best_gain = self.groups[0], -1e18
+        for group in self.groups:
+            group.outer_direct = max(group.direct, 0.0 if group.outer is None else group.outer.outer_direct)
+            gain = 2 * (good[group.end] - good[group.start]) - (text[group.end] - text[group.start])
+            if gain >= best_gain:
+                best, best_gain = group, gain
+        first, last = _best_stretch(good, text, count)
+        origin, heading, top_depth = max(self.title_at, 0), 0, self.lineages[top.start].depth
+        for at in range(count):
+            group, place, self.at = self.lineages[at].group, self.places[at], at * WIDTH + FIXED
+            outer = group if group.outer is None else group.outer
+            titled = group if group.with_title is None else group.with_title
+            # Its guess, and its neighbours'.
+            self._put(guesses[at])
+            self._put(guesses[at - 1] if at else 0.0)
+            self._put(guesses[at + 1] if at + 1 < count else 0.0)
+            self._put(_purity(good, text, max(at - 5, 0), at))
+            self._put(_purity(good, text, at + 1, min(at + 6, count)))
+            self._put(guesses[heading])
+            heading = at if self.runs[at].form == HEADING else heading
+            # How far the content has got.
+            self._put(good[at] / all_good)
+            self._put(all_good - good[at + 1])
+            self._put((good[at] - good[origin]) / all_good)
+            self._put(text[at] - text[origin] - good[at] + good[origin])
+            self._put(_distance(at, first, last))
+            # Its containers.
+            self._put((good[group.end] - good[group.start]) / all_good)
+            self._put(_purity(good, text, group.start, group.end))
+            self._put((text[group.end] - text[group.start]) / (group.end - group.start))
+            self._put(group.direct / most_direct)
+            self._put(group.outer_direct / most_direct)
+            self._put((good[outer.end] - good[outer.start]) / all_good)
+            self._put(_purity(good, text, outer.start, outer.end))
+            self._put(_purity(good, text, titled.start, titled.end))
+            self._put(place.good / top_place.good)
+            self._put(place.good / place.size)
+            # The containers that most likely are the content: by what they hold directly, and by all that they hold.
+            self._put(_distance(at, top.start, top.end))
+            self._put(_distance(at, best.start, best.end))
+            self._put(self.lineages[at].depth - top_depth)
+            self._put(self.lineages[at].names - self.lineages[(top.start + top.end) // 2].names)
+            # The page: an article has one such container, and a listing or a thread has many.
+            self._put(all_good)
+            self._put(all_good / text[count])
+            self._put(most_direct / all_good)
+            self._put(top.repeats)
+            self._put(top_place.good / all_good)
+            assert self.at == (at + 1) * WIDTH
+
+
+def sizes(runs: list[Run]) -> Floats:
+    """Return the running total of the runs' lengths. An ideograph says as much as three letters."""
+    totals = zeros(len(runs) + 1)
+    for at in range(len(runs)):
+        text = runs[at].text
+        totals[at + 1] = totals[at] + len(text) * (3 if "\u3040" <= text[len(text) // 2] <= "\ud7af" else 1)
+    return totals
+
+
+def is_wrapper(box: Box, text: Floats) -> bool:
+    return text[box.end] - text[box.start] > WRAPPER_SHARE * text[len(text) - 1]
+
+
+def ending(text: str) -> int:
+    """Return 1 after a sentence, 2 after a question, 3 after an introduction, -1 if it is cut short, or else 0."""
+    last = text[-1]
+    if last == "…" or text.endswith(("...", "…]")):
+        return -1
+    return 1 if last in '.!。！।"”»)' else 2 if last in "?？؟" else 3 if last in ":：" else 0
+
+
+def chance_of(vote: float) -> float:
+    power: float = exp(-max(-13.0, min(vote, 13.0)))
+    return 1 / (1 + power)
+
+
+def _tally(places: dict[int, Tally], key: int) -> Tally:
+    place = places.get(key)
+    if place is None:
+        places[key] = place = Tally.__new__(Tally)
+        place.count, place.size, place.linked = 0, 0.0, 0.0
+    place.count += 1
+    return place
+
+
+def _inside(box: Box, page: int, kind: int) -> int:
+    """Return 1 inside an element of a kind, -1 outside it, and 0 if the page has none."""
+    return 1 if box.within & 1 << kind else -1 if page & 1 << kind else 0
+
+
+def _purity(good: Floats, text: Floats, start: int, end: int) -> float:
+    return (good[end] - good[start]) / (text[end] - text[start]) if start < end else 0.0
+
+
+def _distance(at: int, start: int, end: int) -> int:
+    return at - start if at < start else at - end + 1 if at >= end else 0
+
+
+def _best_stretch(good: Floats, text: Floats, count: int) -> tuple[int, int]:
+    """Return the range of runs in which good text most outweighs the rest."""
+    start = first = last = 0
+    best = 0.0
+    for end in range(1, count + 1):
+        gain = 2 * (good[end] - good[start]) - (text[end] - text[start])
+        if gain <= 0:
+            start = end
+        elif gain > best:
+            best, first, last = gain, start, end
+    return first, last
+
+
+def _title_run(runs: list[Run], title: str) -> int:
+    """Find the heading that names the page: one that its title repeats, or else its first top heading."""
+    title = title.casefold()
+    found, best = -1, 0
+    for at in range(len(runs)):
+        run = runs[at]
+        if run.form == HEADING:
+            is_echo = len(run.text) > 8 and run.text[:40].casefold() in title
+            score = 3 * (run.box.kind == tags.H1 and not run.linked) + 2 * is_echo
+            score += 2 * (is_echo and 2 * len(run.text) > len(title))
+            if score > best:
+                found, best = at, score
+    if best < 3 and title:  # older pages have no headings
+        for at in range(len(runs)):
+            text = runs[at].text
+            if max(15, len(title) // 3) <= len(text) <= len(title) and not runs[at].linked and text.casefold() in title:
+                return at
+    return found
+
+
+def _lead_run(runs: list[Run], description: str) -> int:
+    """Find the run that the page's description was taken from."""
+    if len(description) >= 30:
+        start = description[:30]
+        for at in range(len(runs)):
+            if runs[at].form != HEADING and runs[at].text.startswith(start):
+                return at
+    return -1

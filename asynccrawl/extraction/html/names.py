@@ -1,0 +1,276 @@
+"""What an element's class, role and style say of it. The names are conventions of markup, and none is a site's."""
+
+import re
+
+from asynccrawl.extraction.html import tags
+from asynccrawl.extraction.html.nodes import AttributeSet, Node, attribute
+
+BOILERPLATE = 1 << 0  # never content
+UNSEEN = 1 << 1  # for screen readers only
+POPUP = 1 << 2  # a dialog or a tooltip
+HIDDEN = 1 << 3
+NARROW = 1 << 4  # hidden on a wide screen
+WIDE = 1 << 5  # shown on a wide screen, whatever hides it on others
+VARIANT = 1 << 6  # named for a screen size
+COLLAPSIBLE = 1 << 7
+TAB = 1 << 8
+SKIP = 1 << 9  # a link that skips part of the page
+NOTE = 1 << 10  # a footnote's mark
+CALLOUT = 1 << 11
+SEVERITY = 1 << 12  # named like a kind of callout
+STRUCK = 1 << 13
+BLOCK = 1 << 14  # shown on a line of its own
+FLEX = 1 << 15  # its children stand apart
+PREFORMATTED = 1 << 16
+CODE_NAME = 1 << 17
+LANGUAGE = 1 << 18  # may name a programming language
+LINE = 1 << 19  # of code
+GUTTER = 1 << 20  # line numbers
+COPY = 1 << 21
+DIFF = 1 << 22
+ADDED = 1 << 23
+REMOVED = 1 << 24
+FORMULA = 1 << 25
+GLYPHS = 1 << 26  # a formula as drawn, whose source is elsewhere
+NUMERATOR = 1 << 27
+GRID = 1 << 28
+HEAD = 1 << 29  # a grid's header
+EMOJI = 1 << 30
+DECORATIVE = 1 << 31  # hidden from screen readers
+CHECKBOX = 1 << 32
+MASKED = 1 << 33  # an email address that a script restores
+SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
+DROPDOWN = 1 << 34
+MENU = 1 << 35
+
+_WIDTHS = ("sm", "md", "lg", "xl")
+_DISPLAYS = (
+    "block",
+    "flex",
+    "grid",
+    "inline",
+    "inlineblock",
+    "inlineflex",
+    "table",
+    "tablecell",
+    "tablerow",
+    "contents",
+)
+# Whole classes, without their hyphens and underscores.
+_CLASSES = {
+    BOILERPLATE: """navbar navheader navfooter sitenav mainnav globalnav mainnavigation mainmenu dropdownmenu sitefooter
+        globalfooter breadcrumb breadcrumbs pagination cookiebanner cookiebar cookieconsent cookienotice cookiepopup
+        skiplink skiplinks skipnav skiptocontent mweditsection printfooter materialicons materialiconsoutlined
+        materialsymbolsoutlined linenodiv linenumbersrows linenumberswrapper copybtn copybutton srclink viewcodelink
+        footnotebackref reversefootnote mwcitebacklink hideme""",
+    UNSEEN: "sronly visuallyhidden screenreadertext screenreaderonly showforsr assistivetext elementinvisible",
+    POPUP: "modal tooltiptext tooltipcontent tooltipinner tooltipbody popover popovercontent tippybox ttc",
+    HIDDEN: "hidden hide dnone twhidden ishidden uhidden displaynone",
+    NARROW: """mobileonly onlymobile showonmobile showmobile visiblexs visiblexsblock visiblexsinline visiblephone
+        hideondesktop hidedesktop hiddendesktop desktophidden desktophide ishiddendesktop ishiddentablet hiddenlg
+        showforsmallonly hideforlarge hideformedium elementorhiddendesktop """
+    + " ".join([f"{width}:hidden d{width}none" for width in _WIDTHS]),
+    WIDE: " ".join([f"{width}:{each} d{width}{each}" for width in _WIDTHS for each in _DISPLAYS]),
+    STRUCK: "linethrough strike strikethrough textdecorationlinethrough",
+    BLOCK: "block dblock",
+    FLEX: "flex dflex inlineflex dinlineflex grid",
+    PREFORMATTED: "whitespacepre hljs",
+    CODE_NAME: "fragment cmcontent viewlines",
+    LINE: "line codeline tokenline cmline viewline ecline codemirrorline",
+    GUTTER: "lineno linenos linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
+    FORMULA: "math tex latex arithmatex equation formulainl formuladsp mathtex jsinlinemath jsdisplaymath",
+    GLYPHS: "katexhtml mathjaxpreview mathjaxdisplay mathjaxchtml mathjaxsvg mathjaxsvgdisplay",
+    SOURCE: "src",
+    NUMERATOR: "num numerator",
+    EMOJI: "emoji twemoji wpsmiley",
+}
+# Any word of a class or an id.
+_WORDS = {
+    VARIANT: "mobile desktop tablet",
+    COLLAPSIBLE: """accordion collapse collapsed collapsible faq faqs answer tab tabs tabbed tabcontent pane panel
+        toggle spoiler expand expandable more slide""",
+    SKIP: "skip jump",
+    NOTE: "footnote noteref fnref reference citation",
+    CALLOUT: "admonition callout alert notecard notice aside",
+    SEVERITY: "note tip hint info important warning caution danger attention",
+    CODE_NAME: "code codeblock highlight syntaxhighlighter",
+    LANGUAGE: "language lang highlight brush",
+    GUTTER: "ln lineno linenos linenumber gutter",
+    COPY: "copy",
+    DROPDOWN: "dropdown",
+    MENU: "menu",
+    DIFF: "diff line code",
+    ADDED: "add added addition inserted ins",
+    REMOVED: "remove removed deletion deleted del",
+    FORMULA: "math latex",
+    GRID: "table",
+    HEAD: "header",
+}
+_ROLE_FLAGS = {
+    POPUP: "dialog alertdialog tooltip",
+    BOILERPLATE: "doc-backlink",
+    COLLAPSIBLE: "tabpanel region",
+    TAB: "tab",
+    NOTE: "doc-noteref",
+    CALLOUT: "note",
+    CHECKBOX: "checkbox",
+}
+_ROLE_KINDS = {
+    tags.MAIN: "main",
+    tags.HEADER: "banner",
+    tags.ASIDE: "complementary",
+    tags.FOOTER: "contentinfo",
+    tags.NAV: "navigation search menu menubar toolbar",
+    tags.TABLE: "table",
+    tags.TR: "row",
+    tags.TD: "cell",
+    tags.TH: "columnheader rowheader",
+}
+_STYLES = {
+    HIDDEN: "display:none visibility:hidden",
+    BLOCK: "display:block display:table-row",
+    BLOCK | FLEX: "display:flex display:grid",
+    FLEX: "display:inline-flex",
+    STRUCK: "text-decoration:line-through text-decoration-line:line-through",
+    PREFORMATTED: "white-space:pre white-space:pre-wrap",
+    DECORATIVE: "user-select:none",
+}
+_LANGUAGE_NAME = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)")
+_LONGEST_NAME = 300
+_MOST_WORDS = 12
+_MOST_REMEMBERED = 20_000
+
+
+def _by_name(table: dict[int, str]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for value, names in table.items():
+        for name in names.split():
+            found[name] = found.get(name, 0) | value
+    return found
+
+
+_OF_CLASS: dict[str, int] = _by_name(_CLASSES)
+_OF_WORD: dict[str, int] = _by_name(_WORDS)
+_OF_ROLE: dict[str, int] = _by_name(_ROLE_FLAGS)
+_OF_STYLE: dict[str, int] = _by_name(_STYLES)
+_KIND_OF_ROLE: dict[str, int] = _by_name(_ROLE_KINDS)
+
+
+class Name:
+    """A class attribute or an id, taken apart."""
+
+    text: str
+    words: list[str]
+    flags: int
+    key: int  # a hash that is the same in every process, and leaves out digits
+    weight: float  # the model's, which it notes here
+    weighed_by: object
+
+    def __init__(self, text: str) -> None:
+        self.text, self.words, self.weighed_by = text, [], None
+        self.flags = self.key = 0
+        lowered = text.lower()
+        start = at = 0
+        was_lower = False
+        for character in text:
+            is_lower = "a" <= character <= "z"
+            if not is_lower:
+                is_upper = "A" <= character <= "Z"
+                if was_lower or not is_upper:
+                    self._add_word(lowered, start, at)
+                    start = at if is_upper else at + 1
+            if character > "9":
+                self.key = (self.key * 31 + ord(character)) & 0xFFFFFFF
+            was_lower, at = is_lower, at + 1
+        self._add_word(lowered, start, at)
+        for each in lowered.replace("-", "").replace("_", "").split():
+            self.flags |= _OF_CLASS.get(each, 0)
+
+    def _add_word(self, text: str, start: int, end: int) -> None:
+        if end - start > 1 and len(self.words) < _MOST_WORDS:
+            word = text[start:end]
+            self.words.append(word)
+            self.flags |= _OF_WORD.get(word, 0)
+
+    def language(self) -> str:
+        found = _LANGUAGE_NAME.search(self.text) if self.flags & LANGUAGE else None
+        return found[1] if found else ""
+
+
+NAMELESS: Name = Name("")
+_NAMES: dict[str, Name] = {}  # a site uses the same few on every page
+
+
+def name_of(text: str) -> Name:
+    name = _NAMES.get(text)
+    if name is None:
+        name = Name(text[:_LONGEST_NAME])
+        if len(_NAMES) >= _MOST_REMEMBERED:
+            _NAMES.clear()
+        if len(text) <= _LONGEST_NAME:
+            _NAMES[text] = name
+    return name
+
+
+def class_of(node: Node) -> Name:
+    return name_of(attribute(node, "class"))
+
+
+TELLING: AttributeSet = AttributeSet(
+    [
+        "class",
+        "id",
+        "itemprop",
+        "role",
+        "style",
+        "hidden",
+        "aria-hidden",
+        "popover",
+        "data-cfemail",
+        "data-toggle",
+        "data-bs-toggle",
+    ]
+)
+HAS_CLASS = 1 << 0
+HAS_ID = 1 << 1
+HAS_ITEMPROP = 1 << 2
+HAS_ROLE = 1 << 3
+HAS_STYLE = 1 << 4
+HAS_HIDDEN = 1 << 5
+HAS_ARIA_HIDDEN = 1 << 6
+HAS_POPOVER = 1 << 7
+HAS_MASK = 1 << 8
+HAS_TOGGLE = 1 << 9
+HAS_BS_TOGGLE = 1 << 10
+
+
+def other_flags(node: Node, present: int) -> int:
+    """Return the flags that do not come from the class. `present` is from `TELLING`."""
+    flags = 0
+    if present & HAS_ROLE:
+        flags |= _OF_ROLE.get(attribute(node, "role"), 0)
+    if present & HAS_STYLE:
+        style = attribute(node, "style")[:_LONGEST_NAME].replace(" ", "").replace("!important", "").lower()
+        for declaration in style.split(";"):
+            flags |= _OF_STYLE.get(declaration.strip(), 0)
+    if present & HAS_HIDDEN:
+        flags |= COLLAPSIBLE if attribute(node, "hidden") == "until-found" else HIDDEN
+    if present & HAS_ARIA_HIDDEN and attribute(node, "aria-hidden") == "true":
+        flags |= DECORATIVE
+    if present & HAS_POPOVER:
+        flags |= POPUP
+    if present & HAS_MASK:
+        flags |= MASKED
+    if present & (HAS_TOGGLE | HAS_BS_TOGGLE):
+        toggle = attribute(node, "data-toggle") or attribute(node, "data-bs-toggle")
+        flags |= TAB if toggle in ("tab", "pill") else COLLAPSIBLE if toggle == "collapse" else 0
+    return flags
+
+
+def flags_of(node: Node) -> int:
+    present = TELLING.on(node)
+    return (class_of(node).flags if present & HAS_CLASS else 0) | other_flags(node, present)
+
+
+def kind_by_role(node: Node, kind: int) -> int:
+    return _KIND_OF_ROLE.get(attribute(node, "role"), kind)

@@ -1,0 +1,173 @@
+"""The text says what a browser shows, and no fact changes on the way."""
+
+import pytest
+
+MASKED = "2a" + bytes(byte ^ 0x2A for byte in b"ann@hive.test").hex()
+
+
+def middle(document):
+    return document.text.partition("In autumn")[2].partition("closely.")[2].partition("In winter")[0].strip()
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>Now <del>90 €</del> <ins>65 €</ins> a jar.", "Now ~~90 €~~ 65 € a jar."),
+        ("<p>Now <span style='text-decoration: line-through'>90</span>65 a jar.", "Now ~~90~~ 65 a jar."),
+        ("<del><p>It was so.<p>And so.</p></del>", "~~It was so.~~\n\n~~And so.~~"),
+        (
+            "<ul><li><input type=checkbox disabled checked> Fed<li><input type=checkbox disabled>Moved</ul>",
+            "- [x] Fed\n- [ ] Moved",
+        ),
+        ("<p>It holds 500<sup><a href=#n>1</a></sup> bees.", "It holds 500[1] bees."),
+        ("<p>It holds 500<a href=#n><sup>1</sup></a> bees.", "It holds 500[1] bees."),
+        ("<p>It holds 500<a role=doc-noteref href=#n>1</a> bees.", "It holds 500[1] bees."),
+        ("<p>It holds 500<sup class=reference><a href=#n>[1]</a></sup> bees.", "It holds 500[1] bees."),
+        ("<p>So 2<sup>n+1</sup> is (a+b)<sup>2</sup>3 or so.", "So 2^(n+1) is (a+b)^2 3 or so."),
+        ("<p>So H<sub>2</sub>O, 101<sub>2</sub> and log<sub>2</sub>8.", "So H2O, 101_2 and log_2 8."),
+        ("<p>Add 1<sup>1</sup>⁄<sub>2</sub> cups of it.", "Add 1 1⁄2 cups of it."),
+        ("<p>He said <q>wait</q> and left.", "He said “wait” and left."),
+        ("<p style='display:flex'><span>100</span><span>500</span></p>", "100 500"),
+        ("<ol reversed><li>Two<li>One</ol>", "2. Two\n1. One"),
+        (f"<p>Write to <span data-cfemail={MASKED}>[email protected]</span> now.", "Write to ann@hive.test now."),
+        (
+            "<div class='admonition warning'><p>Mind the lid<p>It is heavy.</div>",
+            "Warning: Mind the lid\n\nIt is heavy.",
+        ),
+        ("<div class='alert alert-danger'><p>Danger<p>They sting.</div>", "Danger\n\nThey sting."),
+    ],
+)
+def test_facts(within, markup, text):
+    assert middle(within(markup)) == text
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "<math><mfrac><mi>a</mi><mi>b</mi></mfrac></math>",
+        r"<math alttext='{\displaystyle \frac{a}{b}}'><mi>a</mi></math>",
+        r"<span class=MathJax_Preview>ab</span><script type='math/tex'>\frac{a}{b}</script>",
+        r"<span class='math notranslate'>\(\frac{a}{b}\)</span>",
+        r"<img class=formulaInl alt='$\frac{a}{b}$' src=f.png>",
+        "<img src='/latex.php?latex=%5Cfrac{a}{b}&amp;s=0'>",
+        "<mjx-container><svg></svg><mjx-assistive-mml><math><mfrac><mi>a</mi><mi>b</mi></mfrac></math>"
+        "</mjx-assistive-mml></mjx-container>",
+        r"<span style='display:none'><math alttext='\frac{a}{b}'></math></span><img class=math alt='\frac{a}{b}'>",
+    ],
+)
+def test_formulas(within, formula):
+    document = within(f"<p>The ratio {formula} stays the same.")
+    assert middle(document) == r"The ratio \frac{a}{b} stays the same."
+    assert r"ratio $`\frac{a}{b}`$ stays" in document.markdown
+
+
+@pytest.mark.parametrize(
+    ("markup", "code"),
+    [
+        (
+            "<pre><span class=line>a</span>\n<span class='line diff remove'>b</span>\n"
+            "<span class='line diff add'>c</span></pre>",
+            "a\n- b\n+ c",
+        ),
+        ("<pre><span class='token deleted line'>-b\n</span><ins>c</ins></pre>", "-b\n+ c"),
+        (
+            "<div class=fragment><div class=line><span class=lineno> 1</span>a</div>\n<div class=line></div>\n"
+            "<div class=line><span class=lineno> 3</span>  b</div><div class=ttc>A tooltip</div></div>",
+            "a\n\n  b",
+        ),
+        (
+            "<table>\n<tr>\n<td class=lines-num></td>\n<td class=lines-code>a\n</td></tr>\n"
+            "<tr><td class=lines-num>2<td class=lines-code>  b</table>",
+            "a\n  b",
+        ),
+        (
+            "<pre><span style=display:flex><span style=user-select:none>1</span>a</span>"
+            "<span class=block> b</span></pre>",
+            "a\n b",
+        ),
+    ],
+)
+def test_lines_of_code(within, markup, code):
+    assert middle(within(markup)) == f"```\n{code}\n```"
+
+
+PANELS = "<div role=tabpanel id=a><pre>apt get</pre></div><div role=tabpanel id=b hidden><pre>brew get</pre></div>"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<div><button role=tab aria-controls=a>Linux</button>"
+        f"<button role=tab aria-controls=b>Mac</button></div>{PANELS}",
+        f"<div><ul role=tablist><li role=tab>Linux<li role=tab>Mac</ul><div>{PANELS}</div></div>",
+        f"<nav><ul><li><a data-toggle=tab href=#a>Linux</a><li><a data-toggle=tab href=#b>Mac</a></ul></nav>{PANELS}",
+        f"<div><div><input id=x><label for=x>Linux</label>"
+        f"<input id=y><label for=y>Mac</label></div><div>{PANELS}</div></div>",
+        "<div><input id=x><label for=x>Linux</label><div><pre>apt get</pre></div>"
+        "<input id=y><label for=y>Mac</label><div><pre>brew get</pre></div></div>",
+    ],
+)
+def test_a_tab_s_title_stays_with_its_panel(within, markup):
+    assert middle(within(markup)) == "Linux\n\n```\napt get\n```\n\nMac\n\n```\nbrew get\n```"
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<dialog><p>Delete this hive for good?</dialog>",
+        "<div class='ui modal'><p>Delete this hive for good?</div>",
+        "<div role=dialog><p>Delete this hive for good?</div>",
+        "<div popover><p>Delete this hive for good?</div>",
+        "<p hidden>Your message was sent.</p>",
+        "<span role=tooltip>Click to copy</span>",
+        "<span style='display: none !important'>Copied</span>",
+        "<a href=#content>Jump to navigation</a>",
+        "<p class='d-md-none'>Smoke calms the bees.</p>",
+        "<p class='md:hidden'>Smoke calms them.</p>",
+        "<p class=note-mobile>Smoke calms the bees.</p>",
+        "<div class='source hidden'>Smoke **calms** the bees.</div>",
+    ],
+)
+def test_what_a_browser_would_not_show_is_left_out(within, unseen):
+    assert middle(within(f"<p class='hidden md:block'>Smoke calms the bees.</p>{unseen}")) == "Smoke calms the bees."
+
+
+def test_streamed_sections_take_their_places(read, head, prose):
+    def boundary(number):
+        return f'<!--$?--><template id="B:{number}"></template><p>Loading</p><!--$--><p>Wait</p><!--/$--><!--/$-->'
+
+    late = (
+        f'<div hidden id="S:0"><p>First comes the smoke.</p>{boundary(1)}<template id="P:2"></template></div>'
+        '<div hidden id="S:2"><p>Last come the frames.</p></div><div hidden id="S:1"><p>Then comes the lid.</p></div>'
+    )
+    document = read(f"{head}<main>{prose(boundary(0))}</main>{late}")
+    assert middle(document) == "First comes the smoke.\n\nThen comes the lid.\n\nLast come the frames."
+
+
+def test_slots_are_filled(within):
+    inner = "<x-b><template shadowrootmode=open>(<slot></slot>)</template><slot name=unit>bees</slot></x-b>"
+    card = (
+        f"<x-a><template shadowrootmode=open><p>It holds <slot name=n>no</slot> {inner} in all.</p></template>"
+        "<b slot=n>900</b><i>unassigned</i></x-a>"
+    )
+    assert middle(within(card)) == "It holds 900 (bees) in all."
+
+
+def test_targets_are_absolute_and_safe(within):
+    markdown = within(
+        "<p>See <a href='../a b'>this</a>, <a href='#x'>that</a>, <a href='java&#10;script:f()'>none</a>, "
+        "<a href='//ann:secret@h.test/'>one</a> and <img src='data:image/png,x' alt=no>"
+        "<img src='data:,' data-src=/i.png alt='a [hive]'><img src=/pixel width=1> for all of the details."
+    ).markdown
+    assert (
+        "See [this](https://site.test/docs/a%20b), [that](https://site.test/docs/v2/page.html#x), none, "
+        r"[one](https://h.test/) and ![a \[hive\]](https://site.test/i.png) for all"
+    ) in markdown
+
+
+def test_a_new_target_changes_the_document_but_not_the_paragraph(prose):
+    from asynccrawl import extract
+
+    old, new = (extract(prose(f"<p>Read <a href=/{n}>the notes</a> first."), "text/html", "http://h/") for n in "ab")
+    assert [each.id for each in old.paragraphs] == [each.id for each in new.paragraphs]
+    assert old.content_hash != new.content_hash
