@@ -105,7 +105,7 @@ class _Thread:
 
     def connection(self) -> Connection:
         if self._db is None:
-            self._db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
             # FULL: a cursor that a consumer has seen must never be given out again, even after a power cut.
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute(f"PRAGMA cache_size = -{self._cache_kib}")
