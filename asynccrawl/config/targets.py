@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store.sources import StoredSource
 
-Known = Mapping[str, Layers]
 Choice = tuple[Layers, Layer]
 """A source, and what the target itself says of it."""
 
@@ -27,6 +26,18 @@ _PATH = re.compile(r"[./~\\]|[A-Za-z]:[\\/]")
 _DOMAIN = re.compile(r"([^\s/\\:.]+\.)+([^\W\d_]{2,}|xn--[\w-]+)\.?(?=[/?#]|$)")
 _SERVER = re.compile(r"(localhost|\d+(\.\d+){3}|\[.*\]|[^\s/]+:\d+)(?=[/?#]|$)", re.IGNORECASE)
 _PASSWORD = re.compile(r"[^/\\]*:[^/\\]*@")
+
+
+class Known(dict[str, Layers]):
+    """The declared and the stored sources, by name."""
+
+    @cached_property
+    def by_address(self) -> dict[str, list[Layers]]:
+        found: dict[str, list[Layers]] = {}
+        for layers in self.values():
+            for identity in set(map(_identity, _addresses(layers))):
+                found.setdefault(identity, []).append(layers)
+        return found
 
 
 def resolve(
@@ -91,7 +102,7 @@ def _known(config: Config, stored: Sequence[StoredSource]) -> Known:
         name: Layers(name, source.type, source, config.keys[name], rows.pop(name, None))
         for name, source in config.sources.items()
     }
-    return known | {name: Layers(name, row.type, stored=row) for name, row in rows.items()}
+    return Known(known | {name: Layers(name, row.type, stored=row) for name, row in rows.items()})
 
 
 def _choose(target: str, name: str, known: Known) -> Choice:
@@ -121,7 +132,7 @@ def _choose(target: str, name: str, known: Known) -> Choice:
         raise UsageError(f"there is no source or folder named {target!r}{hint}")
     layers, given = _website(target, name, known)
     host = domain[0].lower().removeprefix("www.")
-    others = [each for each in known if each.partition("/")[0] != host]
+    others = (each for each in known if each.partition("/")[0] != host)
     if layers.name not in known and not name and (hint := suggestion(target, others, 0.9)):
         raise UsageError(f"there is no source named {target!r}{hint} To crawl that site, say https://{target}")
     return layers, given
@@ -129,7 +140,7 @@ def _choose(target: str, name: str, known: Known) -> Choice:
 
 def _website(target: str, name: str, known: Known) -> Choice:
     site = Website(target)
-    having = [each for each in known.values() if site.name in map(_identity, _addresses(each))]
+    having = known.by_address.get(site.name, [])
     layers = _among(having, target, name, site.name) or known.get(name or site.name)
     if layers is None:
         return Layers(name or site.name, "website"), {"url": site.url}
@@ -186,7 +197,6 @@ def _addresses(layers: Layers) -> list[str]:
     return [home, state.start] if state and state.start and state.given in (home, None) else [home]
 
 
-@cache  # each target is compared with each source
 def _identity(url: str) -> str:
     """The same for every spelling of a start URL: with or without `www.`, TLS or a last slash."""
     return Website(url).name
