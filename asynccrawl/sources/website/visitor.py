@@ -83,7 +83,7 @@ class WebsiteVisitor(Visitor):
         self._site = Site(urls.origin(self._start.url), ignored=tuple(settings.ignore_parameters))
         self._routed = self._site.routed
         self._scope = scope = self._new_scope()
-        context.resources.callback(lambda: scope.advice and context.warn(scope.advice))  # however the run ends
+        context.resources.callback(self._advise)  # however the run ends
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
         options = PageOptions(settings.name, self._site, settings.extraction, *choices)
@@ -94,6 +94,10 @@ class WebsiteVisitor(Visitor):
             from asynccrawl.sources.website.media.recordings import Recordings
 
             self._recordings = Recordings(settings, context, self._fetcher, scope, options)
+
+    def _advise(self) -> None:
+        if advice := self._scope.advice:
+            self.context.warn(advice)
 
     async def _find_start(self) -> Start:
         return await resolve_start(self.settings, self._fetcher, self.context)
@@ -212,7 +216,7 @@ class WebsiteVisitor(Visitor):
     async def _sitemaps_of(self, url: str) -> Children:
         rules, before = await self._fetcher.rules(url), self._state.sitemaps.pop(urls.host(url), [])
         if named := rules.sitemaps or ([] if rules.is_certain else before):
-            self._state.sitemaps[urls.host(url)] = named
+            self._state.sitemaps[urls.host(url)] = list(named)
         joined = (urls.join(url, each) for each in (*named, "/sitemap.xml"))
         found = (self._site.locate(each) for each in joined if each and not each.endswith("/robots.txt"))
         return Children(Edge.ALIAS, "sitemap", {SITEMAP_PREFIX + key: url for key, url in found})
