@@ -19,7 +19,8 @@ from asynccrawl.net import access, urls
 from asynccrawl.sources.settings import Source
 
 _FILE_NAME = re.compile(
-    r"[./~\\].*|[a-z]:[\\/].*|[^/]*\.(pdf|docx?|xls[xm]?|pp[ts]x?|[ct]sv|txt|md|json|x?html?|mp[34]|wav)", re.IGNORECASE
+    r"[./~\\].*|[a-z]:[\\/].*|[^/]*\.(pdf|docx?|xls[xm]?|pp[ts]x?|od[tsp]|rtf|epub|[ct]sv|txt|md|json|x?html?|mp[34]|wav)",
+    re.IGNORECASE,
 )
 _SERVER = re.compile(r"(localhost|[^/\s]*[.:][^/\s]*)(/.*)?")
 

@@ -250,6 +250,16 @@ def test_right_to_left_text_is_in_logical_order():
 
 
 @pytest.mark.parametrize(
+    ("clusters", "typed"),
+    [(["कि", "ता", "ब", "", "में"], "किताब में"), (["م", "لا", "س", "", "م", "ت", "ي"], "يتم سلام")],
+)
+def test_glyphs_that_are_spelled_out_one_by_one_make_whole_words(clusters, typed):
+    span = "/Span << /ActualText <FEFF{}> >> BDC {} EMC ".format
+    drawn = (span(text.encode("utf-16-be").hex(), lines(["H"], 72 + 7 * n)) for n, text in enumerate(clusters) if text)
+    assert extract(pdf("".join(drawn))).text == typed
+
+
+@pytest.mark.parametrize(
     ("seen", "typed"),
     [
         ("oﬃce", "office"),
