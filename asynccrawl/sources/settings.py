@@ -6,6 +6,8 @@ import re
 from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import date
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, get_args
@@ -184,6 +186,8 @@ def _plain(value: object, otherwise: Callable[[object], object]) -> object:
     match value:
         case None | bool() | int() | float() | str():
             return value
+        case date() | Enum():
+            return str(value)
         case Path():
             return str(value.absolute())
         case Secret(env=str(env)):
