@@ -25,13 +25,14 @@ http {
         application/json json; application/pdf pdf; image/png png; image/gif gif; image/svg+xml svg;
     }
     default_type application/octet-stream;
+    gzip_static on;
     sendfile on;
     tcp_nopush on;
     keepalive_requests 1000000;
     log_format fields '$msec\t$status\t$body_bytes_sent\t$sent_http_content_type\t$request_uri';
     access_log access.log fields;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server { listen 127.0.0.1:%d; root "%s"; }
+    server { listen 127.0.0.1:%d %s; root "%s"; }
 }
 """
 
@@ -74,18 +75,20 @@ class Server:
 
 
 @contextmanager
-def serve(root: Path) -> Iterator[Server]:
+def serve(root: Path, certificate: Path | None = None) -> Iterator[Server]:
+    """With a file that holds a certificate and its key, over TLS."""
+    tls = f'ssl; ssl_certificate "{certificate}"; ssl_certificate_key "{certificate}"' if certificate else ""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         sys.exit("The benchmarks need nginx: apt-get install nginx-light")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as prefix:
-        Path(prefix, "nginx.conf").write_text(CONFIG % (port, root.resolve()))
+        Path(prefix, "nginx.conf").write_text(CONFIG % (port, tls, root.resolve()))
         with subprocess.Popen([program, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"]) as process:
             try:
                 _wait_for(port, process)
-                yield Server(f"http://127.0.0.1:{port}", Path(prefix, "access.log"))
+                yield Server(f"http{'s' if tls else ''}://127.0.0.1:{port}", Path(prefix, "access.log"))
             finally:
                 process.terminate()
 
