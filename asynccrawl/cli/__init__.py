@@ -37,6 +37,8 @@ COMMANDS = {
     "search": ("search", "Find the paragraphs that answer a query"),
     "push": ("push", "Deliver the changes to the sinks"),
     "serve": ("serve", "Open the web console"),
+    "api": ("api", "Serve Firecrawl's HTTP API"),
+    "mcp": ("mcp", "Serve an assistant over the Model Context Protocol"),
 }
 
 _BROKEN_PIPE = 141  # what a shell reports of any program whose reader has left

@@ -133,3 +133,25 @@ def _quantity(text: str, units: Mapping[str, float], wanted: str) -> float:
     if not found or found[2] not in units or (value := float(found[1]) * units[found[2]]) > _LARGEST:
         raise ArgumentTypeError(f"takes {wanted}")
     return value
+
+
+def add_address(parser: ArgumentParser, port: int) -> None:
+    add = parser.add_argument
+    add("--port", type=_port, default=port, metavar="N", help=f"0 for any free one (default: {port})")
+    add("--host", type=_host, default="127.0.0.1", help="the address or name to listen on (default: 127.0.0.1)")
+
+
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or host.startswith("127.")
+
+
+def _port(text: str) -> int:
+    if (port := whole(text)) > 65_535:
+        raise ArgumentTypeError(f"takes a number up to 65535, not {port}")
+    return port
+
+
+def _host(text: str) -> str:
+    if not (host := text.strip().strip("[]")):
+        raise ArgumentTypeError("cannot be empty; 0.0.0.0 means every address")
+    return host

@@ -103,7 +103,7 @@ def _details(annotation: Any, rules: Setting, default: Any) -> dict[str, Any]:
         parse: Callable[[str], object] = partial(_whole, least=int(rules.least or 0), optional=NoneType in options)
         details["help"] += "; 'none' lifts the limit" * (NoneType in options and rules.group != "run")
     elif Secret in options and form not in _PARSERS:
-        parse = _secret
+        parse = secret
     else:
         parse = _PARSERS.get(form) or (float if form == "N" else _optional if NoneType in options else str)
     return details | {"type": parse, "metavar": form}
@@ -133,7 +133,7 @@ def _file(text: str) -> str | None:
     return str(path(text).absolute()) if text else None
 
 
-def _secret(text: str) -> Secret | str | None:
+def secret(text: str) -> Secret | str | None:
     kind, _, name = text.partition(":")
     if kind == "env":
         return _variable(name)
@@ -165,13 +165,13 @@ def _header(text: str) -> tuple[str, Secret | str | None] | None:
     if not text:
         return None
     name, value = _pair(text, ":", "'NAME: VALUE'")
-    return name, _secret(value)
+    return name, secret(value)
 
 
 def _cookies(text: str) -> list[tuple[str, Secret | str | None]]:
     """One cookie, or a whole Cookie header as a browser shows it."""
     pairs = [_pair(each, "=", "NAME=VALUE") for each in text.split(";") if each.strip()]
-    return [(name, _secret(value)) for name, value in pairs]
+    return [(name, secret(value)) for name, value in pairs]
 
 
 def _field(text: str) -> tuple[str, str] | None:

@@ -1,7 +1,6 @@
 """The console's HTTP server: the page's files, and the calls that it makes."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -19,6 +18,7 @@ from asynccrawl.console.jobs import Jobs
 from asynccrawl.console.watch import Watch
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import CrawlError, UsageError
+from asynccrawl.net.listening import listening
 from asynccrawl.net.secrets import redact
 from asynccrawl.store.database import Store
 
@@ -39,19 +39,7 @@ async def serve(crawler: Crawler, config: Config, *, host: str = "127.0.0.1", po
         resources.push_async_callback(api.crawls.close)
         resources.push_async_callback(api.jobs.close)
 
-        runner = web.AppRunner(_application(api, access), access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        resources.push_async_callback(runner.cleanup)
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except (OSError, UnicodeError) as error:
-            raise UsageError(f"cannot listen on {host}, port {port}: {_cause(error)}") from None
-        yield access.url(runner.addresses[0][1])
-
-
-def _cause(error: Exception) -> str:
-    number = getattr(error, "errno", None) or 0
-    return f"{os.strerror(number).lower()}; choose another with --port or --host" if number > 0 else "no such host"
+        yield access.url(await resources.enter_async_context(listening(_application(api, access), host, port)))
 
 
 def _application(api: Api, access: Access) -> web.Application:

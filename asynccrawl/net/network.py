@@ -6,7 +6,9 @@ from time import monotonic
 from aiohttp import ThreadedResolver
 from aiohttp.abc import AbstractResolver
 
+from asynccrawl.errors import NodeError
 from asynccrawl.net import urls
+from asynccrawl.net.guard import Guard, PrivateAddress
 from asynccrawl.net.sockets import Sockets
 from asynccrawl.net.throttle import Host, RateLimiter
 
@@ -26,6 +28,15 @@ class Network:
             self._forget_idle()
         host = urls.host(url)
         return self._limiters[urls.site(host)], self._hosts[host.removeprefix("www.")]
+
+    async def refuse_private(self, url: str) -> None:
+        """Raise PrivateAddress now, for a caller who would otherwise learn of it later. Each request is checked too."""
+        try:
+            await Guard(self.resolver, public_only=True).check(urls.hostname(url))
+        except PrivateAddress:
+            raise
+        except (NodeError, UnicodeError):
+            pass  # the request itself says why the name does not resolve
 
     def _forget_idle(self) -> None:
         """A server meets new hosts without end. One that is idle, and asked for no pause, starts afresh."""

@@ -109,6 +109,11 @@ class Index:
         hits.mode, hits.fallback = "keywords" if not embedded else "hybrid" if mode == "auto" else mode, fallback
         return hits
 
+    async def readable(self, identities: Names = ()) -> dict[str, int]:
+        """Count, by source, the documents that a search with these identities could find."""
+        await self.update()
+        return await self._file.read(Scope(identities=several(identities)).count)
+
     async def train(
         self,
         embedding: Embedding | None = None,

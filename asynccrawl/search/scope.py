@@ -50,6 +50,11 @@ class Scope:
             parameters += (facet_lines([pair]) for pair in choices)
         return " AND ".join(tests), parameters
 
+    def count(self, db: Connection) -> dict[str, int]:
+        """How many documents of each source it takes in."""
+        test, parameters = self.condition(db)
+        return dict(db.execute(f"SELECT source, count(*) FROM documents WHERE {test} GROUP BY source", parameters))
+
 
 def several(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """One string is one name, never a list of letters."""

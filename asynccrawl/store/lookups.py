@@ -6,8 +6,10 @@ from contextlib import closing
 from asynccrawl.model import Reason, State, Value
 from asynccrawl.store import bulk, families, graph
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import ROOT
+from asynccrawl.store.outcomes import ROOT, Edge
 from asynccrawl.store.sources import STALE, StoredSource
+
+_MOST_HOPS = 10
 
 
 class NodeStatus(Value, frozen=True):
@@ -129,3 +131,33 @@ def last_runs(db: Connection) -> dict[str, int]:
     """Return the id of each source's latest run, or 0, by its name."""
     query = "SELECT name, (SELECT coalesce(max(id), 0) FROM runs WHERE source = sources.id) FROM sources"
     return dict(db.execute(query))
+
+
+def pages_met(db: Connection, source: int) -> Iterator[tuple[str, str]]:
+    """Yield the key and URL of each page that is waiting, discovered or read."""
+    query = """SELECT key, url FROM nodes NOT INDEXED WHERE source = ? AND kind NOT IN ('root', 'sitemap')
+               AND (pending OR state IN ('discovered', 'crawled')) ORDER BY id"""
+    with closing(db.execute(query, (source,))) as rows:
+        yield from rows
+
+
+def pages_lost(db: Connection, source: int, reasons: Iterable[Reason]) -> list[tuple[str, Reason, str]]:
+    """Return the URL, reason and detail of each page that failed, or was skipped for one of these reasons."""
+    rows = db.execute(
+        f"""SELECT url, reason, coalesce(detail, '') FROM nodes NOT INDEXED
+            WHERE source = ? AND kind NOT IN ('root', 'sitemap') AND (state = 'failed' OR reason {bulk.AMONG})""",
+        (source, bulk.listed(reasons)),
+    )
+    return [(url, Reason(reason), detail) for url, reason, detail in rows]
+
+
+def standing_for(db: Connection, node: int) -> int:
+    """Return the node whose document is published for this one: its own, its redirect's or its original's."""
+    for _ in range(_MOST_HOPS):
+        if row := db.execute("SELECT coalesce(duplicate_of, node) FROM documents WHERE node = ?", (node,)).fetchone():
+            return int(row[0])
+        aliases = [targets[0] for _, edge, targets in graph.edges_of(db, [node]) if edge == Edge.ALIAS and targets]
+        if not aliases:
+            break
+        node = aliases[0]
+    return node

@@ -71,6 +71,10 @@ def compress(data: bytes) -> bytes:
     return bytes(_compressor.compress(data, _compressor.FLUSH_FRAME))
 
 
+def decompress(data: bytes) -> bytes:
+    return bytes(zstd.decompress(data))
+
+
 def pack(document: Document, canonical: str | None = None, text: str | None = None) -> Record:
     """`text` is the document's, from a caller that has it already."""
     metadata = msgspec.json.decode(msgspec.json.encode(document.metadata, order="sorted"))

@@ -1,0 +1,1 @@
+"""Firecrawl's v2 HTTP API, served by a `Crawler`."""

@@ -1,0 +1,28 @@
+"""`mcp`."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import AsyncExitStack
+from importlib.util import find_spec
+
+from asynccrawl.cli.arguments import Handler
+from asynccrawl.crawler import Crawler
+from asynccrawl.errors import MissingExtra
+from asynccrawl.mcp.tools import Tools
+
+
+def mcp_command(parser: ArgumentParser) -> Handler:
+    add = parser.add_argument
+    add("--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups")
+    add("--allow-crawl", action="store_true", help="let the assistant crawl sites into the database")
+    add("--allow-private", action="store_true", help="let the assistant name private addresses")
+    return _mcp
+
+
+async def _mcp(args: Namespace) -> None:
+    if not find_spec("mcp"):
+        raise MissingExtra("mcp", "the MCP server")
+    from asynccrawl.mcp.server import server
+
+    async with Crawler() as crawler, AsyncExitStack() as resources:
+        tools = Tools(crawler, args.db, resources, args.identities or (), public_only=not args.allow_private)
+        await server(tools, allow_crawl=args.allow_crawl).run_stdio_async()
