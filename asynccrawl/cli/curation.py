@@ -15,6 +15,7 @@ from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import node_in, owners_of, source_named
 from asynccrawl.model import Report
 from asynccrawl.sources.connectors.folder import typed_rule
+from asynccrawl.sources.patterns import rule_for
 from asynccrawl.store import sources
 from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Connection, Store
@@ -62,7 +63,9 @@ async def _exclude(args: Namespace) -> None:
         elif report.skipped:
             note(f"{report.source}: {report.skipped:,} excluded, {counted(report.deleted, 'document')} deleted.")
         else:
-            warn(f"{report.source}: the exclusion is saved, but matches nothing new; a whole branch is '/branch/*'")
+            note(f"{report.source}: the exclusion is saved, but matches nothing new.")
+        for warning in report.warnings:
+            warn(warning)
 
 
 async def _prune(args: Namespace) -> None:
@@ -117,7 +120,7 @@ def _as_rule(db: Connection, source: StoredSource, pattern: str) -> str:
     """A file's path, or a node's URL, stands for its id."""
     node = None if curation.site_of(source) or "*" in pattern else node_in(db, source, pattern)
     if key := node and statuses(db, [node])[node].key:
-        return key
+        return rule_for(key)
     return typed_rule(Path(source.settings["path"]), pattern) if source.type == "folder" else pattern
 
 
@@ -135,4 +138,5 @@ def _together(reports: Sequence[Report]) -> Report:
         return reports[0]
     counts = {name: sum(getattr(each, name) for each in reports) for name in ("deleted", "skipped", "discovered")}
     deletions = tuple(deletion for each in reports for deletion in each.deletions)
-    return Report(status="complete", deletions=deletions, sources=tuple(reports)).replace(**counts)
+    warnings = tuple(warning for each in reports for warning in each.warnings)
+    return Report(status="complete", deletions=deletions, warnings=warnings, sources=tuple(reports)).replace(**counts)

@@ -115,6 +115,8 @@ def _source(source: SourceStatus, args: Namespace) -> Iterator[str]:
     if source.stale:
         yield f"  To see what is stale: {command(args, 'tree', source.name, '--outcome', 'stale')}"
         yield f"  To delete it: {command(args, 'prune', source.name)}"
+    if source.unfinished:
+        yield f"  The last crawl did not finish. To go on: {command(args, 'crawl', source.name, config=True)}"
     if source.discovered:
         yield f"  To read what was discovered: {command(args, 'extract', source.name, config=True)}"
 

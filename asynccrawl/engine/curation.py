@@ -1,18 +1,45 @@
 """A source's include and exclude rules, applied to what is stored."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
-from asynccrawl.model import Report
+from asynccrawl.model import Reason, Report, Value
 from asynccrawl.net import urls
 from asynccrawl.sources.patterns import Patterns
-from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.site import Site, host_of
 from asynccrawl.store import curation, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import StoredSource
 
 _RULES_CHECKED = 50
+_SEVERAL = re.compile(r"[\s,;]\s*(/|https?://)")
+
+
+class RuleResult(Value, frozen=True):
+    """What came of one entry of a list to exclude or restore."""
+
+    rule: str
+    matches: int = 0
+    """How many nodes it newly excludes or frees, without those that they lead to."""
+    problem: str | None = None
+    """Why it does not do what was asked."""
+    may_match_later: bool = False
+    """Its only fault is that the crawl has met nothing like it."""
+
+
+class Curated(Value, frozen=True):
+    report: Report
+    results: tuple[RuleResult, ...]
+
+    def with_warnings(self) -> Report:
+        problems = (f"{each.rule}: {each.problem}" for each in self.results if each.problem)
+        return self.report.replace(warnings=tuple(problems))
 
 
 def site_of(source: StoredSource) -> Site | None:
@@ -33,28 +60,104 @@ def keep_family(db: Connection, name: str, family: str) -> None:
 
 
 def exclude(db: Connection, name: str, patterns: Sequence[str]) -> Report:
-    source, patterns = sources.named(db, name), [pattern.strip() for pattern in patterns]
-    if not all(patterns):
-        raise UsageError("an exclusion cannot be empty")
-    source = note_copies(db, replace(source, exclusions=list(dict.fromkeys([*source.exclusions, *patterns]))))
-    return curation.exclude(db, source, Patterns(patterns, site_of(source), source.state.copies).match)
+    """Every rule is saved. The report's warnings name those that match nothing."""
+    return add_rules(db, name, patterns).with_warnings()
 
 
 def restore(db: Connection, name: str, patterns: Sequence[str]) -> Report:
-    before = sources.named(db, name)
-    undone = Patterns(patterns, site := site_of(before))
+    """The report's warnings name the entries that are no rule, or that stay excluded."""
+    before = sources.named(db, name).all_exclusions
+    report = remove_rules(db, name, patterns).with_warnings()
+    if sources.named(db, name).all_exclusions == before:
+        raise UsageError("; ".join([*report.warnings[:10], f"{name} has: {', '.join(before[:10]) or 'no exclusion'}"]))
+    return report
 
-    def remaining(rules: list[str]) -> list[str]:
-        return [rule for rule in rules if not undone.covers(Patterns([rule], site))]
+
+def add_rules(db: Connection, name: str, patterns: Sequence[str]) -> Curated:
+    source, patterns = sources.named(db, name), list(dict.fromkeys(map(str.strip, patterns)))
+    if not all(patterns):
+        raise UsageError("an exclusion cannot be empty")
+    source = note_copies(db, replace(source, exclusions=list(dict.fromkeys([*source.exclusions, *patterns]))))
+    added = Patterns(patterns, site_of(source), source.state.copies)
+    known = {rule for _, key, url in curation.excluded(db, source.id) for rule in added.matching(key, url)}
+    counts: Counter[str] = Counter()
+
+    def matches(key: str, url: str | None) -> bool:
+        if rules := added.matching(key, url):
+            counts.update(rules)
+        return bool(rules)
+
+    report = curation.exclude(db, source, matches)
+    results = (
+        RuleResult(rule, counts[rule]) if counts[rule] or rule in known else _unmatched(source, rule)
+        for rule in patterns
+    )
+    return Curated(report, tuple(results))
+
+
+def _unmatched(source: StoredSource, rule: str) -> RuleResult:
+    if _SEVERAL.search(rule):
+        return RuleResult(rule, problem="it looks like several: give one a line")
+    if (site := site_of(source)) and site.origin and (url := Patterns.url_of(rule, site)):
+        host = host_of(site.path_key(url))
+        is_subdomain = source.settings.get("subdomains") and urls.site(host) == urls.site(site.host)
+        if host and "*" not in host and not is_subdomain:
+            return RuleResult(rule, problem=f"{host} is not part of {source.name}")
+    hint = "" if "*" in rule else "; a whole branch is written /branch/*"
+    return RuleResult(rule, problem=f"it matches nothing that the crawl has met{hint}", may_match_later=True)
+
+
+def remove_rules(db: Connection, name: str, patterns: Sequence[str], fixed: Collection[str] = ()) -> Curated:
+    """Remove the rules that these spell, and no others. `fixed` are those of the configuration file, which stay."""
+    before, patterns = sources.named(db, name), list(dict.fromkeys(map(str.strip, patterns)))
+    site = site_of(before)
+    had, asked = Patterns(before.all_exclusions, site), Patterns(patterns, site, before.state.copies)
+    removed = {rule for pattern in patterns for rule in had.same_as(pattern) if rule not in fixed}
+
+    def remaining(rules: Sequence[str]) -> list[str]:
+        return [rule for rule in rules if rule.strip() not in removed]
+
+    def excluded() -> Counter[str]:
+        return Counter(rule for _, key, url in curation.excluded(db, before.id) for rule in asked.matching(key, url))
 
     settings = before.settings | {"exclude": remaining(before.settings.get("exclude", []))}
-    source = replace(before, settings=settings, exclusions=remaining(before.exclusions))
-    if source.all_exclusions == before.all_exclusions:
-        raise UsageError(
-            f"{name} has no such exclusion to undo; it has: {', '.join(source.all_exclusions[:10]) or 'none'}"
-        )
-    note_copies(db, source)
-    return curation.restore(db, source, Patterns(source.all_exclusions, site, source.state.copies).match)
+    source = note_copies(db, replace(before, settings=settings, exclusions=remaining(before.exclusions)))
+    left, were_out, report = exclusions_of(source), excluded(), Report(source=name, status="complete")
+    if removed:
+        report = curation.restore(db, source, left.match, source.settings.get("depth"))
+    are_out = excluded()
+
+    def problem(pattern: str) -> str | None:
+        if any(rule in fixed for rule in had.same_as(pattern)):
+            return "the configuration file excludes it: take it out there"
+        if covering := left.covering(pattern):
+            return f"it is still excluded by {' and '.join(covering[:3])}"
+        if are_out[pattern] and "*" not in pattern:
+            return "it is still excluded, by another rule or because only excluded pages lead to it"
+        if had.same_as(pattern):
+            return None
+        if _SEVERAL.search(pattern):
+            return "it looks like several: give one a line"
+        near = len(patterns) <= _RULES_CHECKED and get_close_matches(pattern, source.all_exclusions, 1, 0.8)
+        return "there is no such exclusion" + (f"; did you mean {near[0]}?" if near else "")
+
+    return Curated(report, tuple(RuleResult(each, were_out[each] - are_out[each], problem(each)) for each in patterns))
+
+
+def apply_settings(db: Connection, name: str, settings: dict[str, Any]) -> Report:
+    """Delete what the next crawl would, for its URL alone, if the source had these settings."""
+    source = note_copies(db, replace(sources.named(db, name), settings=settings))
+    report = curation.exclude(db, source, exclusions_of(source).match)
+    if not (site := site_of(source)) or not site.ignored:
+        return report
+    rows = curation.with_queries(db, source.id)
+    renamed = [node for node, key, url in rows if url and site.locate(url)[0] != key]
+    more = curation.delete(db, source, dict.fromkeys(renamed, Reason.UNLINKED))
+    return report.replace(deleted=report.deleted + more.deleted, deletions=report.deletions + more.deletions)
+
+
+def exclusions_of(source: StoredSource) -> Patterns:
+    return Patterns(source.all_exclusions, site_of(source), source.state.copies)
 
 
 def note_copies(db: Connection, source: StoredSource) -> StoredSource:
@@ -64,8 +167,9 @@ def note_copies(db: Connection, source: StoredSource) -> StoredSource:
     """
     site, named = site_of(source), {rule for rule in source.all_exclusions if "*" not in rule}
     source.state.copies = {key: rule for key, rule in source.state.copies.items() if rule in named}
-    if site and (rules := {site.locate(url)[0]: rule for rule in named if (url := Patterns.url_of(rule, site))}):
-        source.state.copies |= {copy: rules[key] for copy, key in curation.copies(db, source.id) if key in rules}
+    if site and (rules := {unquote(site.locate(url)[0]): r for r in named if (url := Patterns.url_of(r, site))}):
+        originals = ((copy, unquote(key)) for copy, key in curation.copies(db, source.id))
+        source.state.copies |= {copy: rules[key] for copy, key in originals if key in rules}
     sources.save(db, source)
     return source
 

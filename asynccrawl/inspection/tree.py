@@ -6,12 +6,13 @@ A website's goes by URL path, so that each branch is a glob to exclude. Any othe
 import re
 from collections.abc import Iterator
 from itertools import islice
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import covers
 from asynccrawl.model import Value
+from asynccrawl.sources.patterns import rule_for
 from asynccrawl.sources.website.site import host_of
 from asynccrawl.store import graph, levels, sources
 from asynccrawl.store.database import Connection
@@ -78,7 +79,7 @@ def _by_path(
 ) -> Iterator[_Row]:
     """Hop along the index of keys from each entry to the next, so that a page costs little however wide the level."""
     prefix = branch or "/"
-    keys = levels.KeyRanges(db, source.id, prefix, _beyond(prefix), quote(text, "/?=&%#:+,;@!$'()*[]"), outcome)
+    keys = levels.KeyRanges(db, source.id, prefix, _beyond(prefix), text, outcome)
     start = max(after or "", _just_after(branch) if branch else prefix)
     while row := keys.first(start):
         node, key, queue = row
@@ -87,10 +88,10 @@ def _by_path(
         if queue == "elsewhere" and not covers(source, host_of(key)):
             continue
         if inner and (count := keys.count(key, start)) > 1:
-            entry = Entry(_label(inner, branch), f"{inner}*", inner, count, None)
+            entry = Entry(_label(inner, branch), f"{rule_for(inner)}*", inner, count, None)
             yield _Row(inner, node if key == inner else None, entry)
         else:
-            yield _Row(key, node, Entry(_label(key, branch), key, None, 1, None))
+            yield _Row(key, node, Entry(_label(key, branch), rule_for(key), None, 1, None))
 
 
 def _branch_of(key: str, prefix: str) -> str | None:
@@ -128,4 +129,5 @@ def _by_parent(
     is_filtered = bool(text or outcome)
     parent = None if is_filtered and branch == ROOT else top.id
     for node, key, name, children in levels.children(db, source.id, parent, int(after or 0), text, outcome):
-        yield _Row(str(node), node, Entry(name, key, key if children and not is_filtered else None, children, None))
+        inner = key if children and not is_filtered else None
+        yield _Row(str(node), node, Entry(name, rule_for(key), inner, children, None))

@@ -1,8 +1,9 @@
-"""Include and exclude rules: a URL or id names one node, and `*` stands for anything."""
+"""Include and exclude rules: a URL or id names one node, `*` stands for anything, and `%2A` for a star."""
 
 import fnmatch
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -14,6 +15,12 @@ from asynccrawl.sources.website.site import Site, host_of
 _ORIGIN = re.compile(r"^\w+://[^/]*")
 _INDEX = re.compile(r"/(index\.(html?|php)|default\.aspx?)$", re.IGNORECASE)  # another name for its folder
 _NAMES_A_HOST = re.compile(r"[^/]*(://|\w\.\w|:\d)")
+_STAR = "\0"  # a literal one, while rules and names are compared
+
+
+def rule_for(key: str) -> str:
+    """Return the rule that names this node and no other."""
+    return key.replace("*", "%2A")
 
 
 class Patterns:
@@ -22,18 +29,18 @@ class Patterns:
 
         `copies` has further keys to match, each with the pattern that it goes with.
         """
-        typed = [pattern.strip() for pattern in patterns]
-        spelt = {unquote(_as_key(pattern, site)) for pattern in typed} if site else set(typed)
         self._site = site
-        self._spelt = spelt
-        self._exact = {pattern for pattern in spelt if "*" not in pattern}
-        self._copies = {key for key, rule in (copies or {}).items() if rule in typed}
-        self._pages = {_INDEX.sub("/", each) for each in self._exact} if site else set()
-        self._glob = _Globs(spelt - self._exact)
+        self._typed: defaultdict[str, list[str]] = defaultdict(list)
+        for pattern in (typed := dict.fromkeys(map(str.strip, patterns))):
+            self._typed[self._spell(pattern)].append(pattern)
+        self._copies = {key: self._spell(rule) for key, rule in (copies or {}).items() if rule in typed}
+        self._exact = {each for each in self._typed if "*" not in each}
+        globs = [each for each in self._typed if "*" in each]
+        self._glob = _Globs(globs)
         # Every URL of a source begins alike, so `*docs*` must not see the `docs.example.com` or `~/docs` above it.
-        self._whole = _Globs(filter(_NAMES_A_HOST.match, spelt - self._exact))
-        self._hosted = _Globs(each for each in spelt - self._exact if each.startswith("//"))
-        self._whole_file = _Globs(each for each in spelt - self._exact if each.startswith("file:"))
+        self._whole = _Globs(filter(_NAMES_A_HOST.match, globs))
+        self._hosted = _Globs(each for each in globs if each.startswith("//"))
+        self._whole_file = _Globs(each for each in globs if each.startswith("file:"))
 
     @staticmethod
     def url_of(pattern: str, site: Site) -> str | None:
@@ -51,36 +58,56 @@ class Patterns:
             return None
 
     def __bool__(self) -> bool:
-        return bool(self._spelt)
-
-    def covers(self, other: "Patterns") -> bool:
-        """Whether these are the same rules as the others, or match them as if they were URLs."""
-        return all(each in self._spelt or self._glob.match(each) for each in other._spelt)
+        return bool(self._typed)
 
     def match(self, key: str, url: str | None) -> bool:
-        if not self:
-            return False
+        return bool(self._typed) and next(self._matches(key, url), None) is not None
+
+    def matching(self, key: str, url: str | None) -> list[str]:
+        """Return the rules that match a node, as they were typed."""
+        return self._as_typed(self._matches(key, url))
+
+    def same_as(self, pattern: str) -> list[str]:
+        """Return the rules that are this pattern, in any spelling."""
+        return self._as_typed([self._spell(pattern)])
+
+    def covering(self, pattern: str) -> list[str]:
+        """Return the rules that are this pattern, or match it as if it were a URL."""
+        spelt = self._spell(pattern)
+        return self._as_typed([spelt, *self._glob.matches(spelt)])
+
+    def _as_typed(self, rules: Iterable[str]) -> list[str]:
+        return [typed for rule in dict.fromkeys(rules) for typed in self._typed.get(rule, ())]
+
+    def _spell(self, pattern: str) -> str:
+        pattern = _as_key(pattern.strip(), self._site) if self._site else pattern.strip()
+        spelt = "*".join(map(self._literal, pattern.split("*")))
+        return _INDEX.sub("/", spelt) if self._site and "*" not in spelt else spelt
+
+    def _literal(self, text: str) -> str:
+        return (unquote(text) if self._site else text.replace("%2A", "*")).replace("*", _STAR)
+
+    def _matches(self, key: str, url: str | None) -> Iterator[str]:
         if key in self._copies:
-            return True
-        url = url or ""
-        if self._site:
-            key, url = unquote(key), unquote(url)
-        if key in self._exact or url in self._exact or _INDEX.sub("/", key) in self._pages:
-            return True
+            yield self._copies[key]
+        key, url = self._literal(key), self._literal(url or "")
+        page = _INDEX.sub("/", key) if self._site else key
+        yield from self._exact.intersection((page, url))
         if url.startswith("file:"):
-            return self._glob.match(key) or self._glob.match(f"/{key}") or self._whole_file.match(url)
-        if self._site:  # as written too, since a key's query is in another order; and `*.pdf` means `/a.pdf?v=2`
+            names, whole = [key, f"/{key}"], self._whole_file
+        elif self._site:  # as written too, since a key's query is in another order; and `*.pdf` means `/a.pdf?v=2`
             elsewhere = host_of(key) and f"//{host_of(key)}"
-            names = [key, key.partition("?")[0], elsewhere + _ORIGIN.sub("", url)]
+            names, whole = [key, key.partition("?")[0], elsewhere + _ORIGIN.sub("", url)], self._whole
             if not self._site.origin:  # in a list of URLs, a path is meant on every host
-                if key.removeprefix(elsewhere) in self._exact:
-                    return True
-                if any(map(self._hosted.match, names)):
-                    return True
+                yield from self._exact.intersection([page.removeprefix(elsewhere)])
+                for name in names:
+                    yield from self._hosted.matches(name)
                 names = [name.removeprefix(elsewhere) for name in names]
         else:
-            names = [key, _ORIGIN.sub("", url)]
-        return any(map(self._glob.match, set(names))) or self._whole.match(url)
+            names, whole = [key, _ORIGIN.sub("", url)], self._whole
+        for name in set(names):
+            yield from self._glob.matches(name)
+        yield from whole.matches(url)
 
 
 class _Globs:
@@ -88,10 +115,9 @@ class _Globs:
         self._globs = list(globs)
         self._shortlist = Shortlist(each.split("*") for each in self._globs)
 
-    def match(self, name: str) -> bool:
-        return bool(self._globs) and any(
-            _compiled(self._globs[each]).match(name) for each in self._shortlist.candidates(name)
-        )
+    def matches(self, name: str) -> list[str]:
+        candidates = self._shortlist.candidates(name) if self._globs else ()
+        return [self._globs[each] for each in candidates if _compiled(self._globs[each]).match(name)]
 
 
 @lru_cache(maxsize=20_000)

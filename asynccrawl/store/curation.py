@@ -1,9 +1,10 @@
 """The user's own changes to a source. Each takes effect at once, and its deletions go in the change log."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from asynccrawl.model import Reason, Report
-from asynccrawl.store import bulk, deletion, documents, sources
+from asynccrawl.model import Deletion, Reason, Report
+from asynccrawl.store import bulk, deletion, documents, run_changes, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
 from asynccrawl.store.sources import STALE, StoredSource
@@ -19,6 +20,22 @@ def addresses(db: Connection, source: int, condition: str = "1") -> Iterator[tup
     """Yield the id, key and URL of the nodes that a rule could match."""
     query = f"SELECT id, key, url FROM nodes WHERE source = ? AND kind NOT IN ('root', 'sitemap') AND {condition}"
     return db.execute(query, (source,))
+
+
+def excluded(db: Connection, source: int) -> Iterator[tuple[int, str, str | None]]:
+    return addresses(db, source, _IS_EXCLUDED)
+
+
+def with_queries(db: Connection, source: int) -> Iterator[tuple[int, str, str | None]]:
+    return addresses(db, source, "instr(key, '?')")
+
+
+@contextmanager
+def dry_run(db: Connection) -> Iterator[None]:
+    """Take back whatever the block writes, so that a preview is made by the code that it is a preview of."""
+    db.execute("SAVEPOINT dry_run")
+    yield  # an error ends the whole transaction
+    db.execute("ROLLBACK TO dry_run")
 
 
 def copies(db: Connection, source: int) -> Iterator[tuple[str, str]]:
@@ -43,17 +60,24 @@ def exclude(db: Connection, source: StoredSource, matches: Matches) -> Report:
     before = db.total_changes
     behind = _exclude_what_is_cut_off(db, source)
     count = len(matched) + db.total_changes - before
-    return _delete(db, source, dict.fromkeys([*matched, *behind], Reason.EXCLUDED)).replace(skipped=count)
+    return delete(db, source, dict.fromkeys([*matched, *behind], Reason.EXCLUDED)).replace(skipped=count)
 
 
-def restore(db: Connection, source: StoredSource, still_excluded: Matches) -> Report:
+def restore(db: Connection, source: StoredSource, still_excluded: Matches, deepest: int | None) -> Report:
     """What is no longer excluded counts as discovered, for the next `crawl` or `extract` to fetch."""
-    freed = {node for node, key, url in addresses(db, source.id, _IS_EXCLUDED) if not still_excluded(key, url)}
+    freed = {node for node, key, url in excluded(db, source.id) if not still_excluded(key, url)}
     db.execute(
         f"UPDATE nodes SET gone = 0, state = 'discovered', reason = NULL, detail = NULL WHERE id {bulk.AMONG}",
         (bulk.listed(freed),),
     )
-    return Report(source=source.name, status="complete", discovered=len(freed - _exclude_what_is_cut_off(db, source)))
+    freed -= _exclude_what_is_cut_off(db, source)
+    too_deep = db.execute(
+        f"""UPDATE nodes SET state = 'skipped', reason = 'depth',
+                detail = 'at depth ' || depth || ', and the limit is ' || ?1
+            WHERE depth > ?1 AND id {bulk.AMONG}""",
+        (deepest, bulk.listed(freed)),
+    ).rowcount
+    return Report(source=source.name, status="complete", discovered=len(freed) - too_deep)
 
 
 def prune(db: Connection, name: str) -> Report:
@@ -71,7 +95,15 @@ def prune(db: Connection, name: str) -> Report:
                 reason = coalesce(reason, 'unlinked') WHERE id {bulk.AMONG}""",
         (bulk.listed(stale),),
     )
-    return _delete(db, source, stale)
+    return delete(db, source, stale)
+
+
+def published(db: Connection, source: int, offset: int, limit: int) -> tuple[int, list[Deletion]]:
+    """Return how many documents `remove` would delete, and some of them."""
+    rest = "FROM documents INDEXED BY documents_by_text WHERE source = ? AND duplicate_of IS NULL"
+    rows = db.execute(f"SELECT id, url {rest} ORDER BY node LIMIT ? OFFSET ?", (source, limit, offset))
+    some = [Deletion(document, url, Reason.DELETED) for document, url in rows]
+    return db.execute(f"SELECT count(*) {rest}", (source,)).fetchone()[0], some
 
 
 def remove(db: Connection, name: str) -> Report:
@@ -83,6 +115,7 @@ def remove(db: Connection, name: str) -> Report:
         tally.deletions.clear()
     for table in ("archive", "edges", "listings", "transformed"):
         db.execute(f"DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source.id,))
+    run_changes.forget(db, source.id)
     for table in ("variants", "families", "rounds", "nodes", "runs"):
         db.execute(f"DELETE FROM {table} WHERE source = ?", (source.id,))
     db.execute("DELETE FROM sources WHERE id = ?", (source.id,))
@@ -95,7 +128,7 @@ def _exclude_what_is_cut_off(db: Connection, source: StoredSource) -> frozenset[
     return behind
 
 
-def _delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
+def delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
     tally = Tally()
     documents.delete(db, source.name, reasons, tally)
     (last_run,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from asynccrawl.model import Reason
-from asynccrawl.store import archive, bulk, documents, duplicates, graph, listings
+from asynccrawl.store import archive, bulk, documents, duplicates, graph, listings, run_changes
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
 from asynccrawl.store.tally import Tally
@@ -93,7 +93,7 @@ def to_recheck(db: Connection, generation: Generation, unlinked: Collection[int]
     doomed = documents.published_among(db, dict.fromkeys(unlinked, Reason.UNLINKED))
     return (
         []
-        if _is_mass(db, generation, hold, len(doomed))
+        if _is_mass(db, generation, hold, [each.id for each in doomed.values()])
         else [each for each in graph.by_id(db, doomed) if not each.gone]
     )
 
@@ -112,18 +112,21 @@ def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold |
         for node, deletion in documents.published_among(db, reasons).items()
         if deletion.reason not in _BY_THE_USER
     }
-    if _is_mass(db, generation, hold, len(suspect)):
+    if _is_mass(db, generation, hold, [each.id for each in suspect.values()]):
         tally.held += suspect.values()
         reasons = {node: reason for node, reason in reasons.items() if reason in _BY_THE_USER}
     else:
         _forget(db, orphans.unlinked)
     documents.delete(db, generation.name, reasons, tally)
     archive.delete(db, orphans.behind_exclusions)
-    return settle_duplicates(db, generation, hold, tally)
+    promoted = settle_duplicates(db, generation, hold, tally)
+    if not generation.targeted:
+        run_changes.end_approval(db, generation.source)
+    return promoted
 
 
 def settle_duplicates(db: Connection, generation: Generation, hold: Hold | None, tally: Tally) -> list[int]:
-    return duplicates.settle(db, generation, tally, lambda count: _is_mass(db, generation, hold, count))
+    return duplicates.settle(db, generation, tally, lambda lost: _is_mass(db, generation, hold, lost))
 
 
 def mark(db: Connection, nodes: Collection[int], reason: Reason, detail: str) -> None:
@@ -145,8 +148,9 @@ def _forget(db: Connection, unlinked: Collection[int]) -> None:
     db.execute(f"UPDATE nodes SET version = NULL, visited = 0 WHERE id {bulk.AMONG} AND visited", (nodes,))
 
 
-def _is_mass(db: Connection, generation: Generation, hold: Hold | None, count: int) -> bool:
-    if hold is None or count <= hold.count:
+def _is_mass(db: Connection, generation: Generation, hold: Hold | None, doomed: Collection[str]) -> bool:
+    """Documents whose deletion the user has approved do not count."""
+    if hold is None or not doomed or (count := run_changes.unapproved(db, generation.source, doomed)) <= hold.count:
         return False
     # Of the source as it was, so that a flood of new pages cannot dilute the share.
     (before,) = db.execute(

@@ -27,7 +27,7 @@ class Copy(NamedTuple):
     title: str
 
 
-def settle(db: Connection, generation: Generation, tally: Tally, too_many: Callable[[int], bool]) -> list[int]:
+def settle(db: Connection, generation: Generation, tally: Tally, too_many: Callable[[list[str]], bool]) -> list[int]:
     """Publish each representative and withdraw its copies. Return the nodes newly published."""
     copies = _contenders(db, generation.source)
     representatives = _elect(db, generation, copies, families.withheld(db, generation.source))
@@ -35,7 +35,7 @@ def settle(db: Connection, generation: Generation, tally: Tally, too_many: Calla
 
     # A site that answers every URL with one page would otherwise be merged away without any evidence.
     lost = {copy.node: copy for copy in moved if copy.duplicate_of is None and copy.since < generation.id}
-    if too_many(len(lost)):
+    if too_many([copy.id for copy in lost.values()]):
         tally.held += (Deletion(copy.id, copy.url, Reason.DUPLICATE) for copy in lost.values())
         moved = [copy for copy in moved if copy.node not in lost]
 

@@ -1,6 +1,10 @@
 """Reading one level of a source's hierarchy: a range of a website's keys, or a node's children."""
 
+import sqlite3
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
 
 import msgspec
 
@@ -31,7 +35,7 @@ class KeyRanges:
     def __init__(self, db: Connection, source: int, start: str, end: str, text: str, outcome: str | None) -> None:
         self._db, condition = db, OUTCOMES.get(outcome or "")
         where = "source = :source AND key >= :start AND key < :end"
-        given: dict[str, object] = {"source": source, "start": start, "end": end, "text": text}
+        given: dict[str, object] = {"source": source, "start": start, "end": end, "text": _folded(text)}
         if condition and db.execute(f"SELECT 1 FROM nodes WHERE {where} LIMIT 1 OFFSET {_MANY}", given).fetchone():
             # The index would visit so many rows at random that it pays to mark the matches in one pass over the table.
             query = f"SELECT json_group_array(id), max(id) FROM nodes NOT INDEXED WHERE {where} AND {condition}"
@@ -40,7 +44,7 @@ class KeyRanges:
             for node in msgspec.json.decode(matches):
                 marks[node - 1] = 1
             condition = "substr(:marks, id, 1) = x'01'"
-        self._where = " AND ".join(filter(None, (where, condition, text and "instr(lower(key), lower(:text))")))
+        self._where = " AND ".join(filter(None, (where, condition, text and _holds_text(db, "key"))))
         self._given = given
 
     def first(self, start: str) -> tuple[int, str, str] | None:
@@ -68,10 +72,22 @@ def children(
         among = """WHERE id != :top AND id IN (WITH RECURSIVE beneath (id) AS (
             SELECT :top UNION SELECT nodes.id FROM beneath JOIN nodes ON parent = beneath.id AND listed
         ) SELECT id FROM beneath)"""
-    among += f" AND instr(lower(key || ' ' || {_NAME}), lower(:text))" * bool(text)
+    among += " AND " + _holds_text(db, f"key || ' ' || {_NAME}") if text else ""
     among += f" AND {OUTCOMES[outcome]}" if outcome else ""
     return db.execute(
         f"""SELECT id, key, {_NAME}, (SELECT count(*) FROM nodes AS child WHERE child.parent = nodes.id AND listed)
             FROM nodes {among} AND id >= :start ORDER BY id""",
-        {"source": source, "top": parent, "start": start, "text": text},
+        {"source": source, "top": parent, "start": start, "text": _folded(text)},
     )
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", unquote(text)).casefold()
+
+
+def _holds_text(db: Connection, name: str) -> str:
+    """SQLite's `lower` knows only ASCII. It is much quicker, so it still does the names that are plain."""
+    with suppress(sqlite3.OperationalError):  # it is defined, and in use
+        db.create_function("folded", 1, _folded, deterministic=True)
+    is_plain = f"NOT instr({name}, '%') AND length({name}) = length(CAST({name} AS BLOB))"
+    return f"instr(iif({is_plain}, lower({name}), folded({name})), :text)"

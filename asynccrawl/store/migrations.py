@@ -102,6 +102,22 @@ def _add_archive(db: Connection) -> None:
     )
 
 
+def _add_run_changes(db: Connection) -> None:
+    run_script(
+        db,
+        """ALTER TABLE runs ADD cursor INTEGER;
+        CREATE TABLE run_changes (
+            run INTEGER NOT NULL, change TEXT NOT NULL, node INTEGER, document TEXT, url TEXT, reason TEXT) STRICT;
+        CREATE INDEX changes_by_run ON run_changes (run, change)""",
+    )
+    for change, path in (("deleted", "$.deletions"), ("held", "$.held")):
+        db.execute(
+            """INSERT INTO run_changes SELECT runs.id, ?, NULL, json_extract(value, '$.id'),
+                   json_extract(value, '$.url'), json_extract(value, '$.reason') FROM runs, json_each(report, ?)""",
+            (change, path),
+        )
+
+
 STEPS: list[Callable[[Connection], None]] = [
     _keep_only_digests,
     erase_free_pages,
@@ -109,5 +125,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _add_listings,
     _add_archive,
     _add_families,
+    _add_run_changes,
 ]
 VERSION = len(STEPS) + 1

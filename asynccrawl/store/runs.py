@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from asynccrawl.model import Report, Status
-from asynccrawl.store import archive, bulk, graph
+from asynccrawl.store import archive, bulk, changes, graph, run_changes
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Children, Edge, Generation, Mode
 
@@ -34,14 +34,17 @@ def start(db: Connection, source: int, mode: Mode, extraction: str, rebuild: boo
         db.execute("DELETE FROM transformed WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source,))
     now = time.time()
     (run,) = db.execute(
-        "INSERT INTO runs (source, mode, started, updated) VALUES (?, ?, ?, ?) RETURNING id", (source, mode, now, now)
+        "INSERT INTO runs (source, mode, started, updated, cursor) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        (source, mode, now, now, changes.latest(db)),
     ).fetchone()
-    db.execute(
+    dropped = db.execute(
         """DELETE FROM runs WHERE source = ?1
              AND id NOT IN (SELECT id FROM runs WHERE source = ?1 ORDER BY id DESC LIMIT ?2)
-             AND id NOT IN (SELECT max(id) FROM runs WHERE source = ?1 AND status = 'complete' GROUP BY mode)""",
+             AND id NOT IN (SELECT max(id) FROM runs WHERE source = ?1 AND status = 'complete' GROUP BY mode)
+           RETURNING id""",
         (source, _RUNS_KEPT),
     )
+    run_changes.drop(db, [each for (each,) in dropped])
     return int(run)
 
 
@@ -108,6 +111,16 @@ def close(db: Connection, generation: Generation, *, finished: bool) -> None:
             db.execute("UPDATE sources SET completed = ? WHERE id = ?", (generation.id, generation.source))
 
 
+def unfinished(db: Connection, source: int) -> Mode | None:
+    """The mode of the last run over the whole source, unless it completed. Later runs of chosen nodes do not count."""
+    row = db.execute(
+        """SELECT mode, status FROM runs WHERE source = ? AND mode NOT IN ('extract', 'only', 'offline')
+           ORDER BY id DESC LIMIT 1""",
+        (source,),
+    ).fetchone()
+    return row[0] if row and row[1] != "complete" else None
+
+
 def save(db: Connection, run: int, state: bytes, report: Report, status: Status | None = None) -> None:
     """Record how a run is going or, with a status, how it ended. `state` is the source's, encoded."""
     brief = report.replace(deletions=report.deletions[:_DELETIONS_KEPT], held=report.held[:_DELETIONS_KEPT])
@@ -115,6 +128,8 @@ def save(db: Connection, run: int, state: bytes, report: Report, status: Status 
         "UPDATE runs SET updated = ?, status = ?, report = ? WHERE id = ?",
         (time.time(), status, msgspec.json.encode(brief).decode(), run),
     )
+    if status:
+        run_changes.record(db, run, report)
     db.execute(
         "UPDATE sources SET saved_state = ?1 WHERE id = (SELECT source FROM runs WHERE id = ?2) AND saved_state != ?1",
         (state.decode(), run),

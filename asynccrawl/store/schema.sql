@@ -22,9 +22,21 @@ CREATE TABLE runs (
     started REAL NOT NULL,
     updated REAL NOT NULL,
     status  TEXT,                           -- NULL while it runs, and if it was killed
-    report  TEXT NOT NULL DEFAULT '{}'      -- JSON, kept current
+    report  TEXT NOT NULL DEFAULT '{}',     -- JSON, kept current
+    cursor  INTEGER                         -- where the change log stood at its start
 ) STRICT;
 CREATE INDEX runs_by_source ON runs (source);
+
+-- What the recent runs did to which documents.
+CREATE TABLE run_changes (
+    run      INTEGER NOT NULL,
+    change   TEXT NOT NULL,                 -- added, updated, deleted, held or approved
+    node     INTEGER,                       -- of one added or updated. The others have the rest
+    document TEXT,
+    url      TEXT,
+    reason   TEXT
+) STRICT;
+CREATE INDEX changes_by_run ON run_changes (run, change);
 
 CREATE TABLE nodes (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -11,8 +11,9 @@ from typing import Literal
 import msgspec
 
 from asynccrawl.model import Failure, Reason, Report, Status, Value
-from asynccrawl.store import changes, graph, sinks, sources
+from asynccrawl.store import changes, graph, run_changes, sinks, sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.runs import unfinished
 from asynccrawl.store.sources import STALE, StoredSource
 
 _MOST_CAUSES = 20
@@ -28,6 +29,8 @@ class RunStatus(Value, frozen=True):
     updated: float
     report: Report
     """Kept current while the run goes on, in whichever process."""
+    held: int = 0
+    """How many deletions it held back. The report lists only the first."""
 
 
 class SourceStatus(Value, frozen=True, kw_only=True):
@@ -44,6 +47,8 @@ class SourceStatus(Value, frozen=True, kw_only=True):
     """The commonest causes."""
     exclusions: tuple[str, ...]
     running: bool
+    unfinished: str | None
+    """The mode of the last run over all of it, if that did not complete."""
     refreshed: float | None
     """When a run last finished bringing all of it up to date."""
     runs: tuple[RunStatus, ...]
@@ -95,6 +100,7 @@ def status(
                 failures=tuple(failures[source.id][:_MOST_CAUSES]),
                 exclusions=tuple(source.all_exclusions),
                 running=bool(recent) and recent[0].status == "running",
+                unfinished=unfinished(db, source.id),
                 refreshed=_refreshed(db, source),
                 runs=recent[:runs],
             )
@@ -109,7 +115,9 @@ def recent_runs(db: Connection, source: StoredSource, limit: int) -> tuple[RunSt
     for run, mode, status, started, updated, report in db.execute(query, (source.id, limit)).fetchall():
         if status is None:
             status = "killed" if found or _was_killed(db, source, run) else "running"
-        found.append(RunStatus(run, mode, status, started, updated, msgspec.json.decode(report, type=Report)))
+        report = msgspec.json.decode(report, type=Report)
+        held = run_changes.count(db, run, "held") if report.held else 0
+        found.append(RunStatus(run, mode, status, started, updated, report, held))
     return tuple(found)
 
 

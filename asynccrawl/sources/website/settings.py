@@ -63,7 +63,9 @@ class Website(Source):
         affects=SCOPE | EXTRACTION,
         group="requests",
     )
-    ignore_noindex: bool = setting(False, "keep pages that say noindex", affects=EXTRACTION, group="requests")
+    ignore_noindex: bool = setting(
+        False, "keep pages that say noindex", affects=EXTRACTION, group="requests", label="Keep pages marked noindex"
+    )
     max_sitemap_bytes: int = _limit(50_000_000, "the largest sitemap", "SIZE")
     max_url_length: int = _limit(2048, "the most characters in a URL")
     max_query_parameters: int = _limit(30, "the most query parameters in a URL")
