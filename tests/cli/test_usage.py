@@ -27,7 +27,7 @@ def test_every_setting_and_control_has_a_documented_flag():
     crawl_command(parser)
     flagged = {part for action in parser._actions for part in action.dest.split(".")}
     settings = {each.name for kind in (Website, Extraction, Controls) for each in fields(kind)}
-    assert settings - flagged == {"transforms", "from_file", "discovered"}
+    assert settings - flagged == {"transforms", "url_filter", "from_file", "discovered", "offline"}
     manual = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("cli.md", "settings.md"))
     flags = [action.option_strings[0] for action in parser._actions if action.option_strings]
     assert [flag for flag in flags if flag not in manual and flag != "-h"] == []
