@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 
 # How many pages of a family may bring nothing new in a row.
 _PATIENCE = 48
-_PATIENCE_WITH_PAGING = 1000
+PATIENCE_WITH_PAGING = 1000
 _PATIENCE_WITH_ONE_TERM = 250
 _PATIENCE_WITH_VIEWS = 16
 PATIENCE_WITH_COMBINATIONS = 32
@@ -124,7 +124,7 @@ class Address:
     def patience(self) -> int:
         if self.is_view:
             return _PATIENCE_WITH_VIEWS
-        return (_PATIENCE_WITH_PAGING, _PATIENCE_WITH_ONE_TERM, _PATIENCE)[min(len(self.choices), 2)]
+        return (PATIENCE_WITH_PAGING, _PATIENCE_WITH_ONE_TERM, _PATIENCE)[min(len(self.choices), 2)]
 
     @property
     def rank(self) -> int:
@@ -136,6 +136,15 @@ class Address:
         """Whether the two differ only in the kind of page, as an article and its history do."""
         ours, theirs = ({term for term in each.choices if not _ROUTE.fullmatch(term[0])} for each in (self, other))
         return bool(ours) and ours == theirs and self.stem == other.stem and self.choices != other.choices
+
+    def follows(self, other: "Address") -> bool:
+        """Whether it is a further page of the other's list, which need not spell out its own order or size."""
+        if self.stem.rstrip("/") != other.stem.rstrip("/") or not self.is_paged:
+            return False
+        is_later = any(value not in ("0", "1") for _, value in set(self.terms).difference(self.choices))
+        return self.choices == other.choices or (
+            is_later and not other.is_paged and set(other.choices) < set(self.choices)
+        )
 
     def bases(self) -> list[str]:
         """The keys of the page that it varies, in its usual spellings."""

@@ -40,12 +40,17 @@ def _plain(text: str) -> str:
     return " ".join(_WORD.findall(text.lower()))
 
 
+def _is_in(text: str, sentence: str) -> bool:
+    plain, is_cut_short = _plain(sentence), sentence.rstrip(" ]").endswith(("…", "..."))
+    return not plain or f" {plain}{'' if is_cut_short else ' '}" in text
+
+
 class Text:
     """A document, reduced to what comparisons need."""
 
     def __init__(self, document: Document) -> None:
         self.raw = document.text
-        self.plain = _plain(f"{document.title} {self.raw}")
+        self.plain = " " + _plain(f"{document.title} {self.raw}") + " "
         self.titles = frozenset(filter(None, map(_plain, _TITLE_PART.split(document.title))))
         self.heading = next((_plain(each.headings[0]) for each in document.paragraphs if each.headings), "")
 
@@ -75,12 +80,14 @@ class Comparison:
     def is_new(self) -> bool:
         if self._address.format and self._has_base:
             return self._adds_to_its_page()
-        return self._has_own_name() or any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences())
+        if self._has_own_name() or any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences()):
+            return True
+        return self._stands_alone and self._is_another_record()
 
     @cached_property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        own, text = self._page.titles | {self._page.heading, ""}, f" {self._page.plain} "
+        own, text = self._page.titles | {self._page.heading, ""}, self._page.plain
         names = ((each.titles | {each.heading}) - own for each in self._linked)
         return sum(any(f" {name} " in text for name in each) for each in names) >= 2
 
@@ -99,6 +106,13 @@ class Comparison:
         elif not self._is_narrowed:
             return bool(names)
         return any(name in each.phrases for name in names for each in self._relatives)
+
+    def _is_another_record(self) -> bool:
+        """Records may share every value with some other, and still each be new."""
+        fields = [sentence for sentence, _ in self._sentences()]
+        if any(len(each.split()) >= _A_SENTENCE for each in fields):
+            return False
+        return not any(all(_is_in(relative.plain, each) for each in fields) for relative in self._relatives)
 
     def _qualifies(self, name: str) -> bool:
         """Whether it is another page's name with the URL's terms added, as "red boots" is."""
@@ -123,11 +137,11 @@ class Comparison:
 
     def _is_new(self, sentence: str, is_row: bool) -> bool:
         plain = _plain(sentence)
-        if not plain or plain in self._known_text:
+        if not plain or _is_in(self._known_text, sentence):
             return False
         words = plain.split()
         telling = self._telling(words)
-        if not is_row and not telling and not _CONTROLS.isdisjoint(words):
+        if not (is_row or telling or self._stands_alone or _CONTROLS.isdisjoint(words)):
             return False  # such as "Showing 21 to 40 of 95"
         if (self._is_variant or self._address.is_paged) and len(words) < 2 * _A_SENTENCE and VACANT.search(sentence):
             return False
@@ -147,7 +161,7 @@ class Comparison:
 
     def _is_repeated(self, words: list[str]) -> bool:
         """Whether a relative has the same words, but for the URL's terms and the counts of what is listed."""
-        if " ".join(words) in self._known_text:
+        if f" {' '.join(words)}" in self._known_text:
             return True
 
         def varies(word: str) -> bool:
@@ -173,6 +187,11 @@ class Comparison:
     @property
     def _is_variant(self) -> bool:
         return self._address.is_selection or self._is_narrowed
+
+    @property
+    def _stands_alone(self) -> bool:
+        """Whether nothing suggests that it shows other pages."""
+        return not (self._is_variant or self._address.is_paged or self.is_listing)
 
     @cached_property
     def _echoes(self) -> set[str]:

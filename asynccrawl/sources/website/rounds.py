@@ -14,7 +14,7 @@ from typing import NamedTuple
 from asynccrawl.model import Failure, Reason, State
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.visitor import Round
-from asynccrawl.sources.website.families import PATIENCE_WITH_COMBINATIONS, Address
+from asynccrawl.sources.website.families import PATIENCE_WITH_COMBINATIONS, PATIENCE_WITH_PAGING, Address
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.yields import POOR, Judge, Judgement, Texts
 from asynccrawl.store import families, graph
@@ -49,6 +49,11 @@ class Referrer(NamedTuple):
 _UNKNOWN = Referrer(True, False, 0, "", 0)
 
 
+class Prospects(NamedTuple):
+    rank: int
+    patience: int
+
+
 class Rounds:
     """For one run."""
 
@@ -76,6 +81,8 @@ class _Round:
     horizon: int
     _judged: set[int] = field(default_factory=set)
     _barren: dict[int, Member] = field(default_factory=dict)
+    _pooled: set[int] = field(default_factory=set)
+    """Those of the barren that are combinations."""
     _published: list[int] = field(default_factory=list)
     _has_sent: bool = False
 
@@ -144,6 +151,8 @@ class _Round:
             family.yielded, family.dry = family.yielded + 1, 0
         elif judgement.has_yielded is not None:
             self._barren[member.node] = member
+            if family.rank == _COMBINATIONS:
+                self._pooled.add(member.node)
             family.barren += is_first
             # A parameter that has never changed its page is soon given up.
             is_idle = not family.yielded and judgement.twin == member.key.partition("?")[0]
@@ -198,27 +207,24 @@ class _Round:
 
     def _enrol(self, addresses: dict[int, Address], referrers: dict[int, Referrer]) -> None:
         db, source = self.db, self.generation.source
-        pooled = {node for node, each in addresses.items() if self._is_combination(each, referrers.get(node, _UNKNOWN))}
+        prospects = {node: self._prospects(each, referrers.get(node, _UNKNOWN)) for node, each in addresses.items()}
         names = {
-            node: [(each.combinations if node in pooled else each.family)(wide=wide) for wide in (False, True)]
+            node: (name(), name(wide=True))
             for node, each in addresses.items()
+            for name in [each.combinations if prospects[node].rank == _COMBINATIONS else each.family]
         }
         known = families.by_name(db, source, {name for pair in names.values() for name in pair})
-        breadth = Counter(wide for _, wide in set(map(tuple, names.values())))
+        breadth = Counter(wide for _, wide in set(names.values()))
         groups = defaultdict(list)
         for node, (narrow, wide) in names.items():
             groups[wide if narrow not in known and (wide in known or breadth[wide] >= _WIDE) else narrow].append(node)
         rows = []
         for name, nodes in groups.items():
             if not (family := known.get(name)):
-                first = addresses[nodes[0]]
-                terms = (
-                    (_COMBINATIONS, PATIENCE_WITH_COMBINATIONS) if nodes[0] in pooled else (first.rank, first.patience)
-                )
-                family = known[name] = families.add(db, source, name, *terms)
+                family = known[name] = families.add(db, source, name, *prospects[nodes[0]])
             elif not self.horizon:  # the site has grown since the family was judged
                 family.dry = min(family.dry, _patience(family) - min(len(nodes), _SAMPLE))
-            family.waiting = 1
+            family.waiting, family.patience = 1, max(family.patience, *(prospects[node].patience for node in nodes))
             for node, turn in zip(nodes, _turns([addresses[node] for node in nodes]), strict=True):
                 referrer = referrers.get(node, _UNKNOWN)
                 origin = self._barren[referrer.node].origin if referrer.is_barren else referrer.node
@@ -226,16 +232,16 @@ class _Round:
         families.enrol(db, source, rows)
         families.save(db, known.values())
 
-    def _is_combination(self, address: Address, referrer: Referrer) -> bool:
-        """Whether only a barren variant leads to it, other than by turning the page."""
-        if not referrer.is_barren or not (address.is_view or len(address.choices) > 1):
-            return False
-        before = Address.of(referrer.key)
-        return (
-            address.is_view
-            or len(address.choices) > 2
-            or (before.stem, before.choices) != (address.stem, address.choices)
-        )
+    def _prospects(self, address: Address, referrer: Referrer) -> Prospects:
+        """A list that a fruitful page starts is read far. Variants of barren variants share one short trial."""
+        before = Address.of(referrer.key) if address.is_paged else None
+        is_next_page = before is not None and address.follows(before)
+        if not referrer.is_barren:
+            return Prospects(address.rank, PATIENCE_WITH_PAGING if is_next_page else address.patience)
+        goes_on = is_next_page and before and before.is_paged and referrer.node not in self._pooled
+        if goes_on or not (address.is_view or len(address.choices) > 1):
+            return Prospects(address.rank, address.patience)
+        return Prospects(_COMBINATIONS, PATIENCE_WITH_COMBINATIONS)
 
     def _send_best(self) -> bool:
         db, generation = self.db, self.generation

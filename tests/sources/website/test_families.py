@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import product
 
 import pytest
 
@@ -150,11 +151,16 @@ async def test_a_blog_keeps_its_posts_and_not_the_listings_that_repeat_them(host
     await assert_settled(trial, site)
 
 
-@pytest.mark.parametrize("form", ["/log?page={}", "/log?board=3&offset={}0", "/log?after=x{}", "/log/page/{}"])
+@pytest.mark.parametrize(
+    "form",
+    ["/log?page={}", "/log?board=3&offset={}0", "/log?after=x{}", "/log?limit=9&order=new&page={}", "/log/page/{}"],
+)
 async def test_long_pagination_is_followed_past_pages_that_bring_nothing(host, trial, form):
-    known = [f"/p{n}" for n in range(120)]
-    routes = {"/": page("home", form.format(1), *known), "/last": page("last")} | {each: page(each) for each in known}
-    for n, each in enumerate([*known, "/last"], 1):
+    known = [f"/p{n}" for n in range(70)]
+    routes = {"/": page("home", "/log", *known), "/log": page("log", form.format(2)), "/last": page("last")} | {
+        each: page(each) for each in known
+    }
+    for n, each in enumerate([*known, "/last"], 2):
         routes[form.format(n)] = Reply(f"<title>Log</title><p>{link(each, each)}</p>{link(form.format(n + 1), '')}")
     await trial.crawl(site := host(MISSING, routes))
     assert "/last" in await trial.paths(site)
@@ -361,3 +367,11 @@ async def test_facets_in_the_path_end_too(host, trial):
     assert (await trial.crawl(site)).status == "complete"
     assert await trial.paths(site) == {"/", "/shop", *things}
     assert len(site.log) < 100
+
+
+async def test_records_without_titles_that_share_their_values_are_all_kept(host, trial):
+    records = list(product(("small", "large"), ("red", "blue", "green"), (1, 10, 100, 1000)))
+    form = "<title>Stock</title><main><p>Size {}</p><p>Colour {}</p><p>Left {}</p></main>"
+    routes = {f"/r?id={n}": Reply(form.format(*each)) for n, each in enumerate(records)}
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", *routes)}))
+    assert set(routes) <= await trial.paths(site)
