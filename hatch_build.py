@@ -22,7 +22,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code dom features flow formulas grid layout limits line metadata names phrases references"
-HTML += " selection tabs tags visibility walk"
+HTML += " outline selection tabs tags visibility walk"
 MODULES = ["asynccrawl.markdown.offsets"]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 BINDING = f"{PACKAGE}.html.nodes"

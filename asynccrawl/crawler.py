@@ -121,16 +121,16 @@ class Crawler:
         return run
 
     async def read(self, location: str | PathLike[str], source: Source | None = None) -> Document:
-        """Fetch and extract one URL or file, with a source's settings if given, and store nothing."""
+        """Fetch and extract one URL or file, with a source's settings and template if given, and store nothing."""
         from asynccrawl.engine.preview import preview
 
-        return await preview(location, source, self._page_reader(), self.runner)
+        return await preview(location, source, self._page_reader(), self.runner, self.store if self._db else None)
 
     async def fetch(self, url: str, source: Source | None = None) -> "WebPage":
         """Like `read` of a URL, but return the answer's status, type and body beside the document."""
         from asynccrawl.engine.preview import fetch
 
-        return await fetch(checked("url", str, url), source, self._page_reader())
+        return await fetch(checked("url", str, url), source, self._page_reader(), self.store if self._db else None)
 
     def beside(self, db: str | PathLike[str] | None = None, *, create: bool = True) -> "Crawler":
         """A crawler of another database that shares this one's workers and throttles. Leave it before this one."""

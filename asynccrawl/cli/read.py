@@ -43,7 +43,7 @@ async def _read(args: Namespace) -> None:
     source = await _settings(args, location)
     access.validate(source)
     try:
-        async with Crawler(workers=1) as crawler:
+        async with Crawler(args.db if args.source and args.db.exists() else None, workers=1) as crawler:
             document = await crawler.read(location, source)
     except NodeError as error:
         if error.trace:

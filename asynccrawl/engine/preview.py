@@ -6,6 +6,7 @@ from pathlib import Path
 
 import aiofiles
 
+from asynccrawl.engine.template import template_at
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.formats import extract
 from asynccrawl.model import Document
@@ -14,21 +15,27 @@ from asynccrawl.sources.settings import Source
 from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website.reading import PageReader, WebPage
 from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.template import learns
+from asynccrawl.store.database import Store
 
 
-async def fetch(address: str, source: Source | None, pages: PageReader) -> WebPage:
+async def fetch(address: str, source: Source | None, pages: PageReader, store: Store | None) -> WebPage:
     url = urls.parse_typed(address)
     settings = source or Website(url)
     if not isinstance(settings, Website):
         settings = Website(url, public_only=settings.public_only, extraction=settings.extraction)
-    return await pages.read(url, settings)
+    has_template = source is settings and learns(settings)
+    template = await store.read(template_at, settings.name, url) if store and has_template else None
+    return await pages.read(url, settings, template)
 
 
-async def preview(location: str | PathLike[str], source: Source | None, pages: PageReader, runner: Runner) -> Document:
+async def preview(
+    location: str | PathLike[str], source: Source | None, pages: PageReader, runner: Runner, store: Store | None
+) -> Document:
     """A path object is a file and a string is a URL, so that a stranger's text can never name a local file."""
     if isinstance(location, str):
         settings = source or Website(location)
-        document = (await fetch(location, settings, pages)).document
+        document = (await fetch(location, source, pages, store)).document
     else:
         settings, path = source or Website("localhost"), Path(location)
         if settings.public_only:

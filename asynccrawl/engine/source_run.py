@@ -10,6 +10,7 @@ from asynccrawl.engine import curation, finalize
 from asynccrawl.engine.frontier import Frontier
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
+from asynccrawl.engine.template import apply_template
 from asynccrawl.errors import CrawlError, StoreError
 from asynccrawl.model import RESTRICTED, Progress, Reason, Report, Status, digest
 from asynccrawl.net.client import Client
@@ -126,6 +127,8 @@ class SourceRun:
             await self._explain_what_is_missing()
         await finalize.conclude(loop, hold, orphans)
         await finalize.amend(loop, hold)
+        if isinstance(settings, Website) and (orphans or self._out_of_time or not self._stopped):
+            await apply_template(loop, settings, is_whole=orphans is not None)
         if held := journal.tally.held:
             return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)

@@ -1,5 +1,7 @@
 """Running a source's transforms on a document, unless they have already seen one like it."""
 
+from msgspec.structs import replace
+
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import content_hash
 from asynccrawl.model import Document, Reason
@@ -28,6 +30,8 @@ async def transform(settings: Source, store: Store, node: NodeRow, outcome: Outc
             # By identity, since a transform that caps the readers may have found nobody to take away this time.
             set_readers = result is not None and result.permissions is not given.permissions
         record = result and _packed(result, given, outcome.record.canonical)
+        if record and result and not (stored and result.paragraphs is stored.paragraphs):
+            record = replace(record, outline=outcome.record.outline)
     except NodeError as error:  # the old text stays, but only for those who may read both it and the new
         common = stored.permissions.shared_with(given.permissions) if stored else None
         narrower = common if stored and common != stored.permissions else None

@@ -31,6 +31,7 @@ class Block:
     sheet: Text | None
     start: float | None
     spans: Sequence[Span]
+    origin: Any  # of a page: its first run
 
     def __init__(
         self,

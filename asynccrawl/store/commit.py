@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asynccrawl.model import Failure, Reason, State
-from asynccrawl.store import archive, bulk, documents, graph, listings
+from asynccrawl.store import archive, bulk, documents, graph, listings, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import CONTAINERS, Children, Edge, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
@@ -50,6 +50,7 @@ def commit(db: Connection, generation: Generation, outcomes: Outcomes, tally: Ta
     if plain := [node.id for node, each in outcomes if each.record and node.mime_type and not each.transformed]:
         db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (bulk.listed(plain),))
     archive.save(db, outcomes)
+    template.save_outlines(db, outcomes)
     _count(db, outcomes, tally)
     return Committed(queued, [(records[node].body, depth_of[node]) for node in published])
 

@@ -116,7 +116,7 @@ def remove(db: Connection, name: str) -> Report:
     for table in ("archive", "edges", "listings", "transformed"):
         db.execute(f"DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE source = ?)", (source.id,))
     run_changes.forget(db, source.id)
-    for table in ("variants", "families", "rounds", "nodes", "runs"):
+    for table in ("variants", "families", "rounds", "nodes", "runs", "template"):
         db.execute(f"DELETE FROM {table} WHERE source = ?", (source.id,))
     db.execute("DELETE FROM sources WHERE id = ?", (source.id,))
     return tally.report(source=name, status="complete")

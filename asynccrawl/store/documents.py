@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from asynccrawl.model import Deletion, Document, Failure, Permissions, Reason
-from asynccrawl.store import archive, bulk, changes, families
+from asynccrawl.store import archive, bulk, changes, families, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation, Transformed
-from asynccrawl.store.records import Record, much_the_same, pack, unpack
+from asynccrawl.store.records import Record, much_the_same, pack, unpack, unpack_whole
 from asynccrawl.store.tally import Tally
 
 
@@ -98,6 +98,7 @@ def delete(db: Connection, source: str, reasons: Mapping[int, Reason], tally: Ta
     changes.log(db, source, [(each.id, each.url, None) for each in deletions])
     db.execute(f"DELETE FROM documents WHERE node {bulk.AMONG}", (bulk.listed(reasons),))
     archive.delete(db, reasons)
+    template.forget(db, reasons)
     # A dropped document's digests spare the transform that dropped it.
     forgotten = bulk.listed(node for node, reason in reasons.items() if reason is not Reason.DROPPED)
     db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (forgotten,))
@@ -110,6 +111,12 @@ def load(db: Connection, node: int) -> Document | None:
         "SELECT body, depth FROM documents JOIN nodes ON nodes.id = node WHERE node = ?", (node,)
     ).fetchone()
     return unpack(*row) if row else None
+
+
+def load_whole(db: Connection, node: int) -> Document | None:
+    """As its page has it, with the site's template."""
+    pages = template.pages(db, [node])
+    return unpack_whole(pages[0].body, pages[0].outline) if pages else load(db, node)
 
 
 def bodies(db: Connection, nodes: Sequence[int]) -> list[tuple[bytes, int]]:
@@ -152,8 +159,9 @@ def _canonical_copy(db: Connection, generation: Generation, record: Record) -> i
     if record.canonical is None:
         return None
     row = db.execute(
-        """SELECT node, body FROM nodes JOIN documents ON node = nodes.id
+        """SELECT node FROM nodes JOIN documents ON node = nodes.id
            WHERE nodes.source = ? AND key = ? AND duplicate_of IS NULL AND size BETWEEN ? AND ?""",
         (generation.source, record.canonical, record.size * 0.7, record.size / 0.7),
     ).fetchone()
-    return int(row[0]) if row and much_the_same(unpack(record.body), unpack(row[1])) else None
+    original = row and load_whole(db, row[0])
+    return int(row[0]) if original and much_the_same(unpack_whole(record.body, record.outline), original) else None

@@ -113,5 +113,5 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], with
 def _similar(db: Connection, one: Copy, other: Copy) -> bool:
     if min(one.size, other.size) < 0.7 * max(one.size, other.size):
         return False
-    ours, theirs = documents.load(db, one.node), documents.load(db, other.node)
+    ours, theirs = documents.load_whole(db, one.node), documents.load_whole(db, other.node)
     return bool(ours and theirs and much_the_same(ours, theirs))

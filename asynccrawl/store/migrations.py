@@ -118,6 +118,19 @@ def _add_run_changes(db: Connection) -> None:
         )
 
 
+def _add_template(db: Connection) -> None:
+    run_script(
+        db,
+        """CREATE TABLE outlines (
+            node INTEGER PRIMARY KEY, marks BLOB NOT NULL, traits BLOB NOT NULL, shared BLOB NOT NULL,
+            frame BLOB NOT NULL, dropped BLOB NOT NULL, undo BLOB NOT NULL) STRICT;
+        CREATE TABLE template (
+            source INTEGER NOT NULL, section TEXT NOT NULL, mark INTEGER NOT NULL, keeper TEXT NOT NULL,
+            text TEXT NOT NULL, pages INTEGER NOT NULL, overruled INTEGER NOT NULL, settled INTEGER NOT NULL) STRICT;
+        CREATE INDEX template_by_keeper ON template (source, keeper)""",
+    )
+
+
 STEPS: list[Callable[[Connection], None]] = [
     _keep_only_digests,
     erase_free_pages,
@@ -126,5 +139,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _add_archive,
     _add_families,
     _add_run_changes,
+    _add_template,
 ]
 VERSION = len(STEPS) + 1

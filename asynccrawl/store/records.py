@@ -6,6 +6,8 @@ from hashlib import sha256
 import msgspec
 
 from asynccrawl.extraction.sniffing import file_name
+from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.extraction.template.trimming import untrim
 from asynccrawl.model import PUBLIC, Document, Value
 
 try:
@@ -29,6 +31,7 @@ class Record(msgspec.Struct, frozen=True, gc=False):
     size: int
     body: bytes
     canonical: str | None = None
+    outline: Outline | None = None
 
 
 class Capture(Value, frozen=True):
@@ -75,8 +78,10 @@ def decompress(data: bytes) -> bytes:
     return bytes(zstd.decompress(data))
 
 
-def pack(document: Document, canonical: str | None = None, text: str | None = None) -> Record:
-    """`text` is the document's, from a caller that has it already."""
+def pack(
+    document: Document, canonical: str | None = None, text: str | None = None, outline: Outline | None = None
+) -> Record:
+    """`text` is the document's, with any template: duplicates go by it."""
     metadata = msgspec.json.decode(msgspec.json.encode(document.metadata, order="sorted"))
     data = _encode(document.replace(depth=0, metadata=metadata))
     text = document.text if text is None else text
@@ -91,6 +96,7 @@ def pack(document: Document, canonical: str | None = None, text: str | None = No
         len(text),
         compress(data),
         canonical,
+        outline,
     )
 
 
@@ -110,16 +116,23 @@ def unpack(body: bytes, depth: int = 0) -> Document:
     return _decode(zstd.decompress(body)).replace(depth=depth)
 
 
+def unpack_whole(body: bytes, outline: Outline | None) -> Document:
+    """With the site's template put back, so that a comparison does not depend on when that was learned."""
+    return untrim(unpack(body), outline) if outline else unpack(body)
+
+
 def without(record: Record, secrets: list[str]) -> Record:
     """Return the record with these strings blanked out of its document."""
-    data = clean = zstd.decompress(record.body)
+    is_trimmed = record.outline and record.outline.undo
+    data = clean = _encode(unpack_whole(record.body, record.outline)) if is_trimmed else zstd.decompress(record.body)
     for secret in secrets:
         clean = clean.replace(_encode(secret)[1:-1], b"[secret]")
     if clean == data:
         return record
     document = _decode(clean)  # its spans are out of step with its text
     paragraphs = tuple(each.replace(spans=None) for each in document.paragraphs)
-    return pack(document.replace(paragraphs=paragraphs), record.canonical)
+    outline = record.outline and Outline(record.outline.marks, record.outline.traits)
+    return pack(document.replace(paragraphs=paragraphs), record.canonical, outline=outline)
 
 
 def much_the_same(one: Document, other: Document) -> bool:

@@ -166,6 +166,30 @@ CREATE TABLE rounds (
     horizon    INTEGER NOT NULL             -- the last node that there was at the latest round
 ) STRICT;
 
+-- The blocks at the ends of each page of a website. extraction/template/outline.py describes the columns.
+CREATE TABLE outlines (
+    node    INTEGER PRIMARY KEY,
+    marks   BLOB NOT NULL,
+    traits  BLOB NOT NULL,
+    shared  BLOB NOT NULL,
+    frame   BLOB NOT NULL,
+    dropped BLOB NOT NULL,
+    undo    BLOB NOT NULL
+) STRICT;
+
+-- The blocks that most pages of a website, or of a section, share. template.py describes the columns.
+CREATE TABLE template (
+    source    INTEGER NOT NULL,
+    section   TEXT NOT NULL,
+    mark      INTEGER NOT NULL,
+    keeper    TEXT NOT NULL,
+    text      TEXT NOT NULL,
+    pages     INTEGER NOT NULL,
+    overruled INTEGER NOT NULL,
+    settled   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX template_by_keeper ON template (source, keeper);
+
 -- Each document's latest change.
 CREATE TABLE changes (
     seq      INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -39,6 +39,8 @@ class SourceState(msgspec.Struct, omit_defaults=True):
     sitemaps: dict[str, list[str]] = {}
     """By host, those that robots.txt last named."""
     rendered: bool = False
+    template_stamp: str | None = None
+    """Tells whether anything has changed since its template was last learned."""
 
     # Of a custom source.
     checkpoint: str | None = None

@@ -56,7 +56,7 @@ def f1(name, pages, texts):
         found = sum(squash(snippet) in squash(text) for page, text in pairs for snippet in page.wanted)
         strays = sum(squash(snippet) in squash(text) for page, text in pairs for snippet in page.unwanted)
         return 2 * found / (found + strays + sum(len(page.wanted) for page, _ in pairs))
-    units = words if name == "wcxb" else _fours
+    units = words if name == "wcxb" else fours
     bags = [(Counter(units(text)), Counter(units(page.text))) for page, text in pairs]
     counts = [((got & label).total(), got.total(), label.total()) for got, label in bags]
     if name == "wcxb":
@@ -66,7 +66,7 @@ def f1(name, pages, texts):
     return 2 * precision * recall / (precision + recall)
 
 
-def _fours(text):
+def fours(text):
     found = WORD.findall(text)
     return [tuple(found[at : at + 4]) for at in range(max(len(found) - 3, 1))] if found else []
 

@@ -150,7 +150,7 @@ class Assembly:
             spans.append(Span(0, len(text), "quote", quote))
         if first.prefix and block.kind != "list":
             spans.append(Span(0, len(text), "item", first.prefix))
-        block.spans = spans
+        block.spans, block.origin = spans, first
         block.anchor = (first.label if first.form == HEADING else "") or self.anchor
         self.blocks.append(block)
         self.first = self.last = None

@@ -4,9 +4,11 @@ from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html.assembly import to_blocks
 from asynccrawl.extraction.html.content import main_content
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.metadata import declarations, user_fields
+from asynccrawl.extraction.html.metadata import Declarations, declarations, user_fields
+from asynccrawl.extraction.html.outline import outline_of
 from asynccrawl.extraction.paragraphs import build_paragraphs
 from asynccrawl.extraction.settings import Extraction
+from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.model import Document
 
 LONGEST_KICKER = 120
@@ -15,9 +17,20 @@ LONGEST_KICKER = 120
 def html_document(dom: Dom, url: str | None, settings: Extraction) -> Document:
     """Return a page's main content and metadata."""
     page = declarations(dom, url)
+    return _document(dom, url, settings, page, to_blocks(main_content(dom, page, settings), page.base))
+
+
+def outlined_document(dom: Dom, url: str | None, settings: Extraction) -> tuple[Document, Outline]:
+    """The same, with what the template of its site is learned from."""
+    page = declarations(dom, url)
+    blocks = to_blocks(layout := main_content(dom, page, settings), page.base)
+    outline = outline_of(blocks, layout)
+    return _document(dom, url, settings, page, blocks), outline
+
+
+def _document(dom: Dom, url: str | None, settings: Extraction, page: Declarations, blocks: list[Block]) -> Document:
     metadata = {name: value for name, value in page.facts.items() if name not in ("title", "language")}
     metadata |= user_fields(dom.tree, url, settings)
-    blocks = to_blocks(main_content(dom, page, settings), page.base)
     headings = [block for block in blocks if block.kind == "heading"]
     title = page.facts.get("title") or (headings[0].text if headings else "")
     if headings and title.startswith(headings[0].text) and all(heading.level > 1 for heading in headings):

@@ -11,6 +11,7 @@ from asynccrawl.sources.website.pages import Pages
 from asynccrawl.sources.website.parse import PageOptions
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.template import Trimmer, learns
 from asynccrawl.store import archive
 from asynccrawl.store.outcomes import DEAD_END, Mode, NodeRow, Outcome, Verdict
 
@@ -20,7 +21,9 @@ class OfflineVisitor(Visitor):
         super().__init__(context)
         self.settings = settings
         site = Site(urls.origin(context.source.state.start or ""))  # a list has no start
-        options = PageOptions(settings.name, site, settings.extraction, settings.permissions(None))
+        options = PageOptions(
+            settings.name, site, settings.extraction, settings.permissions(None), outlines=learns(settings)
+        )
         self._pages = Pages(settings, Fetcher(settings, context.http), context.runner, options)
 
     @property
@@ -28,6 +31,7 @@ class OfflineVisitor(Visitor):
         return "offline"
 
     async def open(self) -> None:
+        self._pages.template = (await Trimmer.open(self.settings, self.context)).of
         missing, total = await self.context.store.read(archive.count_missing, self.context.source.id)
         if missing:
             self.context.warn(f"{missing:,} of {total:,} documents are not in the archive, and stay as they are")

@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 
 from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.extraction.sniffing import HTML
+from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.client import too_many_redirects
@@ -55,6 +56,7 @@ class Pages:
     """Where to ask the site for URLs that cannot exist. None asks only about pages that say 'not found'."""
     archived: Callable[[NodeRow], Awaitable[Response]] | None = None
     """Gives the answer that a node's `archived` version stands for."""
+    template: Callable[[NodeRow], Trim] = lambda node: Trim()
     _chains: dict[str, dict[str, int]] = field(
         default_factory=dict
     )  # by key: the keys that lead to it, and in how many hops
@@ -171,9 +173,8 @@ class Pages:
 
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
         address = response.address if isinstance(response, Rendering) else None
-        page = Page(
-            node.key, url, response.body, response.headers.get("Content-Type"), stock, address, response.file_name
-        )
+        content = response.body, response.headers.get("Content-Type")
+        page = Page(node.key, url, *content, stock, address, response.file_name, *self.template(node))
         deadline = self.settings.time_to_extract(page.body)
         return unpack_parsed(await self.runner.run(self._parse_packed, *astuple(page), deadline=deadline))
 

@@ -1,6 +1,6 @@
 """Parsing a page or a linked file, in a worker. It reports facts, and decides nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,11 @@ from w3lib.encoding import html_encoding
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import extract, finish, sniff
 from asynccrawl.extraction.html import html_document, parse_html
+from asynccrawl.extraction.html.document import outlined_document
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import HTML, TEXT, file_name
+from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.extraction.template.trimming import Trim, trim
 from asynccrawl.model import Document, Permissions, Reason, Value, document_id
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import soft_errors
@@ -39,10 +42,18 @@ class PageOptions:
     extract_files: bool = True
     selectors: Sequence[str] = ()
     """To look for, because they are not yet known to match anything."""
+    outlines: bool = False
 
-    def record(self, key: str, document: Document, canonical: str | None = None, text: str | None = None) -> Record:
+    def record(
+        self,
+        key: str,
+        document: Document,
+        canonical: str | None = None,
+        text: str | None = None,
+        outline: Outline | None = None,
+    ) -> Record:
         identity = {"id": document_id(self.source, key), "source": self.source, "permissions": self.permissions}
-        return pack(document.replace(**identity), canonical, text)
+        return pack(document.replace(**identity), canonical, text, outline)
 
 
 class Page(Value, frozen=True):
@@ -55,6 +66,9 @@ class Page(Value, frozen=True):
     """Of a rendered page: the URL that its links are relative to."""
     name: str | None = None
     """Of a download: the file name that the server gives it."""
+    shared: Collection[int] = ()
+    """This and the next are the site's template: see `Trim`."""
+    spared: Collection[int] = ()
 
 
 class Parsed(Value, frozen=True):
@@ -112,12 +126,19 @@ def parse(page: Page, options: PageOptions) -> Parsed:
     links = find_links(dom, page.address or page.url, site, lambda: html_encoding(page.content_type, page.body))
     links.urls.pop(page.key, None)
     selectors = [each for each in options.selectors if dom.tree.css_first(each)]
-    document = html_document(dom, page.url, options.extraction)
-    text, record, error = document.text, None, None
+    if options.outlines:
+        whole, untrimmed = outlined_document(dom, page.url, options.extraction)
+        document, outline = trim(whole, untrimmed, Trim(page.shared, page.spared))
+    else:
+        document = whole = html_document(dom, page.url, options.extraction)
+        outline = None
+    text, record, error = whole.text, None, None
     canonical = links.canonical if links.canonical != page.key else None
     try:
         record = (
-            options.record(page.key, finish(document, options.extraction), canonical, text) if options.extract else None
+            options.record(page.key, finish(document, options.extraction), canonical, text, outline)
+            if options.extract
+            else None
         )
     except NodeError as refusal:
         error = _described(refusal)

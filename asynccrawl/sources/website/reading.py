@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from time import monotonic
 
 from asynccrawl.errors import HttpError, NodeError
+from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.model import Document, Reason, Value
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client, too_many_redirects
@@ -92,7 +93,7 @@ class PageReader:
         self._warm: OrderedDict[Hashable, _Origin] = OrderedDict()
         self._browsers = asyncio.Semaphore(_BROWSERS)
 
-    async def read(self, url: str, settings: Website) -> WebPage:
+    async def read(self, url: str, settings: Website, template: Trim | None = None) -> WebPage:
         """Read one page as a crawl would, wherever it leads, whatever its type and even if it says noindex."""
         if not (settings.ignore_noindex and settings.documents) or settings.types:
             settings = replace(settings, ignore_noindex=True, documents=True, types=())
@@ -108,18 +109,20 @@ class PageReader:
             fetcher = _ReadFetcher(settings, http, shared, self._browsers)
             resources.push_async_callback(fetcher.close)
             await fetcher.open()
-            return await self._follow(url, settings, fetcher)
+            return await self._follow(url, settings, fetcher, template)
 
     async def close(self) -> None:
         for key in list(self._warm):
             await self._retire(key)
 
-    async def _follow(self, url: str, settings: Website, fetcher: Fetcher) -> WebPage:
+    async def _follow(self, url: str, settings: Website, fetcher: Fetcher, template: Trim | None) -> WebPage:
         for _ in range(settings.max_redirects + 1):
             site = Site(urls.origin(url), routes=True)
             key, url = site.locate(url)
-            options = PageOptions(settings.name, site, settings.extraction, settings.permissions(None))
-            pages = Pages(settings, fetcher, self._runner, options)
+            options = PageOptions(
+                settings.name, site, settings.extraction, settings.permissions(None), outlines=bool(template)
+            )
+            pages = Pages(settings, fetcher, self._runner, options, template=lambda node: template or Trim())
             facts = await pages.examine(node := NodeRow(0, key, url), url, None)
             outcome, answer = classify(node, facts, settings), facts.answer
             if isinstance(answer, Response):

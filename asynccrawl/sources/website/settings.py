@@ -6,7 +6,7 @@ from functools import partial
 from typing import ClassVar, Literal
 from urllib.parse import unquote
 
-from asynccrawl.declaration import EXTRACTION, SCOPE, setting
+from asynccrawl.declaration import EXTRACTION, SCOPE, not_blank, setting
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.settings import Source
@@ -49,6 +49,12 @@ class Website(Source):
         "GLOB",
         flag="--keep-family",
         label="Keep families of URLs",
+    )
+    template: bool = setting(
+        True, "keep the text that most pages share around their body only once", affects=EXTRACTION, group="extraction"
+    )
+    keep_text: Sequence[str] = setting(
+        (), "leave on every page the template's text that contains this", "TEXT", check=not_blank, group="extraction"
     )
     render: Literal["auto", "always", "never"] = setting(
         "auto", "when to run a page's scripts", affects=EXTRACTION, group="browser", label="Render in a browser"

@@ -28,6 +28,7 @@ from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.sources.website.sitemaps import read_sitemap
 from asynccrawl.sources.website.start import Start, resolve_start
+from asynccrawl.sources.website.template import Trimmer, learns
 from asynccrawl.store import documents, graph
 from asynccrawl.store.archive import load as load_capture
 from asynccrawl.store.database import Connection
@@ -86,9 +87,17 @@ class WebsiteVisitor(Visitor):
         context.resources.callback(self._advise)  # however the run ends
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
-        options = PageOptions(settings.name, self._site, settings.extraction, *choices)
+        options = PageOptions(settings.name, self._site, settings.extraction, *choices, outlines=learns(settings))
+        self._trimmer = await Trimmer.open(settings, context)
         self._pages = Pages(
-            settings, self._fetcher, context.runner, options, scope.refuse, scope.folder, self._archived
+            settings,
+            self._fetcher,
+            context.runner,
+            options,
+            scope.refuse,
+            scope.folder,
+            self._archived,
+            self._trimmer.of,
         )
         if settings.media and context.controls.extract:
             from asynccrawl.sources.website.media.recordings import Recordings
@@ -265,9 +274,10 @@ class WebsiteVisitor(Visitor):
             is_small = page.size <= BRIEF if page else isinstance(facts.answer, Response) and facts.answer.ok
             if is_small or facts.stock or facts.faults is not None:
                 facts.stored, facts.stored_links = await self.context.store.read(
-                    lambda db: (documents.load(db, node.id), graph.link_keys(db, node.id))
+                    lambda db: (documents.load_whole(db, node.id), graph.link_keys(db, node.id))
                 )
         outcome = classify(node, facts, self.settings)
+        outcome = await self._trimmer.count(node, outcome)
         if self.settings.archive and archive.is_wanted(node, facts, outcome):
             jar = self.context.http.transport.cookies if self.settings.has_credentials else ()
             outcome = outcome.replace(capture=archive.capture(facts, (cookie.value for cookie in jar)))

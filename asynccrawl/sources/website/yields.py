@@ -39,7 +39,7 @@ class Texts:
 
     def of(self, db: Connection, page: Neighbour) -> Text:
         if not (text := self._cached.pop(page.digest, None)):
-            document = documents.load(db, page.node)
+            document = documents.load_whole(db, page.node)
             assert document
             text = Text(document)
             self._size += len(text.plain) + 500

@@ -1,0 +1,1 @@
+"""A site's template: the text that stands in the same place on most of its pages."""

@@ -1,0 +1,104 @@
+"""The blocks at the two ends of a page, and which of them are its frame once it is known which other pages share."""
+
+from array import array
+from collections.abc import Collection, Sequence
+
+from asynccrawl.model import Value
+
+# A block's traits: its kin, its length and these flags. Blocks of one kin are alike in their markup and their parent.
+HEADING = 1
+LINKS = 2
+FACT = 4
+"""A table, a definition, a note, a line with code in it or one like `Status: stable`."""
+FIXED = 8
+"""Code, or what the source's settings keep."""
+IN_MAIN = 16
+MIDDLE = 32
+"""It stands for all the blocks between the two ends."""
+LONGEST = 0xFFFF
+
+_LONGEST_LABEL = 40
+
+
+class Outline(Value, frozen=True, array_like=True):
+    """What lets a stored page be trimmed to another template without its HTML."""
+
+    marks: bytes
+    """For each block, in 64 bits, a hash of its place and then the CRC-32 of its text.
+
+    More follow for lines that are not in the document. They have no traits, and are only counted.
+    """
+    traits: bytes
+    shared: bytes = b""
+    """The indexes of the blocks that were taken to be shared by most pages."""
+    frame: bytes = b""
+    """Of those, the ones that are not part of its body."""
+    dropped: bytes = b""
+    """Of those, the ones that are left out of its document."""
+    undo: bytes = b""
+    """JSON: the paragraphs of the whole page, each in full or as its index in the document."""
+
+    @property
+    def own_marks(self) -> Sequence[int]:
+        """Those of the document's blocks."""
+        return numbers(self.marks[: len(self.traits)])
+
+
+def numbers(packed: bytes) -> Sequence[int]:
+    return array("q", packed)
+
+
+def traits_of(kin: int, length: int, flags: int) -> int:
+    return (kin & 0xFFFFFFFF) << 24 | min(length, LONGEST) << 8 | flags
+
+
+def length_of(traits: int) -> int:
+    return traits >> 8 & LONGEST
+
+
+def indexes(marks: Sequence[int], among: Collection[int]) -> bytes:
+    return bytes([at for at, mark in enumerate(marks) if mark in among]) if among else b""
+
+
+def frame_of(traits: Sequence[int], shared: bytes) -> bytes:
+    """Return the shared blocks that stand around the page's body. In the body, being shared makes nothing worthless."""
+    own = [at for at in range(len(traits)) if at not in shared]
+    prose = [at for at in own if not traits[at] & (HEADING | LINKS)]
+    sizes: dict[int, int] = {}
+    for at in prose:
+        sizes[traits[at] >> 24] = sizes.get(traits[at] >> 24, 0) + length_of(traits[at])
+    kin = max(sizes, key=sizes.__getitem__, default=None)
+    body = [at for at in prose if traits[at] >> 24 == kin or traits[at] & MIDDLE]
+    first, last = (body[0], body[-1]) if body else (0, len(traits))
+    inner = {traits[at] >> 24 for at in prose if at <= last or traits[at] & IN_MAIN}
+    if body and traits[last] & IN_MAIN:  # then the page itself says how far its body goes
+        last = max(at for at in prose if traits[at] & IN_MAIN)
+    borrowed = sum(length_of(traits[at]) for at in shared if traits[at] & (IN_MAIN | LINKS) == IN_MAIN)
+    is_variant = borrowed > sum(sizes.values())  # of a product, say, whose description is shared
+    title = next((at for at in own if traits[at] & HEADING and (at < first or not body)), None)
+
+    frame: list[int] = []
+    following = None  # the traits of the next block that stays
+    for at in reversed(range(len(traits))):
+        block = traits[at]
+        if at not in shared or block & FIXED:
+            stays = True
+        elif title is not None and at < title:
+            stays = False
+        elif block & HEADING:
+            stays = following is not None and (at <= last or not following & HEADING)
+        elif block & FACT or block >> 24 in inner:
+            stays = True
+        elif block & LINKS:
+            stays = False
+        else:
+            is_label = length_of(block) <= _LONGEST_LABEL and following is not None and not following & HEADING
+            is_label = is_label and not (frame and frame[-1] == at + 1)
+            stays = bool(
+                (first if title is None else title) <= at <= last or is_label or (is_variant and block & IN_MAIN)
+            )
+        if stays:
+            following = block
+        else:
+            frame.append(at)
+    return bytes(reversed(frame))

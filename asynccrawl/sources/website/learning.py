@@ -1,0 +1,115 @@
+"""Learning a website's template from the outlines of all its stored pages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from asynccrawl.extraction.template.census import Census, sections
+from asynccrawl.extraction.template.outline import frame_of, indexes, numbers
+from asynccrawl.extraction.template.trimming import text_of
+from asynccrawl.sources.website.template import Template
+from asynccrawl.store import template as stored
+from asynccrawl.store.database import Connection
+from asynccrawl.store.records import unpack_whole
+from asynccrawl.store.template import Entry
+
+_NOBODY = 0, ""  # keeps what no published document has
+
+
+class Learned(NamedTuple):
+    entries: list[Entry]
+    outdated: list[int]
+    """The nodes whose documents have to be trimmed again."""
+
+
+def learn(db: Connection, source: int, keep_text: Sequence[str], *, settled: bool, is_on: bool) -> Learned:
+    """The result depends on the stored pages and on what earlier whole crawls settled, and on nothing else."""
+    before = [each for each in stored.load(db, source) if each.settled]
+    census = Census(each.mark for each in before)
+    is_trimmed = False
+    for _, key, _, is_published, marks, *_, lost in stored.outlines(db, source):
+        is_trimmed |= bool(lost)
+        if is_published and is_on:
+            census.add(key, marks)
+    found = [(section, mark) for section, mark in census.template({each[:2] for each in before}) if mark]
+    if not (found or is_trimmed):
+        return Learned([], [])
+
+    survey = _Survey([Entry(*each, "", "", 0, False, settled) for each in found], before)
+    for row in stored.outlines(db, source):
+        survey.add(*row)
+    keepers, framing = survey.keepers(), survey.framing()
+    texts = _texts(db, {mark: keepers[mark][0] for mark in framing if mark in keepers})
+    wanted = [_plain(each) for each in keep_text]
+    overruled = {mark for mark, text in texts.items() if any(each in _plain(text) for each in wanted)}
+    outdated, pages = [], Counter[int]()
+    for (frame, dropped, is_published), nodes in survey.groups.items():
+        for node in nodes:
+            due = tuple(mark for mark in frame if mark not in overruled and keepers.get(mark, _NOBODY)[0] != node)
+            pages.update(set(due) if is_published else ())
+            if due != dropped:
+                outdated.append(node)
+    entries = [
+        Entry(
+            section, mark, keepers.get(mark, _NOBODY)[1], texts.get(mark, ""), pages[mark], mark in overruled, settled
+        )
+        for section, mark in found
+    ]
+    return Learned(entries, sorted(outdated))
+
+
+class _Survey:
+    """Finds what each page would lose to a template, and the shallowest page that has each of its blocks."""
+
+    def __init__(self, entries: list[Entry], before: list[Entry]) -> None:
+        self._template = Template(entries)
+        self._marks = {each.mark for each in entries}
+        self._incumbents = {(each.keeper, each.mark) for each in before}
+        self._keys = {each.keeper for each in before}
+        self._best: dict[tuple[frozenset[int], str], tuple[int, int, str, int]] = {}
+        self._shared: tuple[tuple[str, ...], set[int]] = (), set()
+        self.groups: defaultdict[tuple[tuple[int, ...], tuple[int, ...], bool], list[int]] = defaultdict(list)
+        """Nodes, by the marks of their frames, those now dropped, and whether they are published."""
+
+    def add(self, node: int, key: str, depth: int, is_published: bool, packed: bytes, *outline: bytes) -> None:
+        traits, was_shared, frame, dropped = outline
+        marks = numbers(packed[: len(traits)])
+        if is_published:
+            group = frozenset(self._marks.intersection(marks)), key if key in self._keys else ""
+            rank = depth, len(key), key, node
+            self._best[group] = min(rank, self._best.get(group, rank))
+        if (around := sections(key)) != self._shared[0]:
+            self._shared = around, self._template.shared(key)
+        if (shared := indexes(marks, self._shared[1])) != was_shared:
+            frame = frame_of(numbers(traits), shared)
+        if frame or dropped:
+            at = marks.__getitem__
+            self.groups[tuple(map(at, frame)), tuple(map(at, dropped)), is_published].append(node)
+
+    def keepers(self) -> dict[int, tuple[int, str]]:
+        """The node and key of each mark's. Among pages of one depth, the one that has been keeping it goes on."""
+        ranks: dict[int, tuple[int, bool, int, str, int]] = {}
+        for (marks, _), (depth, length, key, node) in self._best.items():
+            for mark in marks:
+                rank = depth, (key, mark) not in self._incumbents, length, key, node
+                ranks[mark] = min(rank, ranks.get(mark, rank))
+        return {mark: (node, key) for mark, (*_, key, node) in ranks.items()}
+
+    def framing(self) -> set[int]:
+        return {mark for frame, _, _ in self.groups for mark in frame}
+
+
+def _texts(db: Connection, keepers: dict[int, int]) -> dict[int, str]:
+    by_node = defaultdict(list)
+    for mark, node in keepers.items():
+        by_node[node].append(mark)
+    texts: dict[int, str] = {}
+    for node, marks in by_node.items():
+        (page,) = stored.pages(db, [node])
+        whole = unpack_whole(page.body, page.outline)
+        texts |= {mark: text_of(whole, page.outline, mark) for mark in marks}
+    return texts
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,111 @@
+"""Each website's template, and the outlines of its pages, which it is learned from."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import astuple
+
+from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.store import bulk
+from asynccrawl.store.database import Connection
+from asynccrawl.store.outcomes import NodeRow, Outcome
+
+
+class Entry(NamedTuple):
+    """A block that most pages of a section share."""
+
+    section: str
+    mark: int
+    keeper: str
+    """The key of the page that keeps it."""
+    text: str
+    """Empty if it is in every page's body, and so never dropped."""
+    pages: int
+    """How many published pages it is dropped from."""
+    overruled: bool
+    settled: bool
+    """It was learned from a whole crawl."""
+
+
+class Dropped(NamedTuple):
+    text: str
+    pages: int
+    kept_on: str
+    """A URL."""
+    overruled: bool
+
+
+class StoredPage(NamedTuple):
+    node: int
+    key: str
+    body: bytes
+    canonical: str | None
+    outline: Outline
+
+
+def load(db: Connection, source: int) -> list[Entry]:
+    query = f"SELECT {', '.join(Entry._fields)} FROM template WHERE source = ?"
+    return [Entry(*row) for row in db.execute(query, (source,))]
+
+
+def save(db: Connection, source: int, entries: Iterable[Entry]) -> None:
+    db.execute("DELETE FROM template WHERE source = ?", (source,))
+    bulk.execute(db, "INSERT INTO template {rows}", [(source, *each) for each in entries])
+
+
+def dropped(db: Connection, source: int) -> list[Dropped]:
+    """What is left out of a source's pages, or would be but for its `keep_text`, the most frequent first."""
+    rows = db.execute(
+        """SELECT text, pages, url, overruled FROM template JOIN nodes ON nodes.source = ?1 AND key = keeper
+           WHERE template.source = ?1 AND text != '' GROUP BY mark ORDER BY pages DESC, text""",
+        (source,),
+    )
+    return [Dropped(text, pages, url, bool(overruled)) for text, pages, url, overruled in rows]
+
+
+def save_outlines(db: Connection, outcomes: Sequence[tuple[NodeRow, Outcome]]) -> None:
+    """A document that its transforms have seen before is the stored one, so it keeps its outline."""
+    records = [(node, each.record, each.transformed) for node, each in outcomes if each.record]
+    replace_outlines(db, {node.id: record.outline for node, record, _ in records if record.outline})
+    forget(db, [node.id for node, record, seen in records if node.mime_type and not (record.outline or seen)])
+
+
+def replace_outlines(db: Connection, outlines: dict[int, Outline]) -> None:
+    bulk.execute(db, "REPLACE INTO outlines {rows}", [(node, *astuple(each)) for node, each in outlines.items()])
+
+
+def forget(db: Connection, nodes: Collection[int]) -> None:
+    """Also drops the text that these nodes kept for their sites, since it may be why they were deleted."""
+    if nodes:
+        db.execute(f"DELETE FROM outlines WHERE node {bulk.AMONG}", (bulk.listed(nodes),))
+        keepers = f"SELECT source, key FROM nodes WHERE id {bulk.AMONG}"
+        db.execute(f"UPDATE template SET text = '' WHERE (source, keeper) IN ({keepers})", (bulk.listed(nodes),))
+
+
+def outlines(db: Connection, source: int) -> Iterator[tuple[int, str, int, bool, bytes, bytes, bytes, bytes, bytes]]:
+    """Yield the id, key and depth of each page in the order of the keys, whether it is published, and its outline."""
+    return db.execute(
+        """SELECT nodes.id, key, depth, duplicate_of IS NULL, marks, traits, shared, frame, dropped
+           FROM nodes CROSS JOIN outlines ON outlines.node = nodes.id CROSS JOIN documents ON documents.node = nodes.id
+           WHERE nodes.source = ? ORDER BY key""",
+        (source,),
+    )
+
+
+def pages(db: Connection, nodes: Iterable[int]) -> list[StoredPage]:
+    rows = db.execute(
+        f"""SELECT node, key, body, canonical, {", ".join(Outline.__struct_fields__)}
+            FROM outlines JOIN documents USING (node) JOIN nodes ON nodes.id = node WHERE node {bulk.AMONG}""",
+        (bulk.listed(nodes),),
+    )
+    return [StoredPage(node, key, body, canonical, Outline(*rest)) for node, key, body, canonical, *rest in rows]
+
+
+def changed_by(db: Connection, run: int, nodes: Iterable[int]) -> set[int]:
+    """Those of the nodes whose documents a run has already added or updated."""
+    rows = db.execute(
+        f"""SELECT documents.node FROM documents JOIN changes ON document = id
+            WHERE documents.node {bulk.AMONG} AND at >= (SELECT started FROM runs WHERE runs.id = ?)""",
+        (bulk.listed(nodes), run),
+    )
+    return {node for (node,) in rows}

@@ -1,0 +1,68 @@
+"""Taking blocks out of a page's paragraphs."""
+
+import random
+
+import pytest
+
+from asynccrawl import Extraction
+from asynccrawl.extraction.formats import content_hash, finish
+from asynccrawl.extraction.html import parse_html
+from asynccrawl.extraction.html.document import outlined_document
+from asynccrawl.extraction.template.census import sections
+from asynccrawl.extraction.template.outline import numbers
+from asynccrawl.extraction.template.trimming import Trim, trim, untrim
+from tests.support.sites import prose
+
+URL = "http://a.test/"
+
+
+def read(markup, size=1200):
+    dom = parse_html(markup.encode(), "text/html", URL)
+    return outlined_document(dom, URL, Extraction(content="body", paragraph_size=size))
+
+
+def trimmed(before, body, after, size=1200):
+    """The page, less whatever it shares with one that has another body."""
+    document, outline = read(before + body + after, size)
+    other = read(f"{before}<div class=own><h2>Other</h2><p>{prose('other')}</p></div>{after}", size)[1]
+    result, outline = trim(document, outline, Trim(set(numbers(other.marks))))
+    assert untrim(result, outline) == document
+    assert finish(result, Extraction()).content_hash == content_hash(result)
+    return result
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_trimmed_page_reads_like_one_without_its_frame(seed):
+    rng = random.Random(seed)
+    frame = [
+        f"<div class=slogan>Pumps that <b>last</b>, {prose('slogan')[: rng.choice([50, 300])]}.</div>",
+        "<ul class=more>" + "".join(f"<li><a href=/{n}>The page with the number {n}</a>" for n in range(9)) + "</ul>",
+        "<div class=box><h2>Our letter</h2><div>It comes <i>monthly</i>, and it says very little.</div></div>",
+    ]
+    parts = [f"<p>A <a href=/{n}>link</a> and <em>more</em>. {prose(n)}</p>" for n in range(rng.choice([1, 3, 60]))]
+    body = f"<div class=own><h2>The <code>pump</code></h2>{''.join(parts)}</div>"
+    rng.shuffle(frame)
+    cut, size = rng.randint(0, 3), rng.choice([100, 1200])
+    before = rng.choice(["", "<h1>The Works</h1>"]) + "".join(frame[:cut])
+    result = trimmed(before, body, "".join(frame[cut:]), size)
+    assert result.markdown == read(body, size)[0].markdown
+
+
+def test_a_heading_of_the_pages_own_outlives_what_was_under_it():
+    body = f"<div class=own><h2>Pump</h2><p>{prose('pump')}</p><h3>Reviews (3)</h3></div>"
+    assert trimmed("", body, "<div><a href=/write>Write one yourself</a></div>").text.endswith("Reviews (3)")
+
+
+def test_a_label_stays_with_its_value():
+    label = "<div class=label>Price</div><div class=value>{} pounds</div>".format
+    document, outline = read(f"<h1>Pump</h1><p>{prose('a')}</p>{label(12)}")
+    shared = set(numbers(read(label(30))[1].marks))
+    assert trim(document, outline, Trim(shared))[0] == document
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [("/", ("",)), ("/a/b/c?d=/e/", ("", "/a/", "/a/b/")), ("//b.test/", ("//b.test",)), ("//b/a/", ("//b", "//b/a/"))],
+)
+def test_sections(key, expected):
+    assert sections(key) == expected
