@@ -8,7 +8,7 @@ from pathlib import Path
 from asynccrawl.cli.arguments import Handler, whole
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.destination import Destination
-from asynccrawl.cli.formats import FORMATS, Format, change_line
+from asynccrawl.cli.formats import FORMATS, Format, change_line, csv_with
 from asynccrawl.cli.output import counted, note, one_line, warn
 from asynccrawl.cli.url_export import export_urls
 from asynccrawl.errors import CrawlError, UsageError
@@ -62,15 +62,21 @@ async def export_documents(
     """Export the sources with these names, or all if there are none."""
     written = withheld = 0
 
+    def is_allowed(document: Document) -> bool:
+        return not document.permissions.restricted or format.carries_permissions or args.include_restricted
+
     async def allowed() -> AsyncIterator[Document]:
         nonlocal written, withheld
         async for document in _documents(store, names):
-            if document.permissions.restricted and not (format.carries_permissions or args.include_restricted):
+            if not is_allowed(document):
                 withheld += 1
             else:
                 written += 1
                 yield document
 
+    if format is FORMATS["csv"]:  # the header comes first, so the documents are read twice
+        keys = {key async for each in _documents(store, names) if is_allowed(each) for key in each.metadata}
+        format = csv_with(sorted(keys))
     if format is FORMATS["warc"]:
         if missing := await _write_warc(allowed(), store, names, destination):
             written -= missing

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ import msgspec
 from asynccrawl.cli.output import as_json, printable
 from asynccrawl.model import Change, Document
 from asynccrawl.sinks.markdown import to_markdown
+from asynccrawl.sinks.rows import metadata_at
 
 _COLUMNS = ("id", "source", "url", "title", "language", "paragraph_id", "headings", "text", "anchor", "page", "sheet")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
@@ -53,12 +55,20 @@ def _records(document: Document) -> bytes:
     return b",\n".join(map(as_json, to_records(document)))
 
 
-def _csv(document: Document) -> bytes:
+def csv_with(keys: Sequence[str]) -> Format:
+    """CSV with a column for each of these keys of the metadata."""
+    header = *_COLUMNS, "start", *(f"metadata.{key}" for key in keys)
+    return Format(".csv", partial(_csv, keys), opening=_csv_rows([header]))
+
+
+def _csv(keys: Sequence[str], document: Document) -> bytes:
     about = document.id, document.source, document.url, document.title, document.language
-    return _csv_rows(
-        (*about, each.id, " > ".join(each.headings), each.text, each.anchor, each.page, each.sheet)
-        for each in document.paragraphs
-    )
+    rows = []
+    for position, each in enumerate(document.paragraphs):
+        place = each.anchor, each.page, each.sheet, each.start
+        metadata = map(metadata_at(document, position).get, keys)
+        rows.append((*about, each.id, " > ".join(each.headings), each.text, *place, *metadata))
+    return _csv_rows(rows)
 
 
 def _csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
@@ -68,6 +78,8 @@ def _csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, int | float | list | dict):  # a negative number is no formula
+        return as_json(value).decode()
     text = "" if value is None else printable(str(value))
     return f"'{text}" if _FORMULA.match(text) else text
 
@@ -79,7 +91,7 @@ def _markdown(document: Document) -> bytes:
 FORMATS = {
     "jsonl": Format(".jsonl", _jsonl, carries_permissions=True),
     "markdown": Format(".md", _markdown, file_a_document=True, between=b"\n"),
-    "csv": Format(".csv", _csv, opening=_csv_rows([_COLUMNS])),
+    "csv": csv_with(()),
     "records": Format(".json", _records, file_a_document=True, opening=b"[\n", between=b",\n", closing=b"\n]\n"),
     "warc": Format(".warc", lambda document: b""),  # of bodies, which warc.py writes
 }

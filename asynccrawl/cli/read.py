@@ -11,7 +11,7 @@ from asynccrawl.cli import settings
 from asynccrawl.cli.arguments import Handler, add_config, add_json, path, suggestion
 from asynccrawl.cli.database import stored_sources
 from asynccrawl.cli.formats import fields_of
-from asynccrawl.cli.output import counted, note, one_line, say, show_json
+from asynccrawl.cli.output import as_json, counted, note, one_line, say, show_json
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import CrawlError, NodeError, UsageError
 from asynccrawl.model import Document, Paragraph
@@ -94,7 +94,8 @@ def _show(document: Document) -> None:
     facts = document.mime_type, document.language, counted(len(document.paragraphs), "paragraph")
     say(f"{one_line(document.title or document.url or '')}  ({one_line(', '.join(filter(None, facts)))})")
     for name, value in document.metadata.items():
-        say(f"  {one_line(f'{name}: {value}')}")
+        shown = value if isinstance(value, str) else as_json(value).decode()
+        say(f"  {one_line(f'{name}: {shown}')}")
     for number, paragraph in enumerate(document.paragraphs, 1):
         say(f"\n[{number}] {one_line(_place(paragraph))}".rstrip())
         say(paragraph.text)

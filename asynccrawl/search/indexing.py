@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from asynccrawl.extraction.settings import JSON_LD
 from asynccrawl.model import Document, Paragraph
 from asynccrawl.search import sidecar
 from asynccrawl.search.results import heading_path
@@ -94,7 +95,10 @@ def _add_rows(batch: _Batch, seq: int, document: Document) -> None:
     batch.documents.append((seq, document.id, seq, document.source, language, document.mime_type, permissions))
     pairs = list(facets(document.metadata))
     batch.details.append((seq, facet_lines(pairs), _encode(document.replace(paragraphs=()))))
-    title, metadata = fold(document.title[:_LONGEST_TITLE]), fold(" ".join(value for _, value in pairs))
+    title, metadata = (
+        fold(document.title[:_LONGEST_TITLE]),
+        fold(" ".join(value for key, value in pairs if not key.startswith(JSON_LD))),
+    )
     # A document with no text is still found by its title.
     for row, each in enumerate(document.paragraphs or [Paragraph("", "")], seq << POSITION_BITS):
         batch.paragraphs.append((row, text_key(document.title, each), _encode(each)))

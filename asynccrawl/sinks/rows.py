@@ -4,9 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from asynccrawl.extraction.settings import JSON_LD
 from asynccrawl.model import Document
 
 DOCUMENT_ID = re.compile("[0-9a-f]{32}")
+
+
+def metadata_at(document: Document, position: int) -> dict[str, Any]:
+    """The metadata of a paragraph's row. Only the first has the JSON-LD."""
+    if not position or JSON_LD not in document.metadata:
+        return document.metadata
+    return {key: value for key, value in document.metadata.items() if key != JSON_LD}
 
 
 def rows_of(document: Document) -> Iterator[dict[str, Any]]:
@@ -26,7 +34,7 @@ def rows_of(document: Document) -> Iterator[dict[str, Any]]:
             "start": paragraph.start,
             "mime_type": document.mime_type,
             "language": document.language,
-            "metadata": document.metadata,
+            "metadata": metadata_at(document, position),
             "restricted": document.permissions.restricted,
             "permissions": document.permissions,
         }

@@ -87,6 +87,14 @@ def test_no_cell_is_a_formula(shell, store):
     assert not [cell for row in rows for cell in row if re.match(r"\s*[=+@-]", cell)]
 
 
+def test_csv_has_a_column_for_each_key_of_the_metadata_that_it_may_show(shell, store):
+    secret = Node("c", metadata={"salary": 1}, permissions=Permissions.only(["hr"]))
+    store(Node("a", metadata={"tags": ["x", "y"], "low": -3}), Node("b", metadata={"text": "=1+1"}), secret)
+    rows = list(csv.DictReader(io.StringIO(shell.run("export", "--format", "csv").stdout)))
+    assert list(rows[0])[-4:] == ["start", "metadata.low", "metadata.tags", "metadata.text"]
+    assert sorted(list(row.values())[-3:] for row in rows) == [["", "", "'=1+1"], ["-3", '["x","y"]', ""]]
+
+
 def test_crawled_text_cannot_drive_the_terminal(shell, store):
     store(Node(f"id{ESCAPES}x", name=f"Name {ESCAPES}\nsecond line"))
     (document,) = shell.export()
