@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Going:
-    source: Source
     controls: Mapping[str, Any]
     run: Run
     ending: asyncio.Task[None]
@@ -33,6 +32,10 @@ class Crawls:
     def names(self) -> set[str]:
         return set(self._going)
 
+    def waiting(self, name: str) -> str | None:
+        going = self._going.get(name)
+        return next((each.waiting for each in going.run.progress), None) if going else None
+
     async def start(self, source: Source, controls: Mapping[str, Any]) -> None:
         async with self._turn:
             await self._start(source, controls)
@@ -42,7 +45,9 @@ class Crawls:
             await self._stop(name)
 
     @asynccontextmanager
-    async def set_aside(self, name: str, *, resume: bool) -> AsyncIterator[None]:
+    async def set_aside(
+        self, name: str, resume_as: Callable[[], Awaitable[Source]] | None = None
+    ) -> AsyncIterator[None]:
         """Free a source's lock for the block, if one of these crawls holds it."""
         async with self._turn:
             stopped = await self._stop(name)
@@ -54,8 +59,8 @@ class Crawls:
                     " which loses nothing, and try again"
                 ) from None
             finally:
-                if resume and stopped and stopped.run.report.status == "incomplete":
-                    await self._start(stopped.source, stopped.controls)
+                if resume_as and stopped and stopped.run.report.status == "incomplete":
+                    await self._start(await resume_as(), stopped.controls)
 
     async def close(self) -> None:
         async with self._turn:
@@ -74,7 +79,7 @@ class Crawls:
             finally:
                 del self._going[source.name]
 
-        self._going[source.name] = _Going(source, controls, run, asyncio.create_task(see_out()))
+        self._going[source.name] = _Going(controls, run, asyncio.create_task(see_out()))
 
     async def _stop(self, name: str) -> _Going | None:
         if going := self._going.get(name):

@@ -1,5 +1,6 @@
 """All that a browser can ask for. Nothing here can hold code, a local path or a secret, and nothing else is read."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import Meta, Struct
@@ -7,8 +8,9 @@ from msgspec import Meta, Struct
 from asynccrawl.declaration import LISTS, annotation_of, declared, options_of, settable
 from asynccrawl.search.results import Mode
 from asynccrawl.sources.website.settings import Website
+from asynccrawl.store.run_changes import Kind
 
-CONTROLS: dict[str, dict[str, bool]] = {
+CONTROLS: dict[str, dict[str, Any]] = {
     "crawl": {},
     "discover": {"extract": False},
     "extract": {"discovered": True},
@@ -16,6 +18,8 @@ CONTROLS: dict[str, dict[str, bool]] = {
     "rebuild": {"rebuild": True},
 }
 Action = Literal["crawl", "discover", "extract", "quick", "rebuild"]
+Count = Annotated[int, Meta(ge=0, lt=2**53)]
+Rule = Annotated[str, Meta(max_length=4096)]
 
 
 class Form(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -36,6 +40,10 @@ FIELDS = {name: _described(name) for name, field in settable(Website).items() if
 """The settings of a `Website` that the console shows and sets: those declared with a label."""
 
 
+def shown(remembered: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: remembered.get(name, each["default"]) for name, each in FIELDS.items()}
+
+
 class WithSettings(Form, frozen=True, kw_only=True):
     settings: dict[str, Any] = {}
     """`Website` validates the values."""
@@ -51,6 +59,13 @@ class NewWebsite(WithSettings, frozen=True):
     action: Literal["crawl", "discover"] = "crawl"
 
 
+class NewList(Form, frozen=True):
+    urls: str
+    """The text as it was pasted."""
+    name: str = ""
+    action: Literal["crawl", "discover"] = "crawl"
+
+
 class OfSource(Form, frozen=True):
     source: str
 
@@ -60,12 +75,30 @@ class Crawl(WithSettings, frozen=True):
 
     source: str
     action: Action = "crawl"
-    allow_mass_delete: bool = False
+    only: tuple[str, ...] = ()
+    approve: Count | None = None
+    """The run whose held deletions may be applied."""
 
 
-class Exclusion(OfSource, frozen=True):
-    patterns: Annotated[list[Annotated[str, Meta(max_length=4096)]], Meta(min_length=1)]
-    undo: bool = False
+class Preview(WithSettings, frozen=True):
+    source: str
+    action: Literal["exclude", "crawl", "prune", "remove"]
+    patterns: tuple[Rule, ...] = ()
+    offset: Count = 0
+
+
+class RunChanges(Form, frozen=True):
+    run: Count
+    kind: Kind
+    offset: Count = 0
+
+
+class Rules(OfSource, frozen=True):
+    patterns: Annotated[list[Rule], Meta(min_length=1)]
+
+
+class Overruling(OfSource, frozen=True):
+    family: Rule
 
 
 class Branch(OfSource, frozen=True):
@@ -77,6 +110,10 @@ class Branch(OfSource, frozen=True):
 
 class Address(OfSource, frozen=True):
     address: str
+
+
+class Excerpt(Address, frozen=True):
+    paragraphs: Count
 
 
 class Query(Form, frozen=True):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pyromark
 from msgspec.structs import asdict
 
 from asynccrawl.console.forms import Address, Branch
@@ -13,6 +14,8 @@ from asynccrawl.model import Document
 from asynccrawl.sources.patterns import rule_for
 from asynccrawl.store import documents, sources
 from asynccrawl.store.database import Connection
+
+_DIALECT = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_STRIKETHROUGH
 
 
 def branch(db: Connection, form: Branch) -> dict[str, Any]:
@@ -41,3 +44,9 @@ def page(db: Connection, form: Address) -> dict[str, Any]:
 def document(db: Connection, source: str, address: str) -> Document | None:
     node = node_in(db, sources.named(db, source), address)
     return documents.load(db, node) if node else None
+
+
+def markdown(document: Document | None, paragraphs: int) -> dict[str, Any]:
+    """A parser's events and not HTML, so that the page builds only the elements that it chooses to."""
+    text = document.replace(paragraphs=document.paragraphs[:paragraphs]).markdown if document else ""
+    return {"text": text, "events": list(pyromark.events(text, options=_DIALECT))}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
-from asynccrawl.model import Reason, State, Value
+from asynccrawl.model import Reason, State, Value, document_id
 from asynccrawl.store import bulk, families, graph
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Edge
@@ -55,7 +55,10 @@ def statuses(db: Connection, nodes: Iterable[int]) -> dict[int, NodeStatus]:
 
 def node_of_document(db: Connection, source: StoredSource, document: str) -> int | None:
     row = db.execute("SELECT node FROM changes WHERE document = ? AND source = ?", (document, source.name)).fetchone()
-    return row[0] if row else None
+    if not row or row[0]:
+        return row[0] if row else None
+    keys = db.execute("SELECT id, key FROM nodes WHERE source = ?", (source.id,))  # a deletion does not name its node
+    return next((node for node, key in keys if document_id(source.name, key) == document), None)
 
 
 def node_at(db: Connection, source: StoredSource, urls: Iterable[str | None]) -> int | None:

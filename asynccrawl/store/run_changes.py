@@ -59,7 +59,8 @@ def _of(db: Connection, run: int, kind: Kind) -> str:
     """A run that goes on, or was killed, has recorded nothing, so what is left of it in the log must do."""
     if kind != "held" and db.execute("SELECT 1 FROM runs WHERE id = ? AND status IS NULL", (run,)).fetchone():
         return f"SELECT *, NULL AS document, NULL AS url, NULL AS reason FROM ({_LOGGED})"
-    return "SELECT * FROM run_changes WHERE run = ?1"
+    is_there = "EXISTS (SELECT 1 FROM changes WHERE changes.document = run_changes.document AND node IS NOT NULL)"
+    return "SELECT * FROM run_changes WHERE run = ?1" + (f" AND {is_there}" if kind == "held" else "")
 
 
 def approve(db: Connection, source: int, run: int) -> int:

@@ -1,15 +1,20 @@
 import asyncio
 import shutil
 from contextlib import AsyncExitStack
+from functools import partial
 
 import aiohttp
-import pytest
+import pytest_asyncio
 
 from asynccrawl.config import Config, load
 from asynccrawl.console import server
 from tests.support.apps import require_chromium
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+# One loop for all these tests, since the browser that they share is bound to it.
+fixture = partial(pytest_asyncio.fixture, loop_scope="session")
 
 
 class Console:
@@ -44,7 +49,7 @@ class Console:
         return (await self.until(lambda state: not state["jobs"][job]["running"]))["jobs"][job]
 
 
-@pytest.fixture
+@fixture
 async def open_console(trial, tmp_path):
     """Starts a console on the trial's database, with a Config or the text of one."""
     async with AsyncExitStack() as resources:
@@ -60,24 +65,30 @@ async def open_console(trial, tmp_path):
         yield open_console
 
 
-@pytest.fixture
+@fixture
 async def console(open_console):
     return await open_console()
 
 
-@pytest.fixture
-async def tab():
-    """A page in Chromium. A script's error, an alert or a breach of the content policy fails the test."""
+@fixture(scope="package")
+async def browser():
     require_chromium()
     from playwright.async_api import async_playwright, expect
 
     expect.set_options(timeout=30_000)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        tab, faults = await browser.new_page(viewport={"width": 1300, "height": 800}), []
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", faults.append)
-        tab.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        yield tab
+        yield browser
         await browser.close()
+
+
+@fixture
+async def tab(browser):
+    """A page in Chromium. A script's error, an alert or a breach of the content policy fails the test."""
+    tab, faults = await browser.new_page(viewport={"width": 1300, "height": 800}), []
+    tab.on("pageerror", faults.append)
+    tab.on("dialog", faults.append)
+    tab.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    yield tab
+    await tab.close()
     assert not faults

@@ -8,6 +8,8 @@ from yarl import URL
 from asynccrawl.console.access import Access
 from tests.support.commands import Shell
 
+on_the_shared_loop = pytest.mark.asyncio(loop_scope="session")
+
 
 async def status_of(console, url, method="GET", **headers):
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -19,6 +21,7 @@ async def status_of(console, url, method="GET", **headers):
 
 
 @pytest.mark.parametrize(("method", "path"), [("GET", ""), ("GET", "js/app.js"), ("POST", "api/state")])
+@on_the_shared_loop
 async def test_every_request_needs_the_token(console, method, path):
     origin, token, _ = console.url.rsplit("/", 2)
     assert await status_of(console, console.url + path, method) == 200
@@ -26,15 +29,18 @@ async def test_every_request_needs_the_token(console, method, path):
         assert await status_of(console, f"{origin}/{wrong}{path}", method) == 403
 
 
+@on_the_shared_loop
 async def test_the_address_works_without_its_last_slash(console):
     assert await status_of(console, console.url.rstrip("/")) == 200
 
 
+@on_the_shared_loop
 async def test_only_the_pages_own_files_are_served(console):
     for path in ("../server.py", "%2e%2e/server.py", "js/", "js/../../api.py"):
         assert await status_of(console, URL(console.url + path, encoded=True)) == 404
 
 
+@on_the_shared_loop
 async def test_other_host_names_are_refused(console):
     for host in ("localhost:1", "127.0.0.1", "[::1]:8000", "LOCALHOST"):
         assert await status_of(console, console.url, Host=host) == 200
@@ -42,6 +48,7 @@ async def test_other_host_names_are_refused(console):
         assert await status_of(console, console.url, Host=host) == 403
 
 
+@on_the_shared_loop
 async def test_other_origins_are_refused(console):
     call, own = console.url + "api/state", console.url.rsplit("/", 2)[0]
     assert await status_of(console, call, "POST", Origin=own, Sec_Fetch_Site="same-origin") == 200

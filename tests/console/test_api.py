@@ -10,6 +10,8 @@ from asynccrawl.search.settings import Embedding
 from tests.support.commands import Shell
 from tests.support.sites import hub, page
 
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
 
 def held_site(serve):
     """A site whose /p3 does not answer until `site.held` is false."""
@@ -112,8 +114,8 @@ async def test_a_source_with_credentials_is_neither_moved_nor_shown(open_console
     assert home.log[-1].headers["Authorization"] == "Bearer hunter2-hunter2"
     assert not other.log
 
-    assert await console.call("search", query="home")
-    assert not await console.call("search", query="home", public=True)
+    assert (await console.call("search", query="home"))["hits"]
+    assert not (await console.call("search", query="home", public=True))["hits"]
 
 
 async def test_pause_and_resume(console, serve):
@@ -135,12 +137,37 @@ async def test_an_exclusion_during_a_crawl_applies_and_the_crawl_goes_on(console
     site = held_site(serve)
     await console.call("add", url=site.url, name="docs")
     await console.until(documents(6))
-    assert (await console.call("exclude", source="docs", patterns=["/p1"]))["deleted"] == 1
-    assert "no such exclusion" in await console.refuses("exclude", source="docs", patterns=["/p2"], undo=True)
+    assert (await console.call("exclude", source="docs", patterns=["/p1"]))["report"]["deleted"] == 1
+    assert "no such exclusion" in str(await console.call("restore", source="docs", patterns=["/p2"]))
     assert (await console.call("state"))["sources"][0]["ours"]
     site.held = False
     assert (await console.settled())["runs"][0]["status"] == "complete"
     assert await trial.paths(site) == {"/", "/p0", "/p2", "/p3", "/p4", "/p5"}
+
+
+async def test_a_rule_of_the_settings_that_is_restored_during_a_crawl_stays_gone(console, serve):
+    site = held_site(serve)
+    await console.call("add", url=site.url, name="docs", settings={"exclude": ["/p1"]})
+    await console.until(documents(5))
+    await console.call("restore", source="docs", patterns=["/p1"])
+    site.held = False
+    source = await console.settled()
+    assert (source["exclusions"], source["documents"]) == ([], 7)
+
+
+async def test_a_preview_changes_nothing(console, serve, trial):
+    await trial.crawl(serve(hub(3) | {"/p0": page("p0", "/p0?v=2"), "/p0?v=2": page("second")}), name="docs")
+    before = await trial.changes()
+    for count, form in (
+        (2, {"action": "exclude", "patterns": ["/p0"]}),
+        (1, {"action": "crawl", "settings": {"ignore_parameters": ["v"]}}),
+        (0, {"action": "crawl", "settings": {"include": ["/p1"], "depth": 0}}),
+        (5, {"action": "remove"}),
+    ):
+        found = await console.call("preview", source="docs", **form)
+        assert found["count"] == len(found["listed"]) == count
+    assert await trial.changes() == before
+    assert not (await console.settled())["exclusions"]
 
 
 async def test_removing_a_source_ends_its_crawl(console, serve):
@@ -223,7 +250,7 @@ async def test_training_can_fail_be_stopped_and_succeed(open_console, serve, tri
     await console.call("train")
     assert (await console.finished("train"))["result"]["embedded"] == 3
     assert (await console.call("training"))["total"] == 0
-    assert len(await console.call("search", query="unheard of", mode="vectors")) == 3
+    assert len((await console.call("search", query="unheard of", mode="vectors"))["hits"]) == 3
 
 
 async def test_a_malformed_or_huge_form_gets_a_plain_answer(console):

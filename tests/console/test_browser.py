@@ -7,31 +7,11 @@ import pytest
 from asynccrawl import CustomSource, Embedding, Listing, Node, Permissions
 from asynccrawl.config import Config
 from asynccrawl.model import Reason, State
+from tests.console.controls import ESCAPED, MARKUP, assert_inert, button, expect, link, row
 from tests.support.commands import Shell
 from tests.support.sites import Reply, hub, page, prose
 
-expect = pytest.importorskip("playwright.async_api").expect
-
-MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
-ESCAPED = MARKUP.replace("<", "&lt;")
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=isinstance(name, str))
-
-
-def link(scope, name):
-    return scope.get_by_role("link", name=re.compile(f"^{re.escape(name)}"))
-
-
-def row(tab, name):
-    return tab.get_by_role("treeitem").filter(has=tab.get_by_text(name, exact=True))
-
-
-async def assert_inert(tab):
-    assert await tab.locator("main img, main script, [onerror]").count() == 0
-    targets = await tab.locator("a").evaluate_all("links => links.map(link => link.protocol)")
-    assert set(targets) == {"http:"}
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 @pytest.fixture
@@ -150,7 +130,7 @@ async def test_the_tree_by_keyboard_alone(console, tab, serve, trial):
 
     await tab.goto(console.url + "#pages?source=docs")
     await expect(tree).to_be_visible()
-    await press("Tab", "Enter", *["Tab"] * 8)  # the skip link, the heading, the tabs and the filters
+    await press("Tab", "Enter", *["Tab"] * 9)  # the skip link, the heading, the tabs and the filters
     await expect(tree).to_be_focused()
     await press("g", "ArrowRight", reaching="/guide/")
     await expect(tab.get_by_role("treeitem")).to_have_count(4 + 100 + 1)
@@ -160,6 +140,7 @@ async def test_the_tree_by_keyboard_alone(console, tab, serve, trial):
     await expect(tab.get_by_label("Page info").get_by_role("heading", level=2)).to_have_text("/guide/101")
 
     await press("ArrowLeft", "Delete", reaching="/guide/")
+    await expect(tab.get_by_role("dialog")).to_contain_text("This deletes 105 documents")
     await press("Enter")
     await expect(active).to_contain_text("Excluded")
     assert await trial.paths(site) == {"/", "/about"}
@@ -194,11 +175,12 @@ async def test_pasting_exclusions(console, tab, serve, trial):
         await paste(text, "Exclude these")
         await expect(main.get_by_role("alert")).to_contain_text(cause)
     await paste(f'\ufeff [\r\n"/p0", "{site.url}/p1", " /p2 "]\n', "Exclude these")
-    await expect(main.get_by_role("listitem")).to_have_count(3)
+    await button(tab.get_by_role("dialog"), "Exclude").click()
+    await expect(main.locator(".rows li")).to_have_count(3)
     assert await trial.paths(site) == {"/", "/p3"}
     await expect(tab.get_by_label("URLs or globs")).to_be_empty()
     await paste("# two of them\n/p0\n\n/p1", "Restore these")
-    await expect(main.get_by_role("listitem")).to_have_count(1)
+    await expect(main.locator(".rows li")).to_have_count(1)
     await button(tab, "Restore /p2").click()
     await expect(main).to_contain_text("Nothing is excluded")
     await expect(button(tab, "Extract 3")).to_be_visible()
@@ -265,6 +247,8 @@ async def test_no_view_is_wider_than_a_phone(console, tab, serve, trial):
         f"pages?source={name}": long,
         f"pages?source={name}&at={long}": "has been weighed",
         f"exclusions?source={name}": "Nothing is excluded",
+        f"pages?source={name}&at={long}&part=Markdown": "Show its source",
+        f"learned?source={name}": "Families of URLs",
         "external": "Make a source",
         "search?q=weighed": "2 paragraphs",
         "overview?source=other": "There is no source named other",

@@ -1,6 +1,10 @@
+import pytest
+
 from asynccrawl import UrlList
-from tests.console.test_browser import button, expect, row
+from tests.console.controls import button, expect, row, standing
 from tests.support.sites import hub
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_a_list_is_reviewed_by_host_and_refreshed(console, tab, serve, trial):
@@ -20,3 +24,16 @@ async def test_a_list_is_reviewed_by_host_and_refreshed(console, tab, serve, tri
     await console.call("crawl", source="mine")
     await console.settled()
     assert sorted(one.requested()) == ["/p0", "/p1", "/robots.txt"] and not other.log
+
+
+async def test_a_pasted_list_becomes_a_source(console, tab, serve, trial):
+    site, dialog = serve(hub(3)), tab.get_by_role("dialog")
+    await tab.goto(console.url)
+    await button(tab, "Add a list of URLs").click()
+    await dialog.get_by_role("textbox", name="URLs").fill(f"{site.url}/p0\n/etc/hosts")
+    await button(dialog, "Crawl").click()
+    await expect(dialog).to_contain_text("line 2: '/etc/hosts' is not a URL")
+    await dialog.get_by_role("textbox", name="URLs").fill(f"Title\tURL\nOne\t{site.url}/\nTwo\t{site.url}/p2\n")
+    await button(dialog, "Crawl").click()
+    await expect(standing(tab)).to_have_text("Complete")
+    assert await trial.paths(site) == {"/", "/p2"}

@@ -1,31 +1,32 @@
 // Excluding and restoring.
 
-import { act, changes, sourceNamed } from "./api.js";
+import { act, sourceNamed } from "./api.js";
+import { askToDelete, preview } from "./deletions.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
 import { toast } from "./parts.js";
-import { counted, number, readable } from "./words.js";
+import { counted, number, readable, sentence } from "./words.js";
+
+const code = (text) => h("code", readable(text));
 
 /** `rules` are the exclusions that already cover the pattern, if any. */
 export async function toggle(source, pattern, rules, isFiltered = false) {
-  const code = (text) => h("code", readable(text));
   if (!rules.length) {
     const isBranch = pattern.endsWith("*");
-    ask({
+    askToDelete(source, preview(source, "exclude", { patterns: [pattern] }), {
       title: isBranch ? "Exclude this whole branch?" : "Exclude this page?",
       lead: [
         code(pattern),
-        " is left out from now on, with whatever only it leads to. Their documents are deleted at once.",
+        " is left out from now on, with whatever only it leads to.",
         isBranch && isFiltered && h("strong", " That includes the pages which the filter hides."),
-        " You can restore it later.",
+        afterwards(source),
       ],
       choices: { exclude: "Exclude" },
-      danger: true,
       submit: () => exclude(source, [pattern]),
     });
   } else if (rules.some((rule) => rule.includes("*") && rule !== pattern)) {
     ask({
-      title: "Restore all that this rule excludes?",
+      title: `Restore all that ${rules.length > 1 ? "these rules exclude" : "this rule excludes"}?`,
       lead: [
         code(pattern),
         " is excluded by ",
@@ -33,35 +34,38 @@ export async function toggle(source, pattern, rules, isFiltered = false) {
         ", and comes back only with the rest.",
       ],
       choices: { restore: "Restore" },
-      submit: () => restore(source, rules),
+      submit: () => restoreRules(source, rules),
     });
   } else {
-    await restore(source, rules);
+    await restoreRules(source, rules);
   }
 }
 
+export const afterwards = (source) =>
+  ` You can restore it later.${sourceNamed(source).running ? " What the crawl stores meanwhile goes too." : ""}`;
+
+/** This and `restore` return each entry's result. */
 export async function exclude(source, patterns) {
-  const { skipped, deleted } = await change({ source, patterns });
-  if (skipped) toast(`${counted(skipped, "page")} excluded, ${counted(deleted, "document")} deleted.`);
-  else toast("Saved, but it matches nothing new. A whole branch is written /branch/*");
+  const { report, results } = await act("exclude", { source, patterns });
+  const { skipped, deleted } = report;
+  toast(
+    skipped ? `${counted(skipped, "page")} excluded, ${counted(deleted, "document")} deleted.` : "The rule is saved.",
+  );
+  return results;
 }
 
 export async function restore(source, patterns) {
-  const declared = patterns.find((pattern) => sourceNamed(source).declared_exclusions.includes(pattern));
-  if (declared)
-    throw new Error(`The configuration file excludes ${declared}: take it out there, and restart the console`);
-  const { discovered } = await change({ source, patterns, undo: true });
-  toast(
-    discovered
-      ? `${number(discovered)} restored. The next crawl or extraction reads ${discovered > 1 ? "them" : "it"}.`
-      : "The exclusion is gone.",
-  );
+  const { report, results } = await act("restore", { source, patterns });
+  const { discovered } = report;
+  if (discovered)
+    toast(`${number(discovered)} restored. The next crawl or extraction reads ${discovered > 1 ? "them" : "it"}.`);
+  else if (results.every((each) => !each.problem)) toast("The rule is gone, and no page is waiting to be read for it.");
+  return results;
 }
 
-async function change(form) {
-  const report = await act("exclude", form);
-  changes.dispatchEvent(new Event("curated"));
-  return report;
+export async function restoreRules(source, rules) {
+  const failed = (await restore(source, rules)).find((each) => each.problem);
+  if (failed) toast(`${readable(failed.rule)}: ${sentence(failed.problem)}`, { tone: "bad" });
 }
 
 /** A JSON array, or one a line. */

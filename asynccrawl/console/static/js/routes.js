@@ -11,5 +11,7 @@ export function here() {
 }
 
 export function go(view, parameters, { replace = false } = {}) {
-  location[replace ? "replace" : "assign"](href(view, parameters));
+  if (!replace) return location.assign(href(view, parameters));
+  history.replaceState(history.state, "", href(view, parameters));
+  dispatchEvent(new Event("hashchange"));
 }

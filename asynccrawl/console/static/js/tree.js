@@ -5,13 +5,23 @@ import { h, patch } from "./dom.js";
 import { icon } from "./icons.js";
 import { createLevels } from "./levels.js";
 import { attempt, badge, failure, loading, outcomeBadge } from "./parts.js";
+import { isReturning } from "./scrolls.js";
 import { number } from "./words.js";
 
 const OPEN_UP_TO = 20; // a filter opens the branches that hold no more matches than this
 const MOST_STEPS = 20; // requests spent on opening the way to a page
 const TYPING_MILLISECONDS = 700;
 
-const isExcluded = ({ rules, branch, node }) => rules.length > 0 || (!branch && node?.reason === "excluded");
+/** A website's folder, whose node is only its index page. */
+const isGlob = ({ pattern }) => pattern.endsWith("*");
+const isExcluded = (entry) =>
+  entry.rules.length > 0 || (!isGlob(entry) && entry.node?.reason === "excluded" && !entry.node.stale);
+
+function nodeBadge(entry) {
+  const drawn = outcomeBadge(entry.node);
+  if (isGlob(entry)) drawn.prepend("Index page: ");
+  return drawn;
+}
 
 export function createTree({ source, onChoose, whenEmpty }) {
   const element = h("div.tree-place");
@@ -87,7 +97,7 @@ export function createTree({ source, onChoose, whenEmpty }) {
     if (!row) return;
     active = row.id;
     draw();
-    element.querySelector("[data-active]")?.scrollIntoView({ block, container: "nearest" });
+    if (!isReturning()) element.querySelector("[data-active]")?.scrollIntoView({ block, container: "nearest" });
   }
 
   function seek(letter, from) {
@@ -155,7 +165,7 @@ export function createTree({ source, onChoose, whenEmpty }) {
       branch ? h("span.twist", { onclick: clicking(flip) }, icon("chevron")) : h("span.twist"),
       icon(branch || node?.kind === "folder" ? "folder" : "page"),
       h("span.name", { title: node?.title ?? entry.name }, entry.name),
-      isOut ? badge(null, "Excluded") : node && (node.state !== "crawled" || node.stale) && outcomeBadge(node),
+      isOut ? badge(null, "Excluded") : node && (node.state !== "crawled" || node.stale) && nodeBadge(entry),
       branch && h("span.count", number(entry.count)),
       h(
         "span.curate",
@@ -193,7 +203,7 @@ export function createTree({ source, onChoose, whenEmpty }) {
     draw();
     const find = () => rows.find(({ entry }) => key && entry?.node?.key === key);
     if (!key || find() === current()) return;
-    const holds = ({ pattern, branch }) => branch && key.startsWith(pattern === branch ? `${branch}/` : branch);
+    const holds = (entry) => entry.branch && key.startsWith(isGlob(entry) ? entry.branch : `${entry.branch}/`);
     const leadsThere = ({ entry, branch }) =>
       entry
         ? holds(entry) && !levels.has(entry.branch)

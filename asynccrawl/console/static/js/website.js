@@ -1,4 +1,4 @@
-// The forms that add a website and change its settings.
+// The forms that add a website or a list, and change settings.
 
 import { act, state } from "./api.js";
 import { pasted } from "./curation.js";
@@ -6,6 +6,7 @@ import { ask, field } from "./dialog.js";
 import { h } from "./dom.js";
 import { options } from "./parts.js";
 import { go } from "./routes.js";
+import { start } from "./standing.js";
 
 export const RENDERING = { auto: "When needed", always: "Always", never: "Never" };
 const LITERAL = { spellcheck: "false", autocapitalize: "off", autocomplete: "off" };
@@ -34,14 +35,30 @@ export function addWebsite(url = "") {
   });
 }
 
+export function addList() {
+  const urls = h("textarea.code", { name: "urls", rows: 10, required: true, ...LITERAL });
+  ask({
+    title: "Add a list of URLs",
+    lead: "Only these pages are read, on any hosts. Their links are not followed.",
+    body: [
+      field("URLs", urls, "One a line, cells from a spreadsheet, or a JSON array"),
+      field("Name", h("input", { name: "title", placeholder: "urls", ...LITERAL })),
+    ],
+    choices: { crawl: "Crawl", discover: "Discover only" },
+    async submit(fields, action) {
+      const added = await act("add_list", { urls: urls.value, name: fields.title.value, action });
+      go("overview", { source: added.name });
+    },
+  });
+}
+
 export function changeSettings(source) {
   ask({
     title: "Crawl settings",
-    lead: `${source.name} remembers them from its next run on. Narrower settings delete nothing.`,
+    lead: `${source.name} remembers them from its next run on. If they would delete documents, you see which first.`,
     body: settingsFields(source.settings),
     choices: { crawl: "Save and crawl", discover: "Save and discover" },
-    submit: (fields, action) =>
-      act("crawl", { source: source.name, action, settings: changed(fields, source.settings) }),
+    submit: (fields, action) => start(source, action, { settings: changed(fields, source.settings) }),
   });
 }
 

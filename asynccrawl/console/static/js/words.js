@@ -21,16 +21,36 @@ export function ago(moment) {
   return seconds < 60 ? "just now" : `${seconds < 120 ? "1 min" : span(seconds)} ago`;
 }
 
+const FOR_THE_COMMAND_LINE = [
+  // remedies.js offers each of these as a button.
+  [/; if right, use --allow-mass-delete|, or at once with --only|; to stay in that folder, use --subtree/, ""],
+  [/; if the site is yours, see --ignore-noindex|; to \w+ it, use --keep-family .*/, ""],
+  [/run '(asynccrawl )?train'/, "press Train"],
+  [/with the same --name/, "from the command line, under the same name"],
+  [/; -v shows/, "; a verbose crawl from the command line shows"],
+  [/--include-restricted/, "include_restricted in the configuration file"],
+  [
+    /(?<=(?:see|use|use a|with|set|;) )--([a-z-]+)/g,
+    (_, flag) => `${flag.replaceAll("-", "_")} (in the configuration file)`,
+  ],
+];
+
+/** The library's messages name flags, which the console has none of. */
+export const withoutFlags = (message) =>
+  FOR_THE_COMMAND_LINE.reduce((text, [flag, instead]) => text.replace(flag, instead), message);
+
 /** The library's messages are clauses. One that starts with a name or an address keeps its case. */
-export function sentence(clause) {
+export function sentence(message) {
+  const clause = withoutFlags(message);
   const isName = state.sources?.some(({ name }) => clause.startsWith(`${name} `));
   const begun = isName ? clause : clause.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase());
   return /[.?]$/.test(begun) ? begun : `${begun}.`;
 }
 
+/** An escaped star stays so, or a rule for one page would look like a glob. */
 export function readable(url) {
   try {
-    return decodeURI(url);
+    return decodeURI(url.replace(/%2A/gi, "%252A"));
   } catch {
     return url;
   }

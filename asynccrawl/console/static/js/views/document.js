@@ -6,7 +6,8 @@ import { counted } from "../words.js";
 // Code fences and tables keep their Markdown, which is what readers get, and are only set in a fixed width.
 const FIXED_WIDTH = /(^(`{3,}).*\n[^]*?^\2$|(?:^\|.*\|$\n?)+)/gm;
 
-export function paragraphs(list) {
+/** `marked` is the index of the one that a search found, if any. */
+export function paragraphs(list, marked) {
   return list.map((paragraph, index) => {
     const { headings, page, sheet, start, text } = paragraph;
     const place = [
@@ -17,6 +18,7 @@ export function paragraphs(list) {
     ];
     return h(
       "article.paragraph",
+      { "aria-current": index === marked ? "location" : null },
       h(
         "header",
         h("span.ordinal", index + 1),

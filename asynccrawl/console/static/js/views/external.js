@@ -1,6 +1,6 @@
 // The domains that the websites link to.
 
-import { call, newest } from "../api.js";
+import { call, follower, isCrawling, newest, version } from "../api.js";
 import { h, patch } from "../dom.js";
 import { button, empty, failure, heading, loading, outLink, showMore } from "../parts.js";
 import { href } from "../routes.js";
@@ -32,6 +32,7 @@ export function externalView() {
     const make = () => addWebsite(`${new URL(example).origin}/`);
     return h(
       "li.domain",
+      { "data-key": domain },
       h("div", h("span.title", domain), h("p.clipped", outLink(example))),
       h("div.figures", h("span", counted(urls, "URL")), h("p.clipped", `from ${sources.join(", ")}`)),
       h(
@@ -63,7 +64,11 @@ export function externalView() {
       );
   }
 
-  load();
+  const follow = follower(load);
   const lead = "Linked from your websites, and never requested. Social media is left out.";
-  return { title: "External domains", element: h("div.view", heading("External domains", lead, filter), list) };
+  return {
+    title: "External domains",
+    element: h("div.view", heading("External domains", lead, filter), list),
+    draw: () => follow(version(), isCrawling()),
+  };
 }

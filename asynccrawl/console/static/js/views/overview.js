@@ -1,15 +1,27 @@
 // A source's counts, progress, failures, runs and settings.
 
-import { act } from "../api.js";
+import { act, state } from "../api.js";
 import { chart, recentRate } from "../chart.js";
-import { ask } from "../dialog.js";
+import { askToDelete, preview } from "../deletions.js";
 import { h, patch } from "../dom.js";
-import { button, card, notice, toast } from "../parts.js";
+import { button, card, toast } from "../parts.js";
+import { isDoubted } from "../remedies.js";
 import { go, href } from "../routes.js";
-import { isPaused, pagesRead, start } from "../standing.js";
+import { pagesRead, start } from "../standing.js";
 import { RENDERING, changeSettings } from "../website.js";
-import { counted, label, number, readable, sentence, span } from "../words.js";
-import { deletionList, runsCard } from "./runs.js";
+import { counted, label, number, readable, span, withoutFlags } from "../words.js";
+import { advice } from "./advice.js";
+import { runsCard } from "./runs.js";
+
+const KEYS = {
+  Depth: ["depth"],
+  Pace: ["concurrency", "throttle"],
+  Scope: ["subtree", "subdomains"],
+  Follows: ["follow_links", "sitemaps"],
+  Files: ["documents"],
+  Browser: ["render"],
+  Only: ["include"],
+};
 
 export function overviewTab() {
   const element = h("div.stack");
@@ -25,55 +37,6 @@ export function overviewTab() {
       ),
     );
   return { element, draw };
-}
-
-function advice(source) {
-  const [run] = source.runs;
-  if (!run || source.running) return null;
-  const { error, held, warnings } = run.report;
-  const notices = warnings.slice(0, 3).map((warning) => notice("warn", sentence(warning)));
-  if (held.length) {
-    const text = "The last run found so many documents gone that it deleted none, in case the source is at fault.";
-    notices.unshift(
-      notice(
-        "warn",
-        "Deletions are waiting for you",
-        text,
-        button("Review", () => reviewHeld(source, held)),
-      ),
-    );
-  } else if (run.status === "failed") {
-    notices.unshift(
-      notice(
-        "bad",
-        "The last run failed",
-        `${sentence(error ?? "It gave no reason")} Put that right and crawl again, or remove the source if its address is wrong.`,
-      ),
-    );
-  } else if (source.discovered && !isPaused(source)) {
-    const review = h("a.button", { href: href("pages", { source: source.name }) }, "Review pages");
-    notices.unshift(
-      notice(
-        "info",
-        `${counted(source.discovered, "page")} found, and not yet extracted`,
-        "Exclude what you do not want, then extract the rest.",
-        review,
-      ),
-    );
-  }
-  return notices;
-}
-
-function reviewHeld(source, held) {
-  ask({
-    title: "Apply the deletions?",
-    lead: "This crawls again, and deletes whatever is still gone, however much that is. The last run would have deleted these, and perhaps more:",
-    body: deletionList(source, held),
-    choices: { apply: "Crawl and delete" },
-    danger: true,
-    irreversible: true,
-    submit: () => start(source, source.runs[0].mode === "discover" ? "discover" : "crawl", { allow_mass_delete: true }),
-  });
 }
 
 function counts(source) {
@@ -123,7 +86,7 @@ function failures(source) {
       "li",
       h(
         "div",
-        h("a.title", { href: href("pages", { source: source.name, outcome: reason }) }, detail || label(reason)),
+        h("a.title", { href: href("pages", { source: source.name, outcome: reason }) }, withoutFlags(detail) || label(reason)),
         h(
           "p.clipped",
           count > 1 && "Such as ",
@@ -134,6 +97,8 @@ function failures(source) {
           ),
         ),
       ),
+      isDoubted({ reason, detail }) &&
+        h("a.button.small", { href: href("pages", { source: source.name, outcome: reason, at: example }) }, "Review"),
       h("span.count", number(count)),
     );
   return h(
@@ -164,11 +129,11 @@ function settings(source) {
   return card(
     "Settings",
     source.declared
-      ? h("span.muted", "From the configuration file")
+      ? h("span.muted", "Set these in the configuration file")
       : isWebsite && button("Change", () => changeSettings(source), idle),
     h(
       "dl.facts.body",
-      Object.entries(facts).map(([name, value]) => value !== false && [h("dt", name), h("dd", value)]),
+      Object.entries(facts).map(([name, value]) => value !== false && [h("dt", name), h("dd", value, origin(source, name))]),
     ),
     h(
       "footer.actions",
@@ -178,15 +143,21 @@ function settings(source) {
   );
 }
 
-function remove({ name, documents, declared }) {
-  ask({
+/** A declared source's setting is the file's, or remembered from an earlier run, or the default. */
+function origin({ declared, from_file: fromFile, settings }, fact) {
+  const isChosen = (key) => JSON.stringify(settings[key]) !== JSON.stringify(state.fields[key].default);
+  const origins = KEYS[fact].map((key) => (fromFile.includes(key) ? "from the file" : isChosen(key) && "remembered"));
+  return declared && h("span.muted", ` (${[...new Set(origins.filter(Boolean))].join(" and ") || "default"})`);
+}
+
+function remove({ name, declared }) {
+  askToDelete(name, preview(name, "remove"), {
     title: `Remove ${name}?`,
     lead: [
-      `This deletes ${counted(documents, "document")}, here at once and from each sink at its next push. It cannot be undone.`,
+      "Its documents go here at once, and from each sink at its next push. It cannot be undone.",
       declared && " The configuration file still declares the source, so a crawl can bring it back.",
     ],
     choices: { remove: "Remove" },
-    danger: true,
     irreversible: true,
     async submit() {
       await act("remove", { source: name });

@@ -3,10 +3,13 @@
 import { call, newest, sourceNamed } from "../api.js";
 import { toggle } from "../curation.js";
 import { h, patch } from "../dom.js";
-import { button, empty, failure, isWeb, options, outLink, outcomeBadge, showMore } from "../parts.js";
+import { button, empty, failure, isWeb, loading, options, outLink, outcomeBadge, showMore } from "../parts.js";
+import { acceptStandIn, isDoubted, remedy } from "../remedies.js";
 import { here, href } from "../routes.js";
-import { ago, counted, label, number, readable, sentence } from "../words.js";
+import { isReturning } from "../scrolls.js";
+import { ago, counted, label, number, readable, sentence, withoutFlags } from "../words.js";
 import { facts, paragraphs } from "./document.js";
+import { rendered } from "./markdown.js";
 
 const BATCH = 100;
 const ADVICE = {
@@ -22,21 +25,29 @@ const ADVICE = {
 /** Broken links come first, and those that were crawled last. */
 const concern = ({ state, reason }) => (state === "failed" ? 3 : reason === "external" ? 1 : reason ? 2 : 0);
 
-export function createPageInfo(source, { onClose }) {
+/** `visit(change, how)` changes the route, which holds the page, its open part and its marked paragraph. */
+export function createPageInfo(source, visit) {
   const element = h("section.info", { tabindex: -1, "aria-label": "Page info" });
   const latest = newest();
-  let [page, part, shown, only] = [null, "Paragraphs", BATCH, ""];
+  const extents = new Map(); // how much was shown of each part of each page
+  let [page, only, markdown, isRaw, drawn, reached] = [null, "", null, false, null, null];
 
-  const back = () => button("Pages", onClose, { style: ".quiet.small.back", glyph: "back" });
+  const openPart = ({ part } = here()) => (Object.hasOwn(parts(), part) ? part : "Paragraphs");
+  const marked = () => page.document?.paragraphs.findIndex(({ id }) => id === here().paragraph) ?? -1;
+  const place = () => `${openPart()} ${page.url}`;
+  const extent = () => Math.max(extents.get(place()) ?? BATCH, marked() + BATCH / 2);
+
+  const back = () => button("Pages", () => visit({ at: null }), { style: ".quiet.small.back", glyph: "back" });
 
   async function show(address) {
     const request = address ? call("page", { source, address }) : Promise.resolve(null);
     const onAnswer = (answer) => {
-      if (answer?.url !== page?.url) [shown, only, element.scrollTop] = [BATCH, "", 0];
-      if (!answer?.links.length && part === "Links") part = "Paragraphs";
+      if (answer?.url !== page?.url) [only, element.scrollTop, markdown] = ["", 0, null];
+      else if (answer?.document?.content_hash !== page?.document?.content_hash) markdown = null;
       page = answer;
       draw();
     };
+    drawn = location.hash;
     await latest(request, onAnswer, (error) =>
       patch(
         element,
@@ -48,6 +59,7 @@ export function createPageInfo(source, { onClose }) {
   }
 
   function draw() {
+    drawn = location.hash;
     if (!page)
       return patch(
         element,
@@ -57,37 +69,37 @@ export function createPageInfo(source, { onClose }) {
           "See its paragraphs, what links to it, and why each of its links was or was not crawled.",
         ),
       );
-    const parts = {
-      Paragraphs: [number(page.document?.paragraphs.length ?? 0), text],
-      Links: [number(page.links.length), links],
-      "Linked from": [number(page.linked_from.length) + (page.more_linked_from ? "+" : ""), referrers],
-      Details: [null, () => facts(page)],
-    };
+    const part = openPart();
     const tab = ([name, [count]]) =>
       h(
         "button",
-        { "aria-pressed": name === part, onclick: () => turnTo(name) },
+        { "aria-pressed": name === part, onclick: () => visit({ part: name }, { replace: true }) },
         name,
         count && h("span.count", count),
       );
     const body =
       page.state === "unseen"
         ? unseen()
-        : [
-            h("div.tabs", Object.entries(parts).map(tab)),
-            h("div.part", { "data-key": `${part} ${page.url}` }, parts[part][1]()),
-          ];
+        : [h("div.tabs", Object.entries(parts()).map(tab)), h("div.part", { "data-key": place() }, parts()[part][1]())];
     patch(element, top(), body);
+    const match = element.querySelector(".paragraph[aria-current]");
+    if (match && reached !== history.state && !isReturning()) match.scrollIntoView();
+    if (match) reached = history.state;
   }
 
-  function turnTo(name) {
-    [part, shown] = [name, BATCH];
-    draw();
+  function parts() {
+    return {
+      Paragraphs: [number(page.document?.paragraphs.length ?? 0), text],
+      ...(page.document && { Markdown: [null, asMarkdown] }),
+      Links: [number(page.links.length), links],
+      "Linked from": [number(page.linked_from.length) + (page.more_linked_from ? "+" : ""), referrers],
+      Details: [null, () => facts(page)],
+    };
   }
 
   function top() {
-    const { key, rules, depth, checked, document, detail } = page;
-    const curate = (text, glyph) => button(text, () => toggle(source, key, rules), { glyph });
+    const { key, pattern, rules, depth, checked, document, detail } = page;
+    const curate = (text, glyph) => button(text, () => toggle(source, pattern, rules), { glyph });
     const canExclude = key && !["external", "excluded"].includes(page.reason);
     const title = page.title || readable(key || page.url);
     const notes = [
@@ -106,15 +118,42 @@ export function createPageInfo(source, { onClose }) {
       (isWeb(page.url) || readable(page.url) !== title) && h("p", outLink(page.url)),
       h("p.notes", outcomeBadge(page), notes.filter(Boolean).join(" · ")),
       page.stale &&
-        h("p.muted", `This is the text last read. The last crawl could not confirm it${detail ? `: ${detail}` : ""}.`),
+        h("p.muted", `This is the text last read. The last crawl could not confirm it${detail ? `: ${withoutFlags(detail)}` : ""}.`),
+      h(
+        "div.actions",
+        isDoubted(page) && button("Accept this answer", () => acceptStandIn(sourceNamed(source), page)),
+        remedy(sourceNamed(source), page.reason === "noindex" ? "--ignore-noindex" : detail),
+      ),
     );
   }
 
   function text() {
-    if (page.document) return batched(page.document.paragraphs, paragraphs);
+    if (page.document) return batched(page.document.paragraphs, (some) => paragraphs(some, marked()));
     if (page.state === "crawled") return empty("folder", "No text of its own", "What it leads to is under Links.");
     const advice = [page.detail && sentence(page.detail), ADVICE[page.reason] ?? ADVICE[page.state]];
     return empty(page.state === "failed" ? "alert" : "page", "No paragraphs", advice.filter(Boolean).join(" "));
+  }
+
+  function asMarkdown() {
+    const { key, document } = page;
+    if (markdown?.paragraphs !== extent()) {
+      const asked = (markdown = { ...markdown, paragraphs: extent() });
+      call("markdown", { source, address: key, paragraphs: extent() })
+        .catch((error) => ({ error }))
+        .then((answer) => Object.assign(asked, answer) === markdown && draw());
+    }
+    const redraw = (change) => () => {
+      change();
+      draw();
+    };
+    if (markdown.error) return failure(markdown.error, redraw(() => (markdown = null)));
+    if (!markdown.events) return loading();
+    const flip = redraw(() => (isRaw = !isRaw));
+    return [
+      h("div.actions.end", button(isRaw ? "Show it rendered" : "Show its source", flip, { style: ".small" })),
+      isRaw ? h("pre.raw", markdown.text) : rendered(markdown.events),
+      showMore(document.paragraphs.length, extent(), more),
+    ];
   }
 
   function links() {
@@ -130,12 +169,12 @@ export function createPageInfo(source, { onClose }) {
     );
     const onchange = ({ target }) => {
       only = target.value;
-      turnTo(part);
+      draw();
     };
     const line = (link) =>
       h(
         "li",
-        h("div", pageLink(link.url), link.reason !== "external" && link.detail && h("p", link.detail)),
+        h("div", pageLink(link.url), link.reason !== "external" && link.detail && h("p", withoutFlags(link.detail))),
         outcomeBadge(link),
       );
     return [
@@ -168,21 +207,22 @@ export function createPageInfo(source, { onClose }) {
     return h("div.part", empty("search", "The crawl never met this address", sentence(page.detail)), similar);
   }
 
+  function more() {
+    extents.set(place(), extent() + BATCH * 2);
+    draw();
+  }
+
   function batched(items, drawSome) {
-    const more = () => {
-      shown += BATCH * 2;
-      draw();
-    };
-    return [h("div", drawSome(items.slice(0, shown))), showMore(items.length, shown, more)];
+    return [h("div", drawSome(items.slice(0, extent()))), showMore(items.length, extent(), more)];
   }
 
   /** Leads to what the crawl knows of an address, never to the address itself. */
   function pageLink(url) {
     const home = sourceNamed(source)?.url?.match(/^https?:\/\/[^/]+(?=\/)/)?.[0];
     const short = home && url.startsWith(`${home}/`) ? url.slice(home.length) : url;
-    return h("a.address", { href: href("pages", { ...here(), view: null, at: url }) }, readable(short));
+    return h("a.address", { href: href("pages", { ...here(), view: null, paragraph: null, at: url }) }, readable(short));
   }
 
   draw();
-  return { element, show };
+  return { element, show, draw: () => drawn !== location.hash && draw() };
 }

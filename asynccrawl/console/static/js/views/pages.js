@@ -1,5 +1,6 @@
 // The tree, its filter, and the chosen page beside it.
 
+import { follower, state, version } from "../api.js";
 import { h } from "../dom.js";
 import { attempt, button, empty, options } from "../parts.js";
 import { go, here } from "../routes.js";
@@ -8,12 +9,12 @@ import { REASONS, STATES } from "../words.js";
 import { createPageInfo } from "./page.js";
 
 const TYPING_MILLISECONDS = 200;
-const GROWING_MILLISECONDS = 4000;
 
 export function pagesTab(source) {
-  const visit = (change, how) => go("pages", { source, ...here(), view: null, ...change }, how);
+  const visit = (change, how) =>
+    go("pages", { source, ...here(), view: null, ...("at" in change && { paragraph: null }), ...change }, how);
   const tree = createTree({ source, onChoose: (at) => visit({ at }), whenEmpty });
-  const info = createPageInfo(source, { onClose: () => visit({ at: null }) });
+  const info = createPageInfo(source, visit);
 
   const text = h("input", {
     type: "search",
@@ -24,7 +25,9 @@ export function pagesTab(source) {
   let typing;
   text.oninput = () => {
     const typed = text.value.trim();
-    const change = /^https?:\/\/./.test(typed) ? { text: null, at: typed } : { text: typed };
+    // On a narrow screen, the chosen page would hide what the filter finds.
+    const at = tree.element.offsetParent ? here().at : null;
+    const change = /^https?:\/\/./.test(typed) ? { text: null, at: typed } : { text: typed, at };
     clearTimeout(typing);
     typing = setTimeout(() => text.isConnected && visit(change, { replace: true }), TYPING_MILLISECONDS);
   };
@@ -51,37 +54,34 @@ export function pagesTab(source) {
     h("div.finder", h("div.filters", text, outcome), tree.element, keys),
     info.element,
   );
-  let [shown, readAt] = [{}, 0];
+  const followTree = follower(() => (isTreeNew ? null : tree.reload()));
+  let [shown, isTreeNew] = [{}, false];
 
-  async function draw({ runs: [run], running }) {
+  async function draw(current) {
     const route = here();
     const filter = { text: route.text ?? "", outcome: route.outcome ?? null };
-    const [before, now] = [shown, { filter: JSON.stringify(filter), at: route.at, run: `${run?.id} ${run?.status}` }];
+    // A page holds still while a crawl goes on, unless the user has just changed something.
+    const stored = current.running ? `running ${state.actions}` : version([current]);
+    const [before, now] = [shown, { filter: JSON.stringify(filter), at: route.at, stored }];
     shown = now;
     element.toggleAttribute("data-chosen", Boolean(route.at));
-    if (now.filter !== before.filter) {
+    isTreeNew = now.filter !== before.filter;
+    if (isTreeNew) {
       if (document.activeElement !== text) text.value = filter.text;
       outcome.value = filter.outcome ?? "";
       tree.show(filter);
-      readAt = Date.now();
-    } else if (now.run !== before.run || (running && Date.now() - readAt > GROWING_MILLISECONDS)) {
-      readAt = Infinity;
-      tree.reload().then(() => (readAt = Date.now()));
     }
-    if (now.at === before.at && now.run === before.run) return;
-    if (before.at && !now.at) tree.focus();
+    followTree(stored, current.running && stored === before.stored);
+    if (now.at === before.at && stored === before.stored) return info.draw();
+    const isTyping = () => document.activeElement === text;
+    if (before.at && !now.at && !isTyping()) tree.focus();
     const page = await info.show(route.at);
     if (now.at !== shown.at || now.at === before.at) return;
     // What had the focus may be gone: a link of the last page or, on a narrow screen, the tree.
-    if (page && (document.activeElement === document.body || !tree.element.offsetParent))
+    if (page && !isTyping() && (document.activeElement === document.body || !tree.element.offsetParent))
       info.element.focus({ preventScroll: true });
     await attempt(() => tree.select(page?.key));
   }
 
-  function curated() {
-    tree.reload();
-    info.show(here().at);
-  }
-
-  return { element, draw, curated };
+  return { element, draw };
 }

@@ -1,10 +1,11 @@
 // A source's recent runs, and what each changed.
 
+import { changesOf, documentList } from "../deletions.js";
+import { ask } from "../dialog.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { badge, card } from "../parts.js";
-import { href } from "../routes.js";
-import { ago, label, number, readable, sentence, span } from "../words.js";
+import { badge, button, card } from "../parts.js";
+import { ago, counted, label, number, sentence, span, withoutFlags } from "../words.js";
 
 const MODES = { discover: "Discovery", extract: "Extraction", quick: "Quick crawl", only: "Refresh" };
 const ENDS = {
@@ -21,11 +22,15 @@ export function runsCard(source) {
   return card("Recent runs", null, runs.length ? runs : h("p.body.muted", "None yet. Press Crawl to begin."));
 }
 
-function runRow(source, { id, mode, status, started, report }) {
+function runRow(source, run) {
+  const { id, mode, status, started, report } = run;
+  const lists = { added: report.added, updated: report.updated, deleted: report.deleted };
+  const see = ([kind, count]) =>
+    count > 0 && button(`See the ${number(count)} ${kind}`, () => showChanges(source, run, kind), { style: ".small" });
   const present = COUNTS.filter((name) => report[name]);
   const counts = present.map((name) => h("span", { "data-count": name }, h("b", number(report[name])), ` ${name}`));
   const cause = ({ reason, detail, count }) =>
-    h("li", h("span", detail || label(reason)), h("span.count", number(count)));
+    h("li", h("span", withoutFlags(detail) || label(reason)), h("span.count", number(count)));
   return h(
     "details.run",
     { "data-key": id },
@@ -38,25 +43,30 @@ function runRow(source, { id, mode, status, started, report }) {
         h("span.muted", ` ${ago(started)}`),
         h("p.changes", counts.length ? counts : "Nothing read"),
       ),
-      badge(...ENDS[status]),
+      report.held.length ? badge("warn", "Deletions held") : badge(...ENDS[status]),
     ),
     h(
       "div.account",
       h("p", `Started ${new Date(started * 1000).toLocaleString()}, and ran for ${span(report.seconds)}.`),
       report.error && h("p.bad", sentence(report.error)),
       report.warnings.map((warning) => h("p", sentence(warning))),
+      h("div.actions", Object.entries(lists).map(see)),
       report.failures.length > 0 && [h("h3", "Failed"), h("ul.lines", report.failures.map(cause))],
-      report.deletions.length > 0 && [h("h3", "Deleted"), deletionList(source, report.deletions)],
+      report.skips.length > 0 && [h("h3", "Left out"), h("ul.lines", report.skips.map(cause))],
     ),
   );
 }
 
-export function deletionList(source, deletions) {
-  const line = ({ id, url, reason }) =>
-    h(
-      "li",
-      h("a.address", { href: href("pages", { source: source.name, at: url ?? id }) }, readable(url ?? id)),
-      badge(null, label(reason)),
-    );
-  return h("ul.lines.bounded", deletions.map(line));
+function showChanges(source, run, kind) {
+  const fetchPage = changesOf(run, kind);
+  const first = fetchPage(0);
+  // A run that was killed, or made by an older version, has left no whole record.
+  const describe = (count) =>
+    `${counted(count, "document")} ${kind}${count < run.report[kind] ? ", of those that are on record" : ""}`;
+  ask({
+    title: `What this run ${kind}`,
+    lead: `It started ${new Date(run.started * 1000).toLocaleString()}.`,
+    body: documentList(source.name, fetchPage, first, describe),
+    ready: first,
+  });
 }

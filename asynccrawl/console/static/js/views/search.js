@@ -1,23 +1,23 @@
 // Search, as an application over this database would see it.
 
-import { call, newest, state } from "../api.js";
+import { call, isCrawling, newest, state, version } from "../api.js";
 import { h, patch } from "../dom.js";
 import { icon } from "../icons.js";
-import { button, empty, failure, heading, loading, options, outLink } from "../parts.js";
+import { button, empty, failure, heading, loading, notice, options, outLink } from "../parts.js";
 import { go, here, href } from "../routes.js";
 import { addWebsite } from "../website.js";
-import { counted } from "../words.js";
+import { counted, sentence } from "../words.js";
 import { trail } from "./document.js";
-import { trainingRow } from "./training.js";
+import { followTraining, trained, trainingRow, trainingVersion } from "./training.js";
 
 const MODES = { "": "Best available", keywords: "Keywords only", vectors: "Meaning only" };
+const RANKED_BY = { keywords: "keywords", vectors: "meaning", hybrid: "keywords and meaning" };
 const READERS = { "": "Every document", yes: "Public only" };
 const [BATCH, MOST] = [20, 200];
 
 export function searchView() {
   const [results, training] = [h("div.results", { "aria-live": "polite" }), h("div.optional")];
   const select = (name, text, choices) => h("select", { name, "aria-label": text, onchange: submit }, choices);
-  const sources = state.sources.map(({ name }) => h("option", { value: name }, name));
   const form = h(
     "form.query",
     { role: "search", onsubmit: submit },
@@ -35,25 +35,28 @@ export function searchView() {
     ),
     h(
       "div.choices",
-      select("source", "Source", [options({ "": "Every source" }), sources]),
+      select("source", "Source", []),
       select("mode", "Ranking", options(MODES)),
       select("public", "Permissions", options(READERS)),
     ),
   );
-  const [latestHits, latestTraining] = [newest(), newest()];
-  let asked, trained, lastTraining;
+  const latestHits = newest();
+  let asked, searched, lastVersion, lastActions;
 
   function submit(event) {
     event.preventDefault();
-    asked = null;
+    asked = searched = null;
     go("search", Object.fromEntries(new FormData(form)));
     draw();
   }
 
-  async function search(limit) {
-    const { q: query = "", source = null, mode = "auto", public: onlyPublic } = here();
+  async function search() {
+    const { q: query = "", source = null, mode = "auto", public: onlyPublic, hits } = here();
+    const limit = Math.min(Math.max(parseInt(hits) || 0, BATCH), MOST);
+    const before = searched;
+    searched = JSON.stringify([query, source, mode, onlyPublic]);
     if (!query.trim()) return latestHits(Promise.resolve(), () => patch(results, invitation()));
-    if (limit === BATCH)
+    if (searched !== before)
       patch(results, loading("Searching… After a crawl, the first search takes longer, as it indexes what is new."));
     await latestHits(
       answer({ query, source, mode, limit, public: Boolean(onlyPublic) }),
@@ -61,7 +64,7 @@ export function searchView() {
       (error) =>
         patch(
           results,
-          failure(error, () => search(limit)),
+          failure(error, search),
         ),
     );
   }
@@ -69,10 +72,14 @@ export function searchView() {
   async function answer(question) {
     if (question.mode === "vectors" && !(await call("training")))
       return empty("search", "Meaning needs training", "Press Train below, or search by keywords.");
-    return found(await call("search", question), question.limit);
+    const { hits, mode, fallback } = await call("search", question);
+    return [
+      fallback && notice("warn", "This search fell back to keywords", sentence(fallback)),
+      found(hits, question.limit, mode),
+    ];
   }
 
-  function found(hits, limit) {
+  function found(hits, limit, mode) {
     if (!hits.length)
       return empty(
         "search",
@@ -81,38 +88,33 @@ export function searchView() {
       );
     const hasMore = hits.length === limit && limit < MOST;
     return [
-      h("p.muted", `${hits.length === limit ? "The best " : ""}${counted(hits.length, "paragraph")}`),
+      h("p.muted", `${hits.length === limit ? "The best " : ""}${counted(hits.length, "paragraph")}, by ${RANKED_BY[mode]}`),
       h("ol.hits.card", hits.map(hit)),
       hasMore &&
         h(
           "div.more",
-          button("Show more", () => search(limit + BATCH)),
+          button("Show more", () => go("search", { ...here(), view: null, hits: limit + BATCH }, { replace: true })),
         ),
     ];
   }
 
   function draw() {
-    const { running: isTraining = false, result } = state.jobs.train ?? {};
-    // A short training can begin and end between two states.
-    const before = lastTraining;
-    lastTraining = JSON.stringify([isTraining, result]);
-    if (location.hash !== asked) {
-      asked = location.hash;
-      for (const control of form.elements) if (control.name) control.value = here()[control.name] ?? "";
-      search(BATCH);
-    } else if (lastTraining !== before && !isTraining) {
-      search(BATCH);
+    const isTraining = Boolean(state.jobs.train?.running);
+    const names = state.sources.map(({ name }) => h("option", { value: name }, name));
+    patch(form.source, options({ "": "Every source" }), names);
+    const now = version() + trainingVersion();
+    const isNew = location.hash !== asked;
+    if (isNew) for (const control of form.elements) if (control.name) control.value = here()[control.name] ?? "";
+    // Hits hold still while a crawl goes on, unless the user has just changed something.
+    if (isNew || (now !== lastVersion && !isTraining && (!isCrawling() || state.actions !== lastActions))) {
+      [asked, lastVersion, lastActions] = [location.hash, now, state.actions];
+      search();
     }
-    if (lastTraining !== before)
-      latestTraining(
-        call("training"),
-        (known) => (trained = known),
-        () => (trained = null),
-      );
+    followTraining();
     const isWanted =
       state.sources.some((source) => source.documents) && (isTraining || trained === null || trained?.total > 0);
     if (!isWanted && training.contains(document.activeElement)) form.q.focus({ preventScroll: true });
-    patch(training, isWanted && h("ul.rows.card", trainingRow(trained)));
+    patch(training, isWanted && h("ul.rows.card", trainingRow()));
   }
 
   const element = h(
@@ -143,12 +145,12 @@ function invitation() {
   );
 }
 
-function hit({ title, headings, passage, link, url, source, document_id: id, page, sheet }) {
+function hit({ title, headings, passage, link, url, source, document_id: id, paragraph_id: paragraph, page, sheet }) {
   const below = headings[0] && title.includes(headings[0]) ? headings.slice(1) : headings;
   const place = [...below, page && `page ${page}`, sheet].filter(Boolean);
   return h(
     "li",
-    h("a.title", { href: href("pages", { source, at: id }) }, title || url || "Untitled"),
+    h("a.title", { href: href("pages", { source, at: id, paragraph }) }, title || url || "Untitled"),
     place.length > 0 && h("p.place", trail(place)),
     h(
       "p.passage",

@@ -7,6 +7,7 @@ import { here, href } from "../routes.js";
 import { nextSteps, standingBadge } from "../standing.js";
 import { number } from "../words.js";
 import { exclusionsTab } from "./exclusions.js";
+import { learnedTab } from "./learned.js";
 import { overviewTab } from "./overview.js";
 import { pagesTab } from "./pages.js";
 
@@ -14,15 +15,18 @@ export const TABS = new Map([
   ["overview", ["Overview", overviewTab]],
   ["pages", ["Pages", pagesTab]],
   ["exclusions", ["Exclusions", exclusionsTab]],
+  ["learned", ["Learned", learnedTab]],
 ]);
 
 export function sourceView({ source: name }) {
   const [top, body] = [h("div"), h("div.tab")];
-  let tab, shown;
+  const tabs = new Map();
+  let shown;
 
   function draw() {
     const [source, { view }] = [sourceNamed(name), here()];
     const link = ([each, [text]]) =>
+      (each !== "learned" || source.type === "website") &&
       h(
         "a",
         { href: href(each, { source: name }), "aria-current": each === view ? "page" : null },
@@ -38,12 +42,11 @@ export function sourceView({ source: name }) {
       ),
       h("nav.tabs", { "aria-label": "Source" }, [...TABS].map(link)),
     );
-    if (view !== shown) {
-      [tab, shown] = [TABS.get(view)[1](name), view];
-      body.replaceChildren(tab.element);
-    }
-    tab.draw(source);
+    if (!tabs.has(view)) tabs.set(view, TABS.get(view)[1](name));
+    if (view !== shown) body.replaceChildren(tabs.get(view).element);
+    shown = view;
+    tabs.get(view).draw(source);
   }
 
-  return { title: name, element: h("div.view.wide", top, body), draw, curated: () => tab.curated?.() };
+  return { title: name, element: h("div.view.wide", top, body), draw };
 }

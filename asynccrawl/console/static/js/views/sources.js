@@ -4,14 +4,17 @@ import { act, state } from "../api.js";
 import { h, patch } from "../dom.js";
 import { button, card, empty, heading } from "../parts.js";
 import { href } from "../routes.js";
-import { nextSteps, pagesRead, standingBadge } from "../standing.js";
-import { addWebsite } from "../website.js";
+import { hasFailed, nextSteps, pagesRead, standingBadge } from "../standing.js";
+import { addList, addWebsite } from "../website.js";
 import { ago, counted, number, sentence } from "../words.js";
-import { trainingRow } from "./training.js";
+import { followTraining, trainingRow } from "./training.js";
 
 export function sourcesView() {
   const element = h("div.view");
-  const add = () => button("Add a website", () => addWebsite(), { style: ".primary", glyph: "plus" });
+  const add = () => [
+    button("Add a website", () => addWebsite(), { style: ".primary", glyph: "plus" }),
+    button("Add a list of URLs", addList),
+  ];
 
   function draw() {
     const { sources, unstarted } = state;
@@ -24,6 +27,7 @@ export function sourcesView() {
         h("section.card", empty("layers", "Start with a website", advice, add())),
       );
     }
+    followTraining();
     const documents = sources.reduce((sum, source) => sum + source.documents, 0);
     patch(
       element,
@@ -42,6 +46,8 @@ function sourceRow(source) {
     run?.status === "running"
       ? `${number(pagesRead(run.report))} visited, ${number(source.pending)} queued`
       : run && `last run ${ago(run.updated)}`;
+  const whyEmpty = !source.documents && run?.report.warnings.at(-1);
+  const trouble = source.running ? source.waiting : (hasFailed(run) && run.report.error) || whyEmpty;
   return h(
     "li.source",
     { "data-key": source.name },
@@ -49,7 +55,7 @@ function sourceRow(source) {
       "div",
       h("a.title", { href: href("overview", { source: source.name }) }, source.name),
       h("p", [source.type, when].filter(Boolean).join(" · ")),
-      !source.running && run?.report.error && h("p.bad", sentence(run.report.error)),
+      trouble && h(hasFailed(run) ? "p.bad" : "p", sentence(trouble)),
     ),
     h(
       "div.figures",
@@ -87,7 +93,7 @@ function sinks() {
 function sinkRow({ name, behind, updated }) {
   const { running, progress, result, error } = state.jobs[`push ${name}`] ?? {};
   const problem = error ?? result?.error;
-  const lag = behind ? `${counted(behind, "change")} to push` : "Up to date";
+  const lag = behind ? `${counted(behind, "change")} to push` : updated ? "Up to date" : "Nothing to push";
   return h(
     "li",
     h(
@@ -99,7 +105,7 @@ function sinkRow({ name, behind, updated }) {
           ? `Pushing: ${counted(progress ?? 0, "change")} so far`
           : `${lag} · ${updated ? `pushed ${ago(updated)}` : "never pushed"}`,
       ),
-      result && !problem && h("p", `${number(result.sent)} sent, ${number(result.deleted)} deleted`),
+      result && updated && !problem && h("p", `${number(result.sent)} sent, ${number(result.deleted)} deleted`),
       result?.withheld > 0 &&
         h(
           "p",

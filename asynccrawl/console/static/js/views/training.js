@@ -1,11 +1,25 @@
-import { act, state } from "../api.js";
+// What the index says of its vectors, which outlasts the console and changes with every crawl.
+
+import { act, call, changes, follower, isCrawling, state } from "../api.js";
 import { h } from "../dom.js";
 import { button } from "../parts.js";
-import { counted, number, sentence } from "../words.js";
+import { ago, counted, number, sentence } from "../words.js";
 
-/** `trained` is what the index says of its vectors: null for none, and undefined if it has not been asked. */
-export function trainingRow(trained) {
-  const { running, progress, result, error } = state.jobs.train ?? {};
+/** Null if nothing has been trained, and undefined until that is known. */
+export let trained;
+
+const follow = follower(async () => {
+  trained = await call("training").catch(() => null);
+  changes.dispatchEvent(new Event("state"));
+});
+
+/** A short training can begin and end between two states, so its result counts too. */
+export const trainingVersion = () => JSON.stringify([state.jobs.train?.running, state.jobs.train?.result?.finished]);
+
+export const followTraining = () => follow(`${state.cursor} ${trainingVersion()}`, isCrawling());
+
+export function trainingRow() {
+  const { running, progress, error } = state.jobs.train ?? {};
   let words = "Keywords work at once. Training embeds the paragraphs, so that search finds their meaning too.";
   if (running)
     words = progress
@@ -13,13 +27,13 @@ export function trainingRow(trained) {
       : "Indexing, and loading the model…";
   else if (trained?.total)
     words = `Only keywords find ${counted(trained.total, "paragraph")} so far. Train to embed them.`;
-  else if (trained) words = `Every paragraph is embedded with ${trained.model}.`;
-  else if (result) words = `${counted(result.embedded, "paragraph")} embedded with ${result.model}.`;
+  else if (trained) words = `${counted(trained.paragraphs, "paragraph")}, all embedded with ${trained.model}.`;
   return h(
     "li",
     h(
       "div",
       h("p", words),
+      !running && trained?.finished && h("p", `Last trained ${ago(trained.finished)}`),
       running && h("progress", { value: progress?.embedded, max: progress?.total, "aria-label": "Training" }),
       error && h("p.bad", sentence(error)),
     ),

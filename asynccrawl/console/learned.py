@@ -1,0 +1,11 @@
+"""What the crawler has decided about a website by itself."""
+
+from typing import Any
+
+from asynccrawl.store import families, sources
+from asynccrawl.store.database import Connection
+
+
+def learned(db: Connection, name: str) -> dict[str, Any]:
+    source = sources.named(db, name)
+    return {"families": families.stopped(db, source.id), "kept_families": source.settings.get("keep_families", ())}

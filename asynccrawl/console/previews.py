@@ -1,0 +1,42 @@
+"""The documents that an action would delete, and those that a run changed, a page at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from asynccrawl.console.forms import Preview, RunChanges
+from asynccrawl.engine import curation
+from asynccrawl.engine.curation import RuleResult
+from asynccrawl.model import Deletion, Value
+from asynccrawl.store import run_changes, sources
+from asynccrawl.store.curation import dry_run, prune, published
+from asynccrawl.store.database import Connection
+from asynccrawl.store.run_changes import Changed
+
+_PAGE = 500
+
+
+class Documents(Value, frozen=True):
+    count: int
+    listed: Sequence[Deletion | Changed]
+    results: Sequence[RuleResult] = ()
+
+
+def deletions(db: Connection, form: Preview, settings: dict[str, Any]) -> Documents:
+    """It needs a connection that can write, but leaves nothing written."""
+    if form.action == "remove":
+        return Documents(*published(db, sources.named(db, form.source).id, form.offset, _PAGE))
+    results: Sequence[RuleResult] = ()
+    with dry_run(db):
+        if form.action == "exclude":
+            curated = curation.add_rules(db, form.source, form.patterns)
+            report, results = curated.report, curated.results
+        elif form.action == "prune":
+            report = prune(db, form.source)
+        else:
+            report = curation.apply_settings(db, form.source, settings)
+    return Documents(len(report.deletions), report.deletions[form.offset : form.offset + _PAGE], results)
+
+
+def of_run(db: Connection, form: RunChanges) -> Documents:
+    listed = run_changes.listed(db, form.run, form.kind, form.offset, _PAGE)
+    return Documents(run_changes.count(db, form.run, form.kind), listed)
