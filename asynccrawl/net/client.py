@@ -67,9 +67,8 @@ class Hops:
     def _redirected(request: Request, status: int, target: str) -> Request:
         if status == 303 or (status < 303 and request.method == "POST"):
             request = request.replace(method="GET", body=None)
-        return request.replace(
-            url=target, headers=request.headers if urls.shares_credentials(request.url, target) else {}
-        )
+        headers = request.headers if urls.shares_credentials(request.url, target) else {}
+        return request.replace(url=target, headers=headers, keep_gzip=False)
 
 
 def too_many_redirects(limit: int) -> NodeError:

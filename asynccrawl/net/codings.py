@@ -1,10 +1,10 @@
 """Decompression with a bound on the output."""
 
 import sys
-import zlib
 from io import BytesIO
 
 import brotli
+from isal import isal_zlib as zlib  # it inflates in a third of zlib's time
 
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason

@@ -1,7 +1,7 @@
 """An HTTP answer, read in full."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.message import Message
 from email.utils import collapse_rfc2231_value, parsedate_to_datetime
@@ -25,6 +25,8 @@ class Response:
     headers: Mapping[str, str]
     """Names are case-insensitive."""
     body: bytes
+    is_gzipped: bool = field(default=False, kw_only=True)
+    """The body has yet to be decompressed. Only a request with `keep_gzip` gets such an answer."""
 
     @property
     def ok(self) -> bool:

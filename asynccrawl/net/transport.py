@@ -28,6 +28,7 @@ from asynccrawl.net.sockets import Connector, is_exhaustion
 _HEADER_BYTES = 128 * 1024
 _ERROR_BODY_BYTES = 256 * 1024
 _DECODE_ON_LOOP_BYTES = 64 * 1024
+_KEPT_GZIP_BYTES = 4 * 1024
 
 
 class Request(Value, frozen=True):
@@ -41,6 +42,8 @@ class Request(Value, frozen=True):
     """Keep the first `max_bytes` of a larger body, instead of failing."""
     into: Callable[[bytes], Awaitable[object]] | None = None
     """Takes a successful body piece by piece, instead of it being held in memory."""
+    keep_gzip: bool = False
+    """Leave a large gzipped body to the worker that parses it, which spares the loop and the pipe."""
 
 
 class TlsError(NodeError):
@@ -184,14 +187,17 @@ class Transport:
             ssl=self._tls_for(url, proxy),
             trace_request_ctx={"on_sent": on_sent},
         ) as answer:
-            return Response(request.url, answer.status, answer.headers, await self._read(answer, request))
+            body, coding = await self._read(answer, request), answer.headers.get("Content-Encoding")
+        is_gzipped = request.keep_gzip and answer.status == 200 and coding == "gzip" and len(body) > _KEPT_GZIP_BYTES
+        if body and coding and not is_gzipped:
+            body = await self._decode(body, coding, request, failed=answer.status >= 300)
+        return Response(request.url, answer.status, answer.headers, body, is_gzipped=is_gzipped)
 
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> bytes:
         if answer.status == 304:
             return b""
         failed = answer.status >= 300
-        limit = _ERROR_BODY_BYTES if failed else request.max_bytes or self._settings.max_bytes
-        truncate = failed or request.truncate
+        limit, truncate = self._limit(request, failed), failed or request.truncate
         if not truncate and (answer.content_length or 0) > limit:
             raise codings.too_large(limit)
         chunks, size = [], 0
@@ -203,19 +209,25 @@ class Transport:
                 chunks.append(chunk)
         if size > limit and not truncate:
             raise codings.too_large(limit)
-        body = b"".join(chunks)
-        if body and (coding := answer.headers.get("Content-Encoding")):
-            inflated_limit = self._settings.max_bytes if truncate else limit
-            try:
-                if len(body) > _DECODE_ON_LOOP_BYTES:
-                    body = await asyncio.to_thread(codings.decode, body, coding, inflated_limit)
-                else:
-                    body = codings.decode(body, coding, inflated_limit)
-            except NodeError:
-                if not failed:
-                    raise
-                return b""  # the status says enough
+        return b"".join(chunks)[:limit]
+
+    async def _decode(self, body: bytes, coding: str, request: Request, *, failed: bool) -> bytes:
+        limit = self._limit(request, failed)
+        job = body, coding, self._settings.max_bytes if failed or request.truncate else limit
+        try:
+            body = (
+                await asyncio.to_thread(codings.decode, *job)
+                if len(body) > _DECODE_ON_LOOP_BYTES
+                else codings.decode(*job)
+            )
+        except NodeError:
+            if not failed:
+                raise
+            return b""  # the status says enough
         return body[:limit]
+
+    def _limit(self, request: Request, failed: bool) -> int:
+        return _ERROR_BODY_BYTES if failed else request.max_bytes or self._settings.max_bytes
 
 
 def _explain(error: Exception) -> str:

@@ -13,7 +13,7 @@ from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.extraction.sniffing import HTML
 from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.model import Reason
-from asynccrawl.net import urls
+from asynccrawl.net import codings, urls
 from asynccrawl.net.client import too_many_redirects
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
@@ -57,14 +57,14 @@ class Pages:
     archived: Callable[[NodeRow], Awaitable[Response]] | None = None
     """Gives the answer that a node's `archived` version stands for."""
     template: Callable[[NodeRow], Trim] = lambda node: Trim()
-    _chains: dict[str, dict[str, int]] = field(
-        default_factory=dict
-    )  # by key: the keys that lead to it, and in how many hops
+    _chains: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By key: the keys that lead to it, and in how many hops."""
     _revisited: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._parse_packed = partial(parse_packed, options=self.options)  # so that the options are pickled only once
         self._routed = self.options.site.routed
+        self._reads_bodies = self.settings.archive or self.settings.has_credentials or self.settings.extraction.ocr
 
     async def fetch(self, node: NodeRow, request: Request, version: str | None) -> Response | Redirect | Refusal:
         """Return the node's own answer, even one that took a detour for a cookie, or else where it has gone."""
@@ -98,7 +98,7 @@ class Pages:
         """Fetch and parse a page, and render it if it needs that."""
         # First, or on a throttled site every fetched page would wait for a probe at the back of the queue.
         stock = None if is_start and not node.mime_type else await self.stock_answer(url)
-        answer = await self.fetch(node, Request(url), version)
+        answer = await self.fetch(node, Request(url, keep_gzip=bool(node.id) and not self._reads_bodies), version)
         if not isinstance(answer, Response):
             return Facts(answer)
         if answer.status == 304 and version and robots.of_headers(answer.headers) & {"noindex", "nofollow"}:
@@ -145,6 +145,8 @@ class Pages:
         return stock if stock and stock.matches(url, page.brief) else None
 
     async def _render(self, node: NodeRow, url: str, shell: Response, unrendered: Parsed, is_start: bool) -> Facts:
+        if shell.is_gzipped:
+            shell = replace(shell, body=codings.decode(shell.body, "gzip", self.settings.max_bytes), is_gzipped=False)
         try:
             rendering = await self.fetcher.render(url, shell)
         except NodeError as error:
@@ -174,7 +176,8 @@ class Pages:
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
         address = response.address if isinstance(response, Rendering) else None
         content = response.body, response.headers.get("Content-Type")
-        page = Page(node.key, url, *content, stock, address, response.file_name, *self.template(node))
+        inflate_to = self.settings.max_bytes if response.is_gzipped else 0
+        page = Page(node.key, url, *content, stock, address, response.file_name, *self.template(node), inflate_to)
         deadline = self.settings.time_to_extract(page.body)
         return unpack_parsed(await self.runner.run(self._parse_packed, *astuple(page), deadline=deadline))
 

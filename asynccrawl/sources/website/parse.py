@@ -16,6 +16,7 @@ from asynccrawl.extraction.sniffing import HTML, TEXT, file_name
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.extraction.template.trimming import Trim, trim
 from asynccrawl.model import Document, Permissions, Reason, Value, document_id
+from asynccrawl.net import codings
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import soft_errors
 from asynccrawl.sources.website.browser import shells
@@ -69,6 +70,8 @@ class Page(Value, frozen=True):
     shared: Collection[int] = ()
     """This and the next are the site's template: see `Trim`."""
     spared: Collection[int] = ()
+    inflate_to: int = 0
+    """Of a body that is still gzipped: the most bytes that it may hold."""
 
 
 class Parsed(Value, frozen=True):
@@ -119,6 +122,8 @@ def parse_packed(*fields: Any, options: PageOptions) -> bytes:
 
 
 def parse(page: Page, options: PageOptions) -> Parsed:
+    if page.inflate_to:
+        page = page.replace(body=codings.decode(page.body, "gzip", page.inflate_to))
     if (mime_type := sniff(page.body, page.content_type, page.name or page.url)) != HTML:
         return _parse_file(page, options, mime_type)
     dom = parse_html(page.body, page.content_type, page.url)

@@ -1,10 +1,13 @@
+import gzip
+from dataclasses import replace
+
 import pytest
 
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import PUBLIC
 from asynccrawl.sources.website.parse import Page, PageOptions, parse, parse_packed, unpack_parsed
 from asynccrawl.sources.website.site import Site
-from tests.support.sites import html
+from tests.support.sites import Reply, html, page, prose
 
 OPTIONS = PageOptions("site", Site("https://site.test"), Extraction(), PUBLIC)
 
@@ -23,3 +26,15 @@ OPTIONS = PageOptions("site", Site("https://site.test"), Extraction(), PUBLIC)
 def test_what_a_worker_read_arrives_whole(body, content_type):
     fields = "/p1", "https://site.test/p1", body, content_type
     assert unpack_parsed(parse_packed(*fields, options=OPTIONS)).to_dict() == parse(Page(*fields), OPTIONS).to_dict()
+
+
+async def test_a_large_gzipped_page_is_inflated_by_its_worker_within_the_limit(serve, trial):
+    def gzipped(name, paragraphs):
+        body = html(name, body="".join(f"<p>{prose(f'{name}{n}')}</p>" for n in range(paragraphs)))
+        return Reply(gzip.compress(body.encode()), headers={"Content-Encoding": "gzip"})
+
+    site = serve({"/": page("home", "/a", "/huge", "/cut"), "/a": gzipped("a", 200), "/huge": gzipped("huge", 600)})
+    site.routes["/cut"] = replace(cut := gzipped("cut", 200), body=cut.body[:-500])
+    await trial.crawl(site, max_bytes=150_000)
+    assert prose("a199") in (await trial.documents(site))["/a"].text
+    assert (trial.reason("/huge"), trial.reason("/cut")) == ("too_large", "network_error")
