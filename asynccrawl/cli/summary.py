@@ -73,7 +73,7 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
             steps["give credentials"] = f"{command(args, 'crawl', each.source, config=True)} {wanted}"
         if scans := sum(failure.count for failure in each.failures if _is_unread_scan(failure)):
             again = command(args, "crawl", each.source, "--ocr", config=True)
-            steps[f"read {counted(scans, 'scanned file')}"] = f"{again}  (needs pip install 'asynccrawl[ocr]')"
+            steps[f"read {counted(scans, 'scanned file')}"] = f"{again}  (needs the 'ocr' extra)"
     if report.failures and report.status != "failed":
         steps["look into a failure"] = command(args, "why", report.failures[0].example)
     return steps

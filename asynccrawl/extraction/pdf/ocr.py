@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
-from asynccrawl.errors import NodeError
+from asynccrawl.errors import MissingExtra, NodeError
 from asynccrawl.extraction.pdf.geometry import Font, Word
 from asynccrawl.model import Reason
 
@@ -65,7 +65,7 @@ def _words(texts: list[str], boxes: list[_Box]) -> list[Word]:
 @cache
 def _engine() -> Any:
     if not find_spec("rapidocr"):
-        raise NodeError(Reason.SCANNED, "reading scanned pages needs the extra: pip install 'asynccrawl[ocr]'")
+        raise NodeError(Reason.SCANNED, str(MissingExtra("ocr", "reading scanned pages")))
     from rapidocr import RapidOCR
 
     return RapidOCR(
