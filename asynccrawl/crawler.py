@@ -37,7 +37,12 @@ if TYPE_CHECKING:
 
 
 class Crawler:
-    """A database with workers and throttles, which all its runs share. Without `db` the state is temporary."""
+    """A database with workers and throttles, which all its runs share. `async with` opens it.
+
+    Without `db` the state is temporary, and `create=False` refuses to make a new file. `workers` is the number of
+    processes that parse: one a core by default, up to 8. `cluster` is a Dask client or its scheduler's address, to
+    parse there instead. `runner` and `resolver` replace how jobs are run and how host names are resolved.
+    """
 
     store: Store
     network: Network
@@ -99,7 +104,10 @@ class Crawler:
         only: Sequence[str] = (),
         allow_mass_delete: bool = False,
     ) -> Run:
-        """Prepare a run; `async with` starts it. A string is a website's URL. The keywords are those of `Controls`."""
+        """Prepare a run; `async with` starts it. A string is a website's URL.
+
+        The keywords are the "controls for one run" of the settings reference, and apply to each source.
+        """
         self._entered()
         settings = [
             Website(each) if isinstance(each, str) else each
@@ -121,7 +129,10 @@ class Crawler:
         return run
 
     async def read(self, location: str | PathLike[str], source: Source | None = None) -> Document:
-        """Fetch and extract one URL or file, with a source's settings and template if given, and store nothing."""
+        """Fetch and extract one URL or file, with a source's settings and template if given, and store nothing.
+
+        A string is always a URL; give a `Path` for a file. Raises `NodeError` if it cannot be read.
+        """
         from asynccrawl.engine.preview import preview
 
         return await preview(location, source, self._page_reader(), self.runner, self.store if self._db else None)
@@ -133,7 +144,7 @@ class Crawler:
         return await fetch(checked("url", str, url), source, self._page_reader(), self.store if self._db else None)
 
     def beside(self, db: str | PathLike[str] | None = None, *, create: bool = True) -> "Crawler":
-        """A crawler of another database that shares this one's workers and throttles. Leave it before this one."""
+        """A crawler of another database that shares this one's workers and throttles. Close it before this one."""
         self._entered()
         other = Crawler(db, runner=self.runner, create=create)
         other._shared_network = self.network
@@ -194,7 +205,11 @@ class Crawler:
         return await (await self.index()).train(embedding, **options)
 
     async def push(self, name: str, sink: "Sink | Destination", **options: Any) -> "PushReport":
-        """Send a sink what it has not acknowledged. The options are those of `sinks.delivery.push`."""
+        """Send a sink the changes that it has not acknowledged. Its cursor is kept under `name`.
+
+        The options are `reset`, to send everything again, and `include_restricted`. An outage or a rejected document
+        gives a failed report, and bad settings raise `UsageError`.
+        """
         from asynccrawl.sinks.delivery import push
 
         # The index opens within the push, so that a damaged one cannot hold up deletions.
@@ -209,11 +224,11 @@ class Crawler:
         return await self._curate(curation.restore if undo else curation.exclude, source, patterns)
 
     async def prune(self, source: str) -> Report:
-        """Delete a source's stale documents."""
+        """Delete a source's stale documents: those that its last crawl could neither confirm nor show to be gone."""
         return await self._curate(prune, source)
 
     async def remove(self, source: str) -> Report:
-        """Retire a source. Its deletions reach every reader of the change log."""
+        """Delete a source and its documents. The deletions reach every reader of the change log."""
         return await self._curate(remove, source)
 
     def _entered(self) -> AsyncExitStack:
@@ -252,7 +267,7 @@ async def crawl(
     only: Sequence[str] = (),
     allow_mass_delete: bool = False,
 ) -> AsyncIterator[Run]:
-    """Run sources with a `Crawler` of their own."""
+    """Open a `Crawler` and start one run. The arguments are those of `Crawler` and `Crawler.crawl`."""
     async with Crawler(db, workers=workers, cluster=cluster) as crawler:
         run = crawler.crawl(
             *sources,

@@ -18,14 +18,16 @@ from asynccrawl.model import Reason
 
 
 class CrawlError(Exception):
-    pass
+    """The base of every error that asynccrawl raises on purpose."""
 
 
 class UsageError(CrawlError, ValueError):
-    pass
+    """A setting or argument is wrong. Nothing was requested."""
 
 
 class MissingExtra(UsageError):
+    """A feature needs an extra that is not installed."""
+
     def __init__(self, extra: str, feature: str) -> None:
         super().__init__(f"{feature} needs the '{extra}' extra: in the asynccrawl folder, pip install '.[{extra}]'")
 
@@ -34,18 +36,20 @@ class MissingExtra(UsageError):
 
 
 class StoreError(CrawlError):
-    pass
+    """The database cannot be used now, as when the disk is full. What was committed before is kept."""
 
 
 class SourceBusy(StoreError):
-    pass
+    """Another run, in this process or another, is crawling the source."""
 
 
 class SourceError(CrawlError):
-    pass
+    """Raise it in a source's function to fail the whole run of that source. Nothing is deleted."""
 
 
 class NodeError(CrawlError):
+    """One page or file cannot be read. It has a `reason`, and a `detail` in words. A crawl goes on without it."""
+
     def __init__(self, reason: Reason, detail: str, trace: str = "") -> None:
         super().__init__(detail)
         self.reason = reason
@@ -63,13 +67,15 @@ class NodeError(CrawlError):
 
 
 class HttpError(NodeError):
+    """An answer was not a success. It has the HTTP `status`."""
+
     def __init__(self, status: int, detail: str = "") -> None:
         super().__init__(Reason.HTTP_ERROR, f"HTTP {status} {detail}".strip())
         self.status = status
 
 
 class RetryLater(NodeError):
-    """Raise it in a source's callable to be called again after `seconds`."""
+    """Raise it in a source's function or a sink's `send`, to be called again after `seconds`."""
 
     def __init__(self, seconds: float, detail: str = "the source kept asking for a retry") -> None:
         super().__init__(Reason.SOURCE_ERROR, detail)

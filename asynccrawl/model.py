@@ -33,7 +33,7 @@ class State(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a node gave no document."""
+    """Why a node gave no document. Each is a string: its name in lower case."""
 
     # Never requested.
     ROBOTS = "robots"
@@ -115,15 +115,19 @@ class Value(msgspec.Struct, frozen=True):
 
 
 class PermissionSet(Value, frozen=True):
+    """One check that a reader must pass: one of their identities is in `allow`, and none is in `deny`."""
+
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
 
 
 class Permissions(Value, frozen=True):
-    """Who may read a document. With no sets and not public, the audience is unknown and nobody may."""
+    """Who may read a document. If it is not public and has no sets, its readers are unknown and nobody may."""
 
     public: bool = False
+    """Anybody may read it who is not denied."""
     sets: tuple[PermissionSet, ...] = ()
+    """Otherwise a reader must pass them all."""
 
     @classmethod
     def only(cls, allow: Iterable[str], deny: Iterable[str] = ()) -> Self:
@@ -138,6 +142,7 @@ class Permissions(Value, frozen=True):
         return not self.public or any(each.deny for each in self.sets)
 
     def admits(self, identities: Collection[str]) -> bool:
+        """Whether a reader may read it, given all their identities: their own, and their groups'."""
         reader = set(identities)
         if any(reader.intersection(each.deny) for each in self.sets):
             return False
@@ -154,24 +159,32 @@ class Permissions(Value, frozen=True):
 
 
 PUBLIC = Permissions(public=True)
+"""The permissions of a document that anybody may read."""
 RESTRICTED = Permissions()
+"""The permissions of a document whose readers are unknown. Nobody may read it, unless its source says who."""
 
 
 class Paragraph(Value, frozen=True, gc=False):
     """A unit of retrieval: neighbouring blocks under one heading."""
 
     id: str
+    """Unique in its document, and unchanged by edits elsewhere in it."""
     text: str
+    """Plain text, with lists, tables and code laid out as in Markdown."""
     headings: tuple[str, ...] = ()
+    """The headings above it, outermost first."""
     anchor: str | None = None
+    """The fragment that links to it in the document's URL."""
     page: int | None = None
+    """The page of a PDF, or the slide, from 1."""
     sheet: str | None = None
+    """The name of a workbook's sheet."""
     start: float | None = None
     """Seconds into a recording."""
     repeated: int = 0
     """How many leading characters repeat the paragraph before: the header of a table that was split."""
     spans: tuple[Span, ...] | None = None
-    """Its links, emphasis and other markup, or None if they are not known."""
+    """Its links, emphasis and other markup, from which `markdown` is written, or None if they are not known."""
 
     @property
     def markdown(self) -> str:
@@ -196,16 +209,25 @@ class Paragraph(Value, frozen=True, gc=False):
 
 
 class Document(Value, frozen=True, kw_only=True):
+    """The content of one page, file or row."""
+
     id: str = ""
+    """Made from the source's name and the page's path or the node's id, so the same on every run."""
     source: str = ""
+    """The name of its source."""
     url: str | None = None
     title: str = ""
     mime_type: str = "text/plain"
+    """The format that it was read from."""
     language: str | None = None
+    """The tag that it declares, such as `en-GB`."""
     depth: int = 0
+    """The fewest links or levels from the start."""
     metadata: dict[str, Any] = {}
+    """What it declares, such as `author` or `published`, and the fields that its source adds."""
     permissions: Permissions = PUBLIC
     content_hash: str = ""
+    """A hash of the title and the paragraphs."""
     paragraphs: tuple[Paragraph, ...] = ()
 
     @property
@@ -237,14 +259,19 @@ class Node(Value, frozen=True):
     """One item of a custom source. The root's id is the empty string."""
 
     id: str
+    """Unique in the source, and stable across renames and moves."""
     kind: Kind = "file"
+    """`file`, `web_file`, `page` or `folder`. All but folders have content."""
     name: str = ""
+    """The title, unless it is a file name and the file has a title of its own."""
     url: str | None = None
     mime_type: str | None = None
     version: str | None = None
     """Anything that changes when the content does. Without one, the content is fetched on every run."""
     metadata: dict[str, Any] = {}
+    """Becomes the document's, and is inherited by children."""
     permissions: Permissions | None = None
+    """Who may read it. A reader must pass its ancestors' permissions too."""
     has_children: bool | None = None
     """Whether to call `discover` on it. By default folders and pages have children, and files do not."""
     parent: str | None = None
@@ -268,7 +295,7 @@ class Listing(Value, frozen=True):
     partial: bool = False
     """Some children may be missing, so absence deletes nothing."""
     deleted: Sequence[str] = ()
-    """Ids of nodes known to be gone."""
+    """Ids of nodes known to be gone, with all beneath them. It wins over `nodes`."""
     checkpoint: str | None = None
     """What the next run's `changes` should be given, instead of this run's start time."""
 
@@ -284,8 +311,10 @@ class Change(Value, frozen=True):
     """An entry of the change log. A deletion has no document."""
 
     cursor: int
+    """Its place in the log, from which `Crawler.changes_since` goes on."""
     change: Literal["added", "updated", "deleted"]
     id: str
+    """The document's."""
     source: str
     url: str | None
     document: Document | None = None
@@ -296,11 +325,15 @@ class Failure(Value, frozen=True):
 
     reason: Reason
     detail: str
+    """The cause in words, such as `HTTP 404`."""
     count: int
     example: str
+    """The URL or id of one of them."""
 
 
 class Deletion(Value, frozen=True):
+    """A document that a run deleted, or would have, and why."""
+
     id: str
     url: str | None
     reason: Reason
@@ -310,18 +343,25 @@ class Report(Value, frozen=True, kw_only=True):
     """What a run did. A run of several sources sums theirs, and lists them in `sources`."""
 
     source: str = ""
+    """The source's name, if there was only one."""
     status: Status = "incomplete"
+    """`complete`, `failed`, or `incomplete` if it was stopped early and can resume."""
     added: int = 0
     updated: int = 0
     unchanged: int = 0
     deleted: int = 0
     failed: int = 0
+    """Nodes that could not be read, such as broken links. They do not fail the run."""
     skipped: int = 0
+    """Nodes that were left out on purpose."""
     discovered: int = 0
+    """Nodes that were found and not extracted, with `extract=False`."""
     seconds: float = 0.0
     error: str | None = None
+    """Why the run failed."""
     warnings: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
+    """The failed nodes, by cause."""
     skips: tuple[Failure, ...] = ()
     """Why other URLs gave no document, those that were never requested included."""
     deletions: tuple[Deletion, ...] = ()

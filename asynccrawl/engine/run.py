@@ -28,9 +28,9 @@ _LISTS = ("warnings", "failures", "skips", "deletions", "held")
 
 
 class Run:
-    """Enter it to start. Iterate over it for the added and updated documents, or `wait` for its end.
+    """A crawl of one or more sources. `async with` starts it, and leaving the block stops it.
 
-    Leaving the block stops it, and running the same sources again resumes.
+    `async for` yields each added or updated document, once it is committed. Running the same sources again resumes.
     """
 
     def __init__(
@@ -122,11 +122,12 @@ class Run:
 
     @property
     def progress(self) -> list[Progress]:
-        """Of each source or, if there are more than can be open at once, of those that are."""
+        """How far each source has got. If there are more than can be open at once, only the open ones are listed."""
         return [run.progress() for run in self._runs.values()]
 
     @property
     def report(self) -> Report:
+        """What the run has done so far or, once it has ended, in all."""
         known = self._reports | {name: run.report for name, run in self._runs.items()}
         reports = tuple(known[each.name] for each in self._settings if each.name in known)
         statuses = {each.status for each in reports}

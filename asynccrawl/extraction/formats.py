@@ -31,7 +31,10 @@ _STOCK_TITLE = re.compile(
 def extract(
     data: bytes | str, content_type: str | None = None, url: str | None = None, *, settings: Extraction = _DEFAULTS
 ) -> Document:
-    """Read a page or a file of any supported format. Raises `NodeError` with the reason if it cannot."""
+    """Read a page or a file of any supported format, without the network. Raises `NodeError` if it cannot.
+
+    `content_type` and the extension in `url` help to tell the format, and links are resolved against `url`.
+    """
     if not isinstance(data, bytes | str):
         if not isinstance(data, bytearray | memoryview):
             raise TypeError(f"extract takes a file's bytes or text, not {type(data).__name__}")

@@ -56,7 +56,7 @@ def _check_groups(pattern: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Extraction(Settings):
-    """Every field counts towards the extraction fingerprint."""
+    """How pages and files become paragraphs. After any change, a source reads everything again."""
 
     extractor: Literal["auto", "trafilatura"] = _setting("auto", "what finds a page's main content")
     content: str | None = _setting(None, "the main content, in place of the guess", "SELECTOR", check=check_selector)

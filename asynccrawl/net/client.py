@@ -76,7 +76,7 @@ def too_many_redirects(limit: int) -> NodeError:
 
 
 class Client:
-    """One source's client, for one run.
+    """The HTTP client that a custom source is given. It throttles, retries and sends the source's credentials.
 
     `home` is the URL that the user gave: credentials go to its origin only, and it alone may be a private address.
     Without one, that is true of each URL passed to `request`.
@@ -106,6 +106,7 @@ class Client:
     async def get(
         self, url: str, *, params: Mapping[str, Any] | None = None, headers: Mapping[str, str] | None = None
     ) -> Response:
+        """Make a GET request, as `request` does."""
         return await self.request("GET", url, params=params, headers=headers)
 
     async def request(

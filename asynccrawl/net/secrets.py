@@ -25,6 +25,7 @@ class Secret:
             raise UsageError("a secret is one of: a value, env=NAME or file=PATH")
 
     def reveal(self) -> str:
+        """Return the value, which is blanked in messages from then on. Raises `UsageError` if it cannot be read."""
         if self.env is not None:
             if not (value := os.environ.get(self.env, "")):
                 raise UsageError(f"the environment variable {self.env} is not set")
@@ -46,7 +47,7 @@ def reveal(value: Secret | str) -> str:
 
 
 def conceal(value: str) -> None:
-    """Have `redact` hide this value, such as a token that a service just issued."""
+    """Have this value blanked in messages, as for a token that a service has just issued."""
     password = value.rpartition("@")[0].rpartition(":")[2] if "://" in value else value.partition(":")[2]
     for part in (value, password):
         if len(part) >= 4:  # a shorter one would blank out ordinary words

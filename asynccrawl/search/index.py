@@ -32,6 +32,8 @@ _TRIES = 3
 
 
 class Index:
+    """A database's search index, as `Crawler.index` returns it."""
+
     def __init__(self, store: Store, runner: Runner) -> None:
         self._store = store
         self._runner = runner
@@ -69,7 +71,8 @@ class Index:
     ) -> Hits:
         """Return the best paragraphs among the public documents and those that `identities` may read.
 
-        Mode "auto" is "hybrid" where vectors can be used, and "keywords" elsewhere.
+        `everything` ignores permissions. `source`, `language` and `type` each take a string or several, and `metadata`
+        a value or several for each key. Mode "auto" is "hybrid" where vectors can be used, and "keywords" elsewhere.
         """
         if mode not in get_args(Mode):
             raise UsageError(f"mode is one of {', '.join(get_args(Mode))}, not {mode!r}")
@@ -139,7 +142,7 @@ class Index:
             return report.replace(pruned=await self._file.write(vectors.prune)) if prune else report
 
     async def trained(self) -> Training | None:
-        """Describe the last training, if any. Its `paragraphs` and its `total`, left to embed, are those of now."""
+        """Describe the last training, if any, with `paragraphs` and `total` (left to embed) as they are now."""
         if await self._file.read(vectors.current):  # or asking would build an index that nobody may want
             await self.update()
         if not (model := await self._file.read(vectors.current)):

@@ -13,10 +13,11 @@ class EmbeddingError(CrawlError):
 
 
 class Span(Value, frozen=True):
-    """A stretch of plain text, which whoever shows it must escape."""
+    """A stretch of a hit's passage, as plain text that whoever shows it must escape."""
 
     text: str
     match: bool = False
+    """Whether it is one of the query's words."""
 
 
 class Hit(Value, frozen=True, kw_only=True):
@@ -44,11 +45,12 @@ class Hit(Value, frozen=True, kw_only=True):
 
     @property
     def path(self) -> tuple[str, ...]:
+        """The headings above it, after the document's title unless the first heading stands for that."""
         return heading_path(self.title, self.headings)
 
 
 class Hits(list[Hit]):
-    """The best first."""
+    """A list of `Hit`, the best first."""
 
     mode: Mode = "keywords"
     """How they were ranked, which is never "auto"."""
@@ -85,7 +87,9 @@ class Training(Value, frozen=True, kw_only=True):
     embedded: int = 0
     dimensions: int | None = None
     pruned: int = 0
+    """How many vectors `prune` dropped."""
     skipped: tuple[Skipped, ...] = ()
+    """The paragraphs that the model refused, each with `url`, `path`, `paragraph_id` and `reason`."""
     seconds: float = 0.0
     finished: float | None = None
     """When it ended, unless it is still going or broke off."""

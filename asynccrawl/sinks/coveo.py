@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class CoveoSink(Destination):
+    """A Coveo Push source, with an item for each document."""
+
     type: ClassVar[str] = "coveo"
 
     organization: str

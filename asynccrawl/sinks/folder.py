@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class FolderSink(Destination):
+    """A folder, with a Markdown or JSON file for each document."""
+
     type: ClassVar[str] = "folder"
 
     path: Path

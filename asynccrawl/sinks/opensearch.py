@@ -24,6 +24,8 @@ _INDEX_NAME = re.compile(r'[^-_+.\\/*?"<>|\s,#:][^\\/*?"<>|\s,#:]*')
 
 @dataclass(frozen=True, kw_only=True)
 class OpenSearchSink(Destination):
+    """An index of OpenSearch or Elasticsearch, with an entry for each paragraph."""
+
     type: ClassVar[str] = "opensearch"
 
     url: str

@@ -20,6 +20,8 @@ _LONGEST_NAME = 63
 
 @dataclass(frozen=True, kw_only=True)
 class PostgresSink(Destination):
+    """A PostgreSQL table, with a row for each paragraph. Needs the `postgres` extra."""
+
     type: ClassVar[str] = "postgres"
 
     url: Secret | str

@@ -33,13 +33,17 @@ class Batch(Value, frozen=True):
     deleted: Sequence[str] = ()
     """Ids to remove, which the sink may never have held."""
     model: Model | None = None
+    """The embedding model, for a sink that takes vectors."""
     vectors: Mapping[tuple[str, str], Sequence[float]] = {}
     """By the ids of document and paragraph, for those that `model` has embedded."""
 
 
 class Sink(Protocol):
-    """Three attributes are optional: `enforces_permissions` and `takes_vectors`, both false by default, and `target`,
-    a string that names where the documents go. When that changes, everything is sent again."""
+    """Any object with this method can be pushed to.
+
+    Three attributes are optional: `enforces_permissions` and `takes_vectors`, both false by default, and `target`,
+    a string that names where the documents go. When that changes, everything is sent again.
+    """
 
     async def send(self, batch: Batch) -> Mapping[str, str] | None:
         """Return once the batch is safe, with the reason for each id that was rejected. Raise if the sink is down."""
@@ -108,16 +112,21 @@ def location_of(sink: Sink | Destination) -> str | None:
 
 
 class Rejection(Value, frozen=True):
+    """A document that a sink would not take, with its reason."""
+
     id: str
     url: str | None
     reason: str
 
 
 class PushReport(Value, frozen=True, kw_only=True):
+    """What a push to one sink did."""
+
     sink: str
     status: Status
     """Failed if the sink could not be used, which `error` explains, or if it rejected anything."""
     sent: int = 0
+    """Documents, in this push."""
     deleted: int = 0
     withheld: int = 0
     """How many restricted documents the sink goes without, in all."""

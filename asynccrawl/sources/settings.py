@@ -56,6 +56,8 @@ def _media_type(name: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Source(HttpSettings, ABC):
+    """The base of every source, with the settings that they all take."""
+
     type: ClassVar[str]
 
     name: str = setting("", "the source's name, by default its host and path", "NAME", group="scope")

@@ -38,6 +38,8 @@ _GATEWAY = re.compile(r"https?://[^/]+/ex/confluence/[\w-]+")
 
 @dataclass(frozen=True)
 class Confluence(Service):
+    """The pages and attachments of Confluence Cloud or Data Center, with their permissions."""
+
     type: ClassVar[str] = "confluence"
 
     _: KW_ONLY

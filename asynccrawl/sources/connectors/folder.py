@@ -31,7 +31,7 @@ _EXPORT = re.compile(
 
 @dataclass(frozen=True)
 class Folder(Connector):
-    """Each file is a node whose id is its path within the folder. Links and hidden files are left out."""
+    """The files under a local folder, without links and hidden files. A node's id is its path within the folder."""
 
     type: ClassVar[str] = "folder"
 

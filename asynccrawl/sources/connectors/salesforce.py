@@ -29,6 +29,8 @@ _CHANNELS = {"public": "IsVisibleInPkb", "customer": "IsVisibleInCsp", "partner"
 
 @dataclass(frozen=True)
 class Salesforce(Service):
+    """The Knowledge articles and Cases of a Salesforce org."""
+
     type: ClassVar[str] = "salesforce"
 
     _: KW_ONLY

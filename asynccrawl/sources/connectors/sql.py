@@ -24,6 +24,8 @@ _PASSWORD = re.compile(r"://[^/:]*:.*@|\?.*(pass|pwd|secret|token|key|odbc_conne
 
 @dataclass(frozen=True)
 class Sql(Connector):
+    """The rows of tables and queries, each as a document. Needs the `sql` extra."""
+
     type: ClassVar[str] = "sql"
 
     database: Secret | str

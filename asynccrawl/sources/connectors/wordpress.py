@@ -26,6 +26,8 @@ _FIELDS = "id,link,status,author,date_gmt,modified_gmt,title,content"
 
 @dataclass(frozen=True)
 class WordPress(Service):
+    """The posts and pages of a WordPress site, through its REST API."""
+
     type: ClassVar[str] = "wordpress"
 
     _: KW_ONLY

@@ -35,6 +35,8 @@ _SIDELOADS = {"include": "sections,categories"}
 
 @dataclass(frozen=True)
 class Zendesk(Service):
+    """The articles of a Zendesk Help Center."""
+
     type: ClassVar[str] = "zendesk"
 
     _: KW_ONLY

@@ -25,6 +25,7 @@ class Hierarchy:
     discover: Discover
     """Returns one page of one parent's children."""
     extract: Extract
+    """Returns a node's content: `Content`, bytes, a string or a list of records."""
     changes: Changes | None = None
     """Given the last run's checkpoint and a cursor, returns one page of what changed or was deleted since."""
     is_hidden: Callable[[Node], Awaitable[bool]] | None = None
@@ -33,7 +34,7 @@ class Hierarchy:
 
 @dataclass(frozen=True, kw_only=True)
 class Connector(Source):
-    """Subclass it as a frozen dataclass, whose fields are then its settings."""
+    """The base of a source with settings of its own. Subclass it as a frozen dataclass, whose fields they are."""
 
     def __init_subclass__(cls) -> None:
         # Never inherited, or a database would remember a subclass as the built-in connector that it extends.
@@ -51,6 +52,8 @@ class Connector(Source):
 
 @dataclass(frozen=True)
 class CustomSource(Connector):
+    """A hierarchy behind two async functions: `discover` lists a node's children, and `extract` gives its content."""
+
     type: ClassVar[str] = "custom"
 
     name: str = ""

@@ -21,6 +21,8 @@ _limit = partial(setting, group="crawl limits", least=1, affects=SCOPE)
 
 @dataclass(frozen=True)
 class Website(Source):
+    """The pages and files of a site, found from `url` by its links and sitemaps."""
+
     type: ClassVar[str] = "website"
 
     url: str

@@ -13,6 +13,8 @@ _step = partial(setting, group="browser", affects=EXTRACTION)
 
 @dataclass(frozen=True, kw_only=True)
 class Browser(Settings):
+    """How pages are rendered in Chromium. Needs the `browser` extra."""
+
     wait_for: str | None = _step(None, "read a rendered page once this matches", "SELECTOR", check=not_blank)
     # A function is given the Playwright page.
     script: str | Callable[[Any], Awaitable[object]] | None = _step(None, "JavaScript to run on each page", "SCRIPT")

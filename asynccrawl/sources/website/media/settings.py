@@ -14,6 +14,8 @@ def _check_language(code: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Transcription(Settings):
+    """How recordings are transcribed. Needs the `media` extra."""
+
     model: str = setting(
         "openai/whisper-small",
         "a Whisper model: a name on Hugging Face, or a folder",
