@@ -304,8 +304,8 @@ def twin(db: Connection, generation: Generation, node: int) -> str | None:
                WHERE twin.source = ?1 AND fingerprint = (SELECT fingerprint FROM documents WHERE node = ?2)
                  AND twin.node != ?2 AND NOT gone AND reached >= ?3
                  AND coalesce(standing, 'kept') IN ('kept', 'listing')"""
-    key: str | None
-    (key,) = db.execute(query, (generation.source, node, 0 if generation.targeted else generation.id)).fetchone()
+    row = db.execute(query, (generation.source, node, 0 if generation.targeted else generation.id)).fetchone()
+    key: str | None = row[0]
     return key
 
 
