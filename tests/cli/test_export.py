@@ -88,8 +88,9 @@ def test_no_cell_is_a_formula(shell, store):
 
 
 def test_csv_has_a_column_for_each_key_of_the_metadata_that_it_may_show(shell, store):
-    secret = Node("c", metadata={"salary": 1}, permissions=Permissions.only(["hr"]))
-    store(Node("a", metadata={"tags": ["x", "y"], "low": -3}), Node("b", metadata={"text": "=1+1"}), secret)
+    secret = Node("c", name="C", metadata={"salary": 1}, permissions=Permissions.only(["hr"]))
+    tagged = Node("a", name="A", metadata={"tags": ["x", "y"], "low": -3})
+    store(tagged, Node("b", name="B", metadata={"text": "=1+1"}), secret)
     rows = list(csv.DictReader(io.StringIO(shell.run("export", "--format", "csv").stdout)))
     assert list(rows[0])[-4:] == ["start", "metadata.low", "metadata.tags", "metadata.text"]
     assert sorted(list(row.values())[-3:] for row in rows) == [["", "", "'=1+1"], ["-3", '["x","y"]', ""]]
