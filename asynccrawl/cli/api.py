@@ -5,13 +5,17 @@ import logging
 import secrets
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+from asynccrawl.api import formats
 from asynccrawl.api.server import serve
 from asynccrawl.cli.arguments import Handler, add_address, count, is_loopback
 from asynccrawl.cli.output import note, say, warn
 from asynccrawl.cli.settings import secret
 from asynccrawl.crawler import Crawler
+from asynccrawl.engine.workers import Workers
 from asynccrawl.errors import UsageError
 from asynccrawl.net.secrets import reveal
 
@@ -36,10 +40,13 @@ async def _api(args: Namespace) -> None:
         faults.setLevel(logging.ERROR)
         logging.getLogger("asynccrawl").addHandler(faults)
     folder, address = Path(f"{args.db}-api"), {"host": args.host, "port": args.port}
+    workers = Workers(args.workers)  # unlike a library's, these give way to nothing: callers are waiting
     async with (
-        Crawler(workers=args.workers) as crawler,
+        _closing(workers),
+        Crawler(runner=workers) as crawler,
         serve(crawler, folder, key, **address, allow_private=args.allow_private) as url,
     ):
+        await workers.start(formats.__name__)
         if not is_loopback(args.host):
             warn("other machines can reach the API, and its key travels unencrypted: put a TLS proxy before it")
         say(f"URL: {url}")
@@ -49,3 +56,11 @@ async def _api(args: Namespace) -> None:
         sys.stdout.flush()
         note(f"Jobs are kept in {folder}. Ctrl-C stops the server, and they go on when it starts again.")
         await asyncio.Event().wait()
+
+
+@asynccontextmanager
+async def _closing(workers: Workers) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        await workers.close()

@@ -10,7 +10,7 @@ from asynccrawl.markdown.offsets import cut
 from asynccrawl.markdown.spans import Span
 
 _BLOCKS = ("list", "table", "fence", "heading")
-_PROSE = re.compile(r"(?:[^\n]|\n(?!\n))+")
+_PROSE = re.compile(r"(?:[^\n]++|\n(?!\n))++")
 _UNMARKED = re.compile(
     r"(?<![^\n])(?:(?P<fence>(`{3,})[^`\n]*\n(?s:.*?)(?:\n\2|\Z))"
     r"|(?P<table>\| .* \|(?:\n\|.*\|)*)"
@@ -69,8 +69,8 @@ def of_document(paragraphs: Iterable[Passage]) -> Iterator[Part]:
         parts = [*_headings(paragraph, above), *of_paragraph(paragraph)]
         above = paragraph.headings
         for index, part in enumerate(parts):
-            joint = next((span for span in part.spans if span.kind == "joint"), None)
-            if pieces and joint and not index and part.kind == pieces[-1].kind:
+            joint = None if index else next((span for span in part.spans if span.kind == "joint"), None)
+            if pieces and joint and part.kind == pieces[-1].kind:
                 _continue(pieces, part, joint.target, paragraph.repeated)
             else:
                 yield from _joined(pieces)

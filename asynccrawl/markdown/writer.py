@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from asynccrawl.markdown.inline import CONTROLS, write_image, write_inline
 from asynccrawl.markdown.offsets import cut
@@ -10,13 +11,14 @@ from asynccrawl.markdown.spans import Span
 from asynccrawl.markdown.structure import Part
 
 _LINE = re.compile(r"[^\n]+")
-_CELL = re.compile(r"(?:\\\||[^|\n])+")
+_CELL = re.compile(r"(?:[^|\n\\]++|\\\|?)++")
 _RULE = re.compile(r"\|(---\|)+")
 _MARKER = re.compile(r"- |\d{1,9}\. ")
 _TASK = re.compile(r"\[[ x]\] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
 _FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
 _BACKTICKS = re.compile("`{3,}")
+_PREFIX = attrgetter("prefix")
 
 
 def write(parts: Iterable[Part]) -> str:
@@ -40,23 +42,32 @@ class _Container:
 
 
 class _Writer:
+    lines: list[str]
+    open: list[_Container]
+    later: list[str]  # quotations inside items that the line has yet to open
+    last_item: _Container | None  # the outermost one that the latest line closed
+
     def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.open: list[_Container] = []
-        self.later: list[str] = []  # quotations inside items that the line has yet to open
-        self.last_item: _Container | None = None  # the outermost one that the latest line closed
+        self.lines, self.open, self.later, self.last_item = [], [], [], None
 
     def add(self, part: Part) -> None:
-        quotations = list(dict.fromkeys(span.target for span in part.spans if span.kind == "quote"))
-        item = next((span.target for span in part.spans if span.kind == "item"), "")
-        figures = [span for span in part.spans if span.kind == "figure"]
+        quotations: list[str] = []
+        figures: list[Span] = []
+        item = None
+        for span in part.spans:
+            if span.kind == "quote" and span.target not in quotations:
+                quotations.append(span.target)
+            elif span.kind == "item" and item is None:
+                item = span.target
+            elif span.kind == "figure":
+                figures.append(span)
         for figure in figures:
             if not figure.start:
                 self.block([write_image(figure)], [], "")
         if part.kind == "list":
             self.items(part, quotations)
         else:
-            self.block(list(_WRITERS[part.kind](part)), quotations, item)
+            self.block(list(_WRITERS[part.kind](part)), quotations, item or "")
         for figure in figures:
             if figure.start:
                 self.block([write_image(figure)], [], "")
@@ -64,13 +75,17 @@ class _Writer:
     def block(self, lines: list[str], quotations: list[str], item: str) -> None:
         if any(lines):
             column, _, markers = _markers(item, set())
-            first = self.enter(quotations, column, apart=True) + self.open_items(markers, column, interrupts=False)
-            prefix = self.prefix()
-            self.lines += [first + lines[0], *(prefix + line if line else prefix.rstrip() for line in lines[1:])]
+            first = prefix = self.enter(quotations, column, apart=True)
+            if markers:
+                first += self.open_items(markers, column, interrupts=False)
+                prefix = self.prefix()
+            self.lines.append(first + lines[0])
+            for line in lines[1:]:
+                self.lines.append(prefix + line if line else prefix.rstrip())
 
     def enter(self, quotations: list[str], column: int, apart: bool) -> str:
         """Close and open containers to reach a place, and return the prefix of its lines."""
-        self.later = [each for each in quotations if _indentation(each) > column]
+        self.later = [each for each in quotations if _indentation(each) > column] if quotations else []
         quotations = quotations[: len(quotations) - len(self.later)]
         kept = quoted = 0
         for container in self.open:
@@ -86,11 +101,12 @@ class _Writer:
         del self.open[kept:]
         if apart and self.lines:
             self.lines.append(self.prefix().rstrip())
-        self.open += [_Container("> ", quotation) for quotation in quotations[quoted:]]
+        for quotation in quotations[quoted:]:
+            self.open.append(_Container("> ", quotation))
         return self.prefix()
 
     def prefix(self) -> str:
-        return "".join(container.prefix for container in self.open)
+        return "".join(map(_PREFIX, self.open))
 
     def items(self, part: Part, quotations: list[str]) -> None:
         ranges = [found.span() for found in _LINE.finditer(part.text)]
@@ -159,9 +175,9 @@ def _unblocked(line: str) -> str:
 
 
 def _prose(part: Part) -> Iterator[str]:
-    lines = [_unblocked(line) for each in write_inline(part.text, part.spans).split("\n") if (line := each.strip())]
-    yield from (line + "  " for line in lines[:-1])
-    yield from lines[-1:]
+    lines = [line for line in map(str.strip, write_inline(part.text, part.spans).split("\n")) if line]
+    for at, line in enumerate(lines, 1):
+        yield _unblocked(line) + "  " * (at < len(lines))
 
 
 def _heading(part: Part) -> Iterator[str]:
