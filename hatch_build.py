@@ -3,6 +3,9 @@
 The modules are ordinary Python. Their annotations become the declarations that Cython needs (a `.pxd` file), so
 `int` is a machine word, a class with annotated fields is a C struct, and calls between the modules are C calls.
 
+Two things differ once compiled, and a test compares the results: a literal is 32 bits wide when it is shifted, and a
+walrus may bind its name before the rest of its expression has read it.
+
     python hatch_build.py           # compile what has changed, in place
     python hatch_build.py --clean   # go back to the sources
 """
@@ -21,8 +24,8 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
-HTML = "assembly classifier code dom features flow formulas grid layout limits line metadata names phrases references"
-HTML += " outline selection tabs tags visibility walk"
+HTML = "assembly classifier code dom features flow formulas grid layout lexicon limits line metadata names"
+HTML += " outline phrases references selection tabs tags visibility walk"
 MODULES = ["asynccrawl.markdown.offsets"]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 BINDING = f"{PACKAGE}.html.nodes"
@@ -41,7 +44,7 @@ flags = ["-O2", "-g0", "-w", "-ffp-contract=off", *os.environ.get("CFLAGS", "").
 names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[1:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
 directives = {"language_level": 3, "annotation_typing": False, "infer_types": True}
-directives |= {"auto_pickle": False, "binding": False, "emit_code_comments": False}
+directives |= {"auto_pickle": False, "binding": False, "initializedcheck": False, "emit_code_comments": False}
 setup(
     ext_modules=cythonize(extensions, compiler_directives=directives, quiet=True),
     packages=[],
@@ -80,10 +83,13 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
     }
     exports = {module: set(c_names(tree)) for module, tree in trees.items()}
     classes = {each.name for tree in trees.values() for each in tree.body if is_struct(each)}
+    bases = {
+        ast.unparse(base) for tree in trees.values() for each in filter(is_struct, tree.body) for base in each.bases
+    }
     for module, tree in trees.items():
         source, cimports = with_cimports(files[path_of(module, ".py")], tree, exports)
         files[path_of(module, ".py")] = source
-        files[path_of(module, ".pxd")] = "\n".join([*cimports, *Declarations(classes).of(tree), ""])
+        files[path_of(module, ".pxd")] = "\n".join([*cimports, *Declarations(classes, bases).of(tree), ""])
     for name, text in files.items():
         (file := scratch / name).parent.mkdir(parents=True, exist_ok=True)
         if not file.exists() or file.read_text("utf-8") != text:  # so that what has not changed is not built again
@@ -166,17 +172,18 @@ def with_cimports(source: str, tree: ast.Module, exports: dict[str, set[str]]) -
 
 
 class Declarations:
-    def __init__(self, classes: set[str]) -> None:
-        self.classes = classes
+    def __init__(self, classes: set[str], bases: set[str]) -> None:
+        self.classes, self.bases = classes, bases
 
     def of(self, tree: ast.Module) -> Iterator[str]:
-        yield from (f"cdef class {node.name}" for node in tree.body if is_struct(node))
         for node in tree.body:
             if variable := c_variable(node):
                 yield f"cdef {self.type(variable[1])} {variable[0]}"
             elif is_c_function(node):
                 yield from self.function(node)
             elif is_struct(node):
+                if node.name not in self.bases and not node.bases:
+                    yield "@cython.final"
                 yield f"cdef class {node.name}{''.join(f'({ast.unparse(base)})' for base in node.bases)}:"
                 for member in node.body:
                     if isinstance(member, ast.AnnAssign):

@@ -193,7 +193,9 @@ def _fill(units: list[Text], size: int, gap: int) -> list[_Range]:
     move every later cut, and so change every later id, when one sentence or row is added.
     """
     ranges = []
-    start, count, least = 0, len(units), size * _LEAST_FILL
+    start: int = 0
+    end: int = 0
+    count, least = len(units), size * _LEAST_FILL
     while start < count:
         end, length = start + 1, len(units[start])
         cuts = []

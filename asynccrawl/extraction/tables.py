@@ -39,10 +39,23 @@ def _line(cells: Sequence[Text], at: int, spans: list[Span]) -> str:
     """Return a row's line, which starts at `at`, and add its spans to `spans`."""
     written = []
     for cell in cells:
-        if "|" in cell or "  " in cell or not cell.isprintable() or cell[:1] == " " or cell[-1:] == " ":
+        if _needs_care(str(cell)):
             cell = styled.substitute(_PIPE, "\\|", styled.collapse(cell))
         if isinstance(cell, Styled):
             spans += moved(cell.spans, at + 2)
         written.append(cell)
         at += len(cell) + 3
     return f"| {' | '.join(written)} |"
+
+
+def _needs_care(cell: str) -> bool:
+    """Whether a cell has a bar to escape, or white space to collapse."""
+    was_space: bool = True
+    for character in cell:
+        if " " < character < "|":
+            was_space = False
+        elif character == "|" or (character.isspace() and (was_space or character != " ")):
+            return True
+        else:
+            was_space = character == " "
+    return was_space and len(cell) > 0

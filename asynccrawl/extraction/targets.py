@@ -6,7 +6,7 @@ from ada_url import join_url
 
 _LONGEST = 2048
 _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
-_USERINFO = re.compile(r"(?<=://)[^/]*@")
+_USERINFO = re.compile(r"^(\w+://)[^/]*@")
 
 
 def absolute(base: str | None, reference: str | None) -> str | None:
@@ -22,4 +22,4 @@ def safe_target(base: str | None, reference: str) -> str:
     url = (absolute(base, reference) or absolute(None, reference) or "") if len(reference) <= _LONGEST else ""
     if not url.startswith(_SCHEMES):
         return ""
-    return _USERINFO.sub("", url, count=1) if "@" in url else url
+    return _USERINFO.sub(r"\1", url) if "@" in url else url

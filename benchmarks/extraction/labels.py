@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from benchmarks.extraction.corpus import squash, words
 
-SNIPPET_WEIGHT = 0.08
+SNIPPET_WEIGHT = 0.14
 # aeb is small, and the strictest about captions and bylines.
 SET_WEIGHTS = {"wcxb": 1, "aeb": 4}
 

@@ -22,8 +22,8 @@ from sklearn.linear_model import LogisticRegression
 
 from asynccrawl.extraction.html import classifier, content, features, parse_html
 from asynccrawl.extraction.html.layout import Layout
+from asynccrawl.extraction.html.lexicon import words_in
 from asynccrawl.extraction.html.metadata import Declarations, declarations
-from asynccrawl.extraction.html.names import name_of
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 from benchmarks.extraction import corpus
@@ -37,9 +37,10 @@ KINDS = 64
 LEAST_HOSTS = 10
 LEAST_WEIGHT = 0.04
 # The depth and the number of the trees in each forest, and how fast they learn.
-FORESTS = ((5, 16, 0.4), (6, 64, 0.16))
-# On this share of pages the trees are not told the words, so that they can judge a language that has no weights.
-WITHOUT_WORDS = 4
+FORESTS = ((5, 24, 0.3), (6, 96, 0.13))
+# The trees see some pages without their words, and some without names or metadata too, so that they can judge a
+# language that has no weights, and markup that says little.
+WITHHELD = ((), (), (), (), ("words",), ("words", "names"))
 BOOSTING = {
     "objective": "cross_entropy",
     "boost_from_average": False,
@@ -110,12 +111,12 @@ def terms_of(layout, columns):
             row = inherited[box] = inherited[box.parent].copy()
             if not features.is_wrapper(box, text):
                 add(row, "kinds", [box.kind])
-                add(row, "names", box.name.words)
-                add(row, "names", name_of(box.id).words)
+                add(row, "names", box.name.words())
+                add(row, "names", words_in(box.id))
     indices, values, ends = [], [], [0]
     for at, run in enumerate(layout.runs):
         row = inherited[run.box].copy()
-        add(row, "names", run.name.words, 0.5)
+        add(row, "names", run.name.words(), 0.5)
         add(row, "words", features.first_words(run.text))
         row[0], row[1] = 1, np.log(text[at + 1] - text[at])
         row[2], row[3] = run.linked / len(run.text), features.ending(run.text) == 1
@@ -159,10 +160,14 @@ def fit(examples, terms):
     for fold in range(INNER_FOLDS):
         is_left_out = [crc32(each.host[::-1].encode()) % INNER_FOLDS == fold for each in examples]
         weights = fit_linear([each for each, out in zip(examples, is_left_out, strict=True) if not out], terms)
-        linears = features.Linear(**weights), features.Linear(**weights | {"words": {}})
+        linears = {tables: features.Linear(**weights | {table: {} for table in tables}) for tables in WITHHELD}
         for each, out in zip(examples, is_left_out, strict=True):
             if out:
-                pages.append(features.Features(each.layout, each.page, linears[len(pages) % WITHOUT_WORDS == 0]))
+                withheld = WITHHELD[len(pages) % len(WITHHELD)]
+                page = each.page
+                if "names" in withheld:
+                    page = page._replace(facts={"title": page.facts.get("title", "")}, is_promoted=False)
+                pages.append(features.Features(each.layout, page, linears[withheld]))
                 ordered.append(each)
     shares, weights = stacked(ordered)
     rows, weights = sample(shares, weights)

@@ -124,7 +124,7 @@ class Assembly:
                     spans.append(Span(start, end, mark.kind, target, mark.alt[:_LONGEST_ALT], link))
 
     def add_figure(self, figure: Figure) -> None:
-        if self.last is not None and (figure.box.within & 1 << tags.LI or self.last.box.kind == tags.DT):
+        if self.last is not None and (figure.box.within & tags.bit(tags.LI) or self.last.box.kind == tags.DT):
             self._mark(figure.marks, self.length, self.spans)  # a picture does not end a list
             return
         self.close()
@@ -192,11 +192,14 @@ def _is_among_content(figure: Figure, runs: list[Run]) -> bool:
 
 
 def _is_badge(runs: list[Run], at: int) -> bool:
-    """Whether a few words share a box with just the heading after them. They belong under it, not above."""
+    """Whether a few words share a box with just the minor heading after them. They belong under it, not above."""
     if not 0 <= at < len(runs) - 1 or runs[at + 1].form != HEADING or runs[at].form != PROSE:
         return False
     box = runs[at + 1].box.parent
-    return box is not None and box.start == at and box.end == at + 2 and len(runs[at].text) <= _LONGEST_BADGE
+    is_minor = runs[at + 1].box.kind > tags.H2
+    return (
+        is_minor and box is not None and box.start == at and box.end == at + 2 and len(runs[at].text) <= _LONGEST_BADGE
+    )
 
 
 def _names_a_language(runs: list[Run], at: int) -> bool:

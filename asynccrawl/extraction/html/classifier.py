@@ -1,13 +1,13 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
 """The learned model: how likely each run is to be main content. `benchmarks/extraction/train.py` makes it."""
 
 import json
 from array import array
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, chance_of, zeros
-
-Integers: TypeAlias = "array[int]"
+from asynccrawl.extraction.html.lexicon import Integers
 
 # Most runs are clear after a few trees, and need no more.
 BATCH = 8
@@ -28,26 +28,40 @@ class Forest:
 
     def __init__(self, trees: list[Any]) -> None:
         self.count, self.depth = len(trees), len(trees[0][0]).bit_length()
-        self.columns = array("q", [column for tree in trees for column in tree[0]])
-        self.thresholds = array("d", [threshold for tree in trees for threshold in tree[1]])
+        self.columns = array("q", [column for tree in trees for column in (0, *tree[0])])
+        self.thresholds = array("d", [threshold for tree in trees for threshold in (0, *tree[1])])
         self.votes = array("d", [vote for tree in trees for vote in tree[2]])
-        if max(self.columns) >= WIDTH:
+        sizes = {(len(columns) + 1, len(thresholds) + 1, len(votes)) for columns, thresholds, votes in trees}
+        # Compiled, `chances` does not check its indexes.
+        if (
+            self.count % 4
+            or sizes != {(1 << self.depth,) * 3}
+            or not 0 <= min(self.columns) <= max(self.columns) < WIDTH
+        ):
             raise ValueError("the model was trained on other features")
 
     def chances(self, features: Features) -> Floats:
-        count, depth, forks = self.count, self.depth, (1 << self.depth) - 1
+        count, depth, leaves = self.count, self.depth, 1 << self.depth
         chances = zeros(features.count)
         values, columns, thresholds, votes = features.values, self.columns, self.thresholds, self.votes
         for at in range(features.count):
             row, vote = at * WIDTH, 0.0
-            for tree in range(count):
+            # Four at a time, so that the processor need not wait for each step.
+            for tree in range(0, count - 3, 4):
                 if tree % BATCH == 0 and not -CLEAR < vote < CLEAR:
                     break
-                first = tree * forks
-                fork: int = 0
+                one, two, three, four = tree * leaves, (tree + 1) * leaves, (tree + 2) * leaves, (tree + 3) * leaves
+                a: int = 1
+                b: int = 1
+                c: int = 1
+                d: int = 1
                 for _ in range(depth):
-                    fork = 2 * fork + 1 + (values[row + columns[first + fork]] > thresholds[first + fork])
-                vote += votes[first + tree + fork - forks]
+                    a += a + (values[row + columns[one + a]] > thresholds[one + a])
+                    b += b + (values[row + columns[two + b]] > thresholds[two + b])
+                    c += c + (values[row + columns[three + c]] > thresholds[three + c])
+                    d += d + (values[row + columns[four + d]] > thresholds[four + d])
+                vote += votes[one + a - leaves] + votes[two + b - leaves]
+                vote += votes[three + c - leaves] + votes[four + d - leaves]
             chances[at] = chance_of(vote)
         return chances
 

@@ -10,7 +10,7 @@ from asynccrawl.extraction.html.phrases import unmasked
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "text", "undefined"))
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
 _LEFT_OUT: int = names.BOILERPLATE | names.POPUP | names.UNSEEN
-_LINE_KINDS: int = 1 << tags.DIV | 1 << tags.P | 1 << tags.LI | 1 << tags.TR | 1 << tags.PRE
+_LINE_KINDS: int = tags.bit(tags.DIV) | tags.bit(tags.P) | tags.bit(tags.LI) | tags.bit(tags.TR) | tags.bit(tags.PRE)
 
 
 class Listing:
@@ -44,7 +44,7 @@ class Listing:
                 outer = outer.parent
         if self.language in _NO_LANGUAGE:
             self.language = ""
-        return "" if box.within & 1 << tags.TD and _is_gutter(text, box) else text
+        return "" if box.within & tags.bit(tags.TD) and _is_gutter(text, box) else text
 
     def _note_language(self, node: Node, name: names.Name) -> None:
         self.language = (attribute(node, "data-language") or attribute(node, "data-lang") or name.language()).lower()
@@ -72,7 +72,7 @@ class Listing:
             return
         if kind != tags.SPAN and kind != tags.LINK and not self.language:
             self._note_language(node, names.class_of(node))
-        is_line = bool(flags & (names.LINE | names.BLOCK) or _LINE_KINDS & 1 << kind)
+        is_line = bool(flags & (names.LINE | names.BLOCK) or _LINE_KINDS & tags.bit(kind))
         if is_line and not self.at_start and not self.owes_break and kind < tags.SPAN:
             self.owes_break = True
         if is_line and self.owes_break:
@@ -101,7 +101,7 @@ class Listing:
             return False
         after = next_sibling(node)
         is_before_line = bool(after) and tags.kind_of(after) == tags.DIV
-        return (is_before_line or ("number" in names.class_of(node).words[1:] and bool(flags & names.DIFF))) and (
+        return (is_before_line or (bool(flags & names.DIFF) and "number" in names.class_of(node).words()[1:])) and (
             text_of(node).strip().isdecimal()
         )
 

@@ -1,6 +1,5 @@
 """Finds a page's main content."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -14,11 +13,6 @@ from asynccrawl.extraction.html.metadata import Declarations
 from asynccrawl.extraction.html.walk import walk
 from asynccrawl.extraction.settings import Extraction
 
-# Documentation generators put nothing but content in their main element, even when it is all links.
-MANUAL_GENERATOR = re.compile(
-    "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
-    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|vitepress|vuepress"
-)
 SHORT_PAGE = 500
 FEW_IMAGES = 5
 FEW_LINKS = 5
@@ -40,7 +34,7 @@ def main_content(dom: Dom, page: Declarations, settings: Extraction) -> Layout:
     body = [each for each in (tree.body or tree.root,) if each]
     layout = reader.read(body)
     length = length_of(layout.runs, 0, len(layout.runs))
-    is_manual = MANUAL_GENERATOR.search(page.generator.lower()) is not None
+    is_manual = page.is_manual
     main = selection.main_box(layout)
     if length < NEXT_TO_NOTHING and not (is_manual and main):
         whole = reader.read(body, tidy=False)

@@ -35,7 +35,7 @@ def _document(dom: Dom, url: str | None, settings: Extraction, page: Declaration
     title = page.facts.get("title") or (headings[0].text if headings else "")
     if headings and title.startswith(headings[0].text) and all(heading.level > 1 for heading in headings):
         headings[0].level = 1  # it names the page, so it stands over the other headings of its rank
-    if headings and headings[0].level == 1:
+    if headings and headings[0].level == 1 and page.is_manual:
         _put_title_first(blocks, headings[0])
     return Document(
         url=url,
@@ -48,7 +48,7 @@ def _document(dom: Dom, url: str | None, settings: Extraction, page: Declaration
 
 
 def _put_title_first(blocks: list[Block], title: Block) -> None:
-    """A few words above the title, such as a date or a package's name, would make a paragraph that says nothing."""
+    """A few words above the title, such as a package's name, would make a paragraph that says nothing."""
     at = blocks.index(title)
     is_followed = at + 1 < len(blocks) and blocks[at + 1].kind != "heading"
     if is_followed and sum([len(block.text) for block in blocks[:at]]) <= LONGEST_KICKER:

@@ -7,59 +7,60 @@ are better guesses, so that is done twice. `Good` text is text weighted by the g
 
 from array import array
 from math import exp, log
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run
+from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, words_in
 from asynccrawl.extraction.html.metadata import Declarations
 
 Floats: TypeAlias = "array[float]"
 
 FIXED = 47
 """How many features do not depend on the guesses. They come first in a row."""
-WIDTH = 77
+WIDTH = 80
 # The names of a box that holds this much of the page describe the page, as "has-sidebar" does, and not the box.
 WRAPPER_SHARE = 0.9
+OPENING = 60  # characters of a run whose words count
+_ZERO = array("d", [0.0])
 _PAGE_TYPES = ("article", "news", "posting", "product", "collection")
 
 
 def zeros(count: int) -> Floats:
-    return array("d", bytes(8 * count))
-
-
-def first_words(text: str) -> list[str]:
-    return text[:32].lower().split()
+    return _ZERO * count
 
 
 class Linear:
-    """The weights of the first guess."""
+    """The weights of the first guess. Those of names and words are kept in hundredths."""
 
-    of_names: dict[str, float]
-    of_words: dict[str, float]
+    of_names: Lexicon
+    of_words: Lexicon
     kinds: Floats
     shape: Floats
 
     def __init__(
         self, names: dict[str, float], words: dict[str, float], kinds: list[float], shape: list[float]
     ) -> None:
-        self.of_names, self.of_words, self.kinds, self.shape = names, words, array("d", kinds), array("d", shape)
+        self.of_names = Lexicon({name: round(100 * weight) for name, weight in names.items()}, True)
+        self.of_words = Lexicon({word: round(100 * weight) for word, weight in words.items()}, True)
+        self.kinds, self.shape = array("d", kinds), array("d", shape)
 
     def of_name(self, name: names.Name) -> float:
         if name.weighed_by is not self:
-            name.weight, name.weighed_by = _weight(self.of_names, name.words), self
+            name.weight, name.weighed_by = _weight(self.of_names, name.text, 0), self
         return name.weight
 
 
-def _weight(weights: dict[str, float], words: list[str]) -> float:
-    total = 0.0
-    for word in words:
-        weight = weights.get(word)
-        if weight is not None:
-            total += weight
-    return total * _ROOTS[len(words)]
+def first_words(text: str) -> list[str]:
+    return words_in(text, OPENING)
 
 
-_ROOTS: Floats = array("d", [0.0] + [count**-0.5 for count in range(1, 33)])
+def _weight(lexicon: Lexicon, text: str, longest: int) -> float:
+    found = lexicon.read(text, longest)
+    return found // (MOST_WORDS + 1) * _SCALES[found & MOST_WORDS]
+
+
+_SCALES: Floats = array("d", [0.0] + [0.01 * pow(count, -0.5) for count in range(1, 33)])
 
 
 class Tally:
@@ -82,7 +83,11 @@ class Group:
     ordinal: int  # among those
     direct: float  # the good text that is in no inner group
     outer_direct: float
-    with_title: "Group | None"  # the nearest that holds the title too
+    # The ranges of the nearest groups that hold the title too, and the most likely container too.
+    titled_start: int
+    titled_end: int
+    joint_start: int
+    joint_end: int
 
 
 class Lineage:
@@ -142,7 +147,7 @@ class Features:
             inner.flags, inner.depth, inner.group = outer.flags, outer.depth + 1, outer.group
             if not is_wrapper(box, self.text):
                 own = linear.kinds[box.kind] + linear.of_name(box.name)
-                own += linear.of_name(names.name_of(box.id)) if box.id else 0.0
+                own += _weight(linear.of_names, box.id, 0) if box.id else 0.0
                 inner.flags |= box.flags
             inner.names, inner.nearest = outer.names + own, own + 0.5 * outer.nearest
             inner.worst, inner.best = min(outer.worst, own), max(outer.best, own)
@@ -159,7 +164,10 @@ class Features:
         group: Group = Group.__new__(Group)
         group.start, group.end, group.outer, group.place = box.start, box.end, outer, _tally(places, box.place)
         group.ordinal = group.place.count
-        group.with_title = group if outer is None or box.start <= self.title_at < box.end else outer.with_title
+        if outer is None or box.start <= self.title_at < box.end:
+            group.titled_start, group.titled_end = box.start, box.end
+        else:
+            group.titled_start, group.titled_end = outer.titled_start, outer.titled_end
         self.groups.append(group)
         return group
 
@@ -176,9 +184,8 @@ class Features:
 
     def _fix(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         runs, text, count = self.runs, self.text, self.count
-        copies: dict[str, int] = {}
-        for run in runs:
-            copies[run.text] = copies.get(run.text, 0) + 1
+        seen: dict[str, Tally] = {}
+        copies: list[Tally] = [_tally(seen, run.text) for run in runs]
         pictured = zeros(count + 1)
         for figure in layout.figures:
             pictured[figure.at] = 1.0
@@ -189,7 +196,8 @@ class Features:
             page_type = at + 1 if _PAGE_TYPES[at] in page.types else page_type
         is_promoted: bool = page.is_promoted
         is_dated: bool = "published" in page.facts
-        within = articles = 0
+        within: int = 0
+        articles: int = 0
         for box in layout.boxes:
             if box.start < box.end:
                 within, articles = within | box.within, articles + (box.kind == tags.ARTICLE)
@@ -198,8 +206,9 @@ class Features:
             run, lineage, place = runs[at], self.lineages[at], self.places[at]
             box, size, self.at = run.box, text[at + 1] - text[at], at * WIDTH
             linked, ends = run.linked / len(run.text), ending(run.text)
-            phrase, wording = linear.of_name(run.name), _weight(linear.of_words, first_words(run.text))
-            vote = lineage.names + 0.5 * phrase + wording + linear.shape[0] + linear.shape[1] * log(size)
+            phrase, wording = linear.of_name(run.name), _weight(linear.of_words, run.text, OPENING)
+            logarithm: float = log(size)
+            vote: float = lineage.names + 0.5 * phrase + wording + linear.shape[0] + linear.shape[1] * logarithm
             self.guesses[at] = chance_of(vote + linear.shape[2] * linked + linear.shape[3] * (ends == 1))
             # The run itself.
             self._put(size)
@@ -209,16 +218,15 @@ class Features:
             self._put(run.form)
             self._put(wording)
             self._put(phrase)
-            copy: int = copies[run.text]
-            self._put(copy)  # negative for all but the first
-            if copy > 1:
-                copies[run.text] = -copy
+            copy = copies[at]
+            self._put(-copy.count if copy.size else copy.count)  # negative for all but the first
+            copy.size = size
             self._put(len(run.text) > 8 and len(run.text) <= len(title) and run.text in title)
             # Its boxes.
             self._put(box.kind)
             self._put(0 if box.parent is None else box.parent.kind)
             self._put(box.end - box.start)
-            self._put(len(box.name.words))
+            self._put(box.name.count)
             self._put(lineage.names)
             self._put(lineage.nearest)
             self._put(lineage.worst)
@@ -226,8 +234,8 @@ class Features:
             self._put(2 * bool(lineage.flags & names.HIDDEN) - bool(lineage.flags & names.COLLAPSIBLE))
             self._put(_inside(box, within, tags.MAIN))
             self._put(_inside(box, within, tags.ARTICLE))
-            self._put(bool(box.within & (1 << tags.ASIDE | 1 << tags.FORM)))
-            self._put(bool(box.within & 1 << tags.FIGURE) - bool(box.within & 1 << tags.QUOTE))
+            self._put(bool(box.within & (tags.bit(tags.ASIDE) | tags.bit(tags.FORM))))
+            self._put(bool(box.within & tags.bit(tags.FIGURE)) - bool(box.within & tags.bit(tags.QUOTE)))
             self._put(lineage.group.repeats)
             self._put(lineage.group.ordinal)
             self._put(lineage.group.end - lineage.group.start)
@@ -259,22 +267,33 @@ class Features:
                 stressed += mark.end - mark.start
             elif mark.kind == "emphasis":
                 stressed -= mark.end - mark.start
-        digits = capitals = pauses = colons = 0
-        length = min(len(run.text), 120)
-        text = run.text
-        for at in range(length):
-            character = text[at]
-            if character > "z":
-                pauses += character in "，、。،"
-                colons += character in "|©»›·•"
-                capitals += character.isupper()
-            elif character < "a":
-                digits += "0" <= character <= "9"
-                capitals += "A" <= character <= "Z"
-                pauses += character in ",.;"
-                colons += character in ":/@"
+        digits: int = 0
+        capitals: int = 0
+        pauses: int = 0
+        colons: int = 0
+        length: int = 0
+        for character in run.text:
+            if character < "a":
+                if "0" <= character <= "9":
+                    digits += 1
+                elif "A" <= character <= "Z":
+                    capitals += 1
+                elif character in ",.;":
+                    pauses += 1
+                elif character in ":/@":
+                    colons += 1
+            elif character > "z":
+                if character in "，、。،":
+                    pauses += 1
+                elif character in "|©»›·•":
+                    colons += 1
+                elif character.isupper():
+                    capitals += 1
+            length += 1
+            if length == 80:
+                break
         self._put(links)
-        self._put(stressed / len(text))
+        self._put(stressed / len(run.text))
         self._put(digits / length)
         self._put(capitals / length)
         self._put(pauses)
@@ -311,14 +330,19 @@ class Features:
         for group in self.groups:
             group.outer_direct = max(group.direct, 0.0 if group.outer is None else group.outer.outer_direct)
             gain = 2 * (good[group.end] - good[group.start]) - (text[group.end] - text[group.start])
+            if group.outer is None or group.start <= top.start < top.end <= group.end:
+                group.joint_start, group.joint_end = group.start, group.end
+            else:
+                group.joint_start, group.joint_end = group.outer.joint_start, group.outer.joint_end
             if gain >= best_gain:
                 best, best_gain = group, gain
-        first, last = _best_stretch(good, text, count)
+        stretch = _best_stretch(good, text, count)
+        first: int = stretch[0]
+        last: int = stretch[1]
         origin, heading, top_depth = max(self.title_at, 0), 0, self.lineages[top.start].depth
         for at in range(count):
             group, place, self.at = self.lineages[at].group, self.places[at], at * WIDTH + FIXED
             outer = group if group.outer is None else group.outer
-            titled = group if group.with_title is None else group.with_title
             # Its guess, and its neighbours'.
             self._put(guesses[at])
             self._put(guesses[at - 1] if at else 0.0)
@@ -341,13 +365,16 @@ class Features:
             self._put(group.outer_direct / most_direct)
             self._put((good[outer.end] - good[outer.start]) / all_good)
             self._put(_purity(good, text, outer.start, outer.end))
-            self._put(_purity(good, text, titled.start, titled.end))
+            self._put(_purity(good, text, group.titled_start, group.titled_end))
             self._put(place.good / top_place.good)
             self._put(place.good / place.size)
             # The containers that most likely are the content: by what they hold directly, and by all that they hold.
             self._put(_distance(at, top.start, top.end))
             self._put(_distance(at, best.start, best.end))
             self._put(self.lineages[at].depth - top_depth)
+            self._put(_purity(good, text, group.joint_start, group.joint_end))
+            self._put((text[group.joint_end] - text[group.joint_start]) / (text[top.end] - text[top.start]))
+            self._put(text[at] - good[at] - text[top.end] + good[top.end] if at >= top.end else -1.0)
             self._put(self.lineages[at].names - self.lineages[(top.start + top.end) // 2].names)
             # The page: an article has one such container, and a listing or a thread has many.
             self._put(all_good)
@@ -362,7 +389,7 @@ def sizes(runs: list[Run]) -> Floats:
     """Return the running total of the runs' lengths. An ideograph says as much as three letters."""
     totals = zeros(len(runs) + 1)
     for at in range(len(runs)):
-        text = runs[at].text
+        text: str = runs[at].text
         totals[at + 1] = totals[at] + len(text) * (3 if "\u3040" <= text[len(text) // 2] <= "\ud7af" else 1)
     return totals
 
@@ -374,7 +401,7 @@ def is_wrapper(box: Box, text: Floats) -> bool:
 def ending(text: str) -> int:
     """Return 1 after a sentence, 2 after a question, 3 after an introduction, -1 if it is cut short, or else 0."""
     last = text[-1]
-    if last == "…" or text.endswith(("...", "…]")):
+    if last == "…" or (last in ".]" and len(text) > 2 and text[-2] in ".…"):
         return -1
     return 1 if last in '.!。！।"”»)' else 2 if last in "?？؟" else 3 if last in ":：" else 0
 
@@ -384,8 +411,8 @@ def chance_of(vote: float) -> float:
     return 1 / (1 + power)
 
 
-def _tally(places: dict[int, Tally], key: int) -> Tally:
-    place = places.get(key)
+def _tally(places: dict[Any, Tally], key: object) -> Tally:
+    place: Tally | None = places.get(key)
     if place is None:
         places[key] = place = Tally.__new__(Tally)
         place.count, place.size, place.linked = 0, 0.0, 0.0
@@ -395,7 +422,7 @@ def _tally(places: dict[int, Tally], key: int) -> Tally:
 
 def _inside(box: Box, page: int, kind: int) -> int:
     """Return 1 inside an element of a kind, -1 outside it, and 0 if the page has none."""
-    return 1 if box.within & 1 << kind else -1 if page & 1 << kind else 0
+    return 1 if box.within & tags.bit(kind) else -1 if page & tags.bit(kind) else 0
 
 
 def _purity(good: Floats, text: Floats, start: int, end: int) -> float:

@@ -202,9 +202,10 @@ class Flow:
         if flags & names.SOURCE and self.tidy and text_of(node).lower() == "source":
             line.retract("·")
             return
-        is_note = False
-        if "#" in href:
-            text: str = text_of(node).strip()
+        is_note: bool = False
+        if href.find("#") >= 0:
+            text: str = text_of(node)
+            text = text.strip() if text and (text[0] <= " " or text[-1] <= " ") else text
             if len(text) < 10 and phrases.is_permalink(text, box):
                 self.permalink = phrases.fragment_of(href)
                 return
@@ -351,9 +352,11 @@ def _shows_a_state(field: Node, flags: int, box: Box) -> bool:
     if has_attribute(field, "disabled") or has_attribute(field, "readonly"):
         return True
     is_listed = box.kind in (tags.LI, tags.TD, tags.P) and not has_attribute(field, "name")
-    return is_listed and not box.within & 1 << tags.FORM
+    return is_listed and not box.within & tags.bit(tags.FORM)
 
 
 def _is_field_label(label: Node, box: Box) -> bool:
     """Outside a form, a label is how an answer is opened without a script."""
-    return bool(box.within & 1 << tags.FORM) and (has_attribute(label, "for") or bool(tags.find(label, tags.INPUT)))
+    return bool(box.within & tags.bit(tags.FORM)) and (
+        has_attribute(label, "for") or bool(tags.find(label, tags.INPUT))
+    )

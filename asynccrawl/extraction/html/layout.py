@@ -1,5 +1,6 @@
 """A page as the walk leaves it: runs of text in reading order, and the boxes around them."""
 
+from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.names import NAMELESS, Name
 from asynccrawl.extraction.html.nodes import Node
 from asynccrawl.markdown.spans import SpanKind
@@ -49,7 +50,7 @@ def new_box(node: Node, kind: int, name: Name, flags: int, parent: "Box | None",
     box: Box = Box.__new__(Box)
     box.node, box.kind, box.name, box.id, box.flags, box.parent = node, kind, name, "", flags, parent
     box.start = box.end = start
-    box.within, box.place, box.index = 1 << kind, kind, 0
+    box.within, box.place, box.index = tags.bit(kind), kind, 0
     if parent is not None:
         box.within |= parent.within
         box.place = (parent.place * 1_000_003 + name.key * 64 + kind) & 0xFFFFFFFFFF

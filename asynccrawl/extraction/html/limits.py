@@ -1,11 +1,13 @@
 """Markup that would cost the parser, or the walk, far more than its size: it is simplified, or else refused."""
 
 import re
+from array import array
 from collections import Counter
 
 from selectolax.lexbor import LexborNode
 
 from asynccrawl.errors import NodeError
+from asynccrawl.extraction.html.lexicon import Integers
 from asynccrawl.extraction.html.nodes import find_byte
 from asynccrawl.model import Reason
 
@@ -30,94 +32,102 @@ _FORMATTING = b"a b big code em font i nobr s small strike strong tt u".split()
 _RAW_TEXT = b"script style textarea title xmp".split()
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _CROWDED = re.compile(rb"(<[^\s/>]++(?:%s){%d})(?:%s)++" % (_ATTRIBUTE, MOST_ATTRIBUTES, _ATTRIBUTE))
-_SLOTS = 2039
-
-
-def _slot(markup: bytes, at: int) -> int:
-    """Hash the name of a tag. The names that matter here share their slots with no other standard one."""
-    key = 0
-    for index in range(at, min(at + 10, len(markup))):
-        byte = markup[index] | 32
-        if not (97 <= byte <= 122 or 48 <= byte <= 57 or byte == 45) or markup[index] < 45:
-            break
-        key = key * 37 + byte
-    return key % _SLOTS
-
-
-def _classes() -> bytes:
-    classes = bytearray(_SLOTS)
-    for number, names in enumerate([NEVER_NESTED | CLOSED_BY_THE_NEXT, _RAW_TEXT, _FORMATTING, [b"html", b"body"]], 1):
-        for name in names:
-            classes[_slot(name, 0)] = number
-    return bytes(classes)
-
-
-_CLASS_OF_SLOT: bytes = _classes()
 _FLAT = 1
 _RAW = 2
 _COPIED = 3
 _MERGED = 4
-_LINK: int = _slot(b"a", 0)
+_SLOTS = 128
+
+
+def _stem(markup: bytes, at: int) -> int:
+    """Return the first three letters of a tag's name as a number. They tell apart the names that matter here."""
+    second: int = _LETTERS[markup[at + 1]]
+    third: int = _LETTERS[markup[at + 2]]
+    first: int = _LETTERS[markup[at]]
+    return first << 10 | second << 5 | third * (second > 0)
+
+
+_LETTERS: bytes = bytes([byte & 31 if bytes([byte]).isalpha() else 0 for byte in range(256)])
+_KNOWN = [(_FLAT, b"br"), *[(_RAW, name) for name in _RAW_TEXT], *[(_COPIED, name) for name in _FORMATTING]]
+_KNOWN += [(_MERGED, b"html"), (_MERGED, b"body")]
+
+
+def _slots() -> bytes:
+    """Give each name that is known a counter of its own. The others share the rest."""
+    slots = bytearray(bytes(range(len(_KNOWN), _SLOTS)) * 400)
+    for name in NEVER_NESTED | CLOSED_BY_THE_NEXT:
+        slots[_stem(name + b"  ", 0)] = 0
+    for slot, (_, name) in enumerate(_KNOWN):
+        slots[_stem(name + b"  ", 0)] = slot
+    return bytes(slots)
+
+
+_SLOT_OF_STEM: bytes = _slots()
+_FORM_OF_SLOT: bytes = bytes([form for form, _ in _KNOWN]).ljust(_SLOTS, b"\0")
+
+
+def _slot_of(name: bytes) -> int:
+    return _SLOT_OF_STEM[_stem(name + b"  ", 0)]
+
+
+_LINK: int = _slot_of(b"a")
 
 
 class _Census:
     """Follows a page's tags roughly, in one quick pass, to find what would be costly."""
 
-    open: list[int]  # by slot, how many elements are not closed
-    weights: list[int]  # and how many bytes a copy of them takes
+    counts: Integers  # by slot: how many elements are not closed, and then how many bytes a copy of them takes
     is_deep: bool
     crowded: list[tuple[int, int]]  # the ranges of attributes past the limit
     overflows: bool  # with copies
 
     def __init__(self, markup: bytes) -> None:
-        self.open, self.weights, self.crowded = [0] * _SLOTS, [0] * _SLOTS, []
+        self.counts, self.crowded = array("q", [0]) * (2 * _SLOTS), []
         self.is_deep = self.overflows = False
         self._scan(markup)
 
     def _scan(self, markup: bytes) -> None:
         size = len(markup)
         room = MOST_COPIED_BYTES + MOST_COPIED_FOR_A_BYTE * size
-        depth = load = merged = 0
-        raw = tag = -1
+        depth: int = 0
+        load: int = 0
+        raw: int = -1  # the slot of the script or the like whose text this is
+        tag: int = size  # where the last tag started
         at = find_byte(markup, 60, 0)
-        while 0 <= at < size - 2:
-            is_end = markup[at + 1] == 47
-            if 97 <= markup[at + 1 + is_end] | 32 <= 122:
-                if tag >= 0 and at - tag > 2 * MOST_ATTRIBUTES:
-                    at = max(at, self._trim(markup, tag))
-                    tag = -1
-                    at = find_byte(markup, 60, at)
+        while 0 <= at < size - 4 and room > 0:
+            is_end: int = markup[at + 1] == 47
+            if _LETTERS[markup[at + 1 + is_end]]:
+                if at - tag > 2 * MOST_ATTRIBUTES:
+                    at, tag = find_byte(markup, 60, max(at, self._trim(markup, tag))), size
                     continue
-                slot = _slot(markup, at + 1 + is_end)
+                slot: int = _SLOT_OF_STEM[_stem(markup, at + 1 + is_end)]
                 if raw < 0 or (is_end and slot == raw):
-                    tag, raw, form = at, -1, _CLASS_OF_SLOT[slot]
-                    count: int = self.open[slot]
+                    tag, raw, form, count = at, -1, _FORM_OF_SLOT[slot], self.counts[slot]
                     if form == _RAW:
                         raw = -1 if is_end else slot
                     elif form == _MERGED:  # each adds its attributes to the first
-                        merged += 1
-                        if merged > MOST_ATTRIBUTES:
+                        self.counts[slot] += 1
+                        if count > MOST_ATTRIBUTES:
                             self.crowded.append((at + 5, max(at + 5, find_byte(markup, 62, at))))
                     elif form != _FLAT:
                         if count and (is_end or slot == _LINK):
-                            weight: int = self.weights[slot]
-                            load -= weight // count
-                            self.weights[slot] = weight - weight // count
-                            count, depth = count - 1, depth - 1
+                            weight: int = self.counts[_SLOTS + slot]
+                            weight = weight if count == 1 or not weight else weight // count
+                            self.counts[_SLOTS + slot] -= weight
+                            count, depth, load = count - 1, depth - 1, load - weight
                         if not is_end:
                             count, depth = count + 1, depth + 1
+                            if depth > MAX_DEPTH:
+                                self.is_deep = True
                             if form == _COPIED:
                                 weight = COPY_BYTES + max(find_byte(markup, 62, at) - at, 0)
+                                self.counts[_SLOTS + slot] += weight
                                 load += weight
-                                self.weights[slot] += weight
-                        self.open[slot] = count
-                    self.is_deep = self.is_deep or depth > MAX_DEPTH
+                        self.counts[slot] = count
                     room -= load
-                    if room < 0:
-                        self.overflows = True
-                        return
             at = find_byte(markup, 60, at + 1)
-        if tag >= 0:
+        self.overflows = room <= 0
+        if size - tag > 2 * MOST_ATTRIBUTES:
             self._trim(markup, tag)
 
     def _trim(self, markup: bytes, tag: int) -> int:
@@ -134,8 +144,9 @@ def within_limits(markup: bytes) -> bytes:
     for _ in _FORMATTING:
         if not census.overflows:
             break
-        worst = max([(census.weights[_slot(name, 0)], name) for name in _FORMATTING])[1]
-        markup = re.sub(rb"(?i)</?%s(?=[\s/>])(?:%s)*+[\s/]*+>?" % (worst, _ATTRIBUTE), b"", markup)
+        worst = max([(census.counts[_SLOTS + _slot_of(name)], name) for name in _FORMATTING])[1]
+        worst = b"|".join([name for name in _FORMATTING if name[:3] == worst[:3]])
+        markup = re.sub(rb"(?i)</?(?:%s)(?=[\s/>])(?:%s)*+[\s/]*+>?" % (worst, _ATTRIBUTE), b"", markup)
         census = _Census(markup)
     if census.overflows:
         raise NodeError(Reason.UNREADABLE, "the page leaves too many formatting elements open")

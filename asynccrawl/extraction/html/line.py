@@ -14,6 +14,21 @@ BREAK = 3
 
 # Soft hyphens and zero-width spaces split words for a search engine, and icon fonts use the private area.
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
+_NEWLINE = 1
+_WIDE_GAP = 2
+
+
+def _is_unusual(code: int) -> bool:
+    """Whether a character above Latin-1's own may be white space or invisible."""
+    if code < 0x1680:
+        return False
+    return (
+        code == 0x1680
+        or 0x2000 <= code <= 0x200B
+        or 0x2028 <= code <= 0x2060
+        or code == 0x3000
+        or 0xE000 <= code <= 0xFEFF
+    )
 
 
 class Line:
@@ -30,21 +45,36 @@ class Line:
         self.length = self.gap = self.begun = 0
 
     def write(self, text: str) -> None:
-        if not text:
-            return
-        if text[0].isspace():
+        # One pass finds where the words start and end, and what is between them. Most text needs no second.
+        start: int = -1
+        end: int = 0
+        at: int = 0
+        odd: int = 0
+        for character in text:
+            code: int = ord(character)
+            at += 1
+            if 32 < code < 127 or (code > 173 and not _is_unusual(code)):
+                if start < 0:
+                    start = at - 1
+                elif at - end > 2:
+                    odd |= _WIDE_GAP
+                end = at
+            elif code == 10:
+                odd |= _NEWLINE
+            elif code != 32:
+                if not character.isspace():
+                    if _INVISIBLE.match(character):
+                        self.write(_INVISIBLE.sub("", text))
+                        return
+                    start, end = at - 1 if start < 0 else start, at
+                odd |= _WIDE_GAP
+        if start and at:
             self.owe(SPACE)
-            if text.isspace():
-                return
-        words: str = text.strip()
-        if "  " in words or not words.isprintable():
-            words = " ".join(words.split())
-            if not words.isprintable() and _INVISIBLE.search(words):
-                self.write(_INVISIBLE.sub("", text))
-                return
-        self.put(words)
-        if text[-1].isspace():
-            self.gap = SPACE
+        if start >= 0:
+            words: str = text[start:end]
+            self.put(" ".join(words.split()) if odd & _WIDE_GAP else words.replace("\n", " ") if odd else words)
+            if end < at:
+                self.gap = SPACE
 
     def owe(self, gap: int) -> None:
         if gap > self.gap:
@@ -128,6 +158,7 @@ class Line:
                 run.linked += mark.end - mark.start
             elif mark.end > self.length:
                 mark.start = mark.end = self.length
-        self.pieces, self.marks, self.name = [], [], NAMELESS
+        del self.pieces[:]
+        self.marks, self.name = [], NAMELESS
         self.length = self.gap = 0
         return run

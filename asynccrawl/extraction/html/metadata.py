@@ -28,6 +28,11 @@ LINKED_DATA_KEYS = [name[3:] for names in SOURCES.values() for name in names if 
 NOT_THE_PAGE = {"Organization", "Person", "WebSite", "ImageObject", "BreadcrumbList", "Comment", "Review"}
 _WANTED = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
 _decode = msgspec.json.Decoder().decode
+# Documentation generators put nothing but content in their main element, even when it is all links.
+MANUAL_GENERATOR = re.compile(
+    "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
+    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|vitepress|vuepress"
+)
 LONGEST_NAME = 200
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", re.IGNORECASE)
 
@@ -37,7 +42,7 @@ class Declarations(NamedTuple):
     """Those of the keys of `SOURCES` that the page declares."""
     base: str | None
     """What its links are relative to."""
-    generator: str
+    is_manual: bool
     is_promoted: bool
     """It has a preview for social media, or a script from elsewhere."""
     types: str
@@ -55,7 +60,8 @@ def declarations(dom: Dom, url: str | None) -> Declarations:
                 break
     is_promoted = "og:title" in declared or "og:image" in declared or "<script>" in declared
     types = f"{declared.get('og:type', '')} {declared.get('<types>', '')}".lower()
-    return Declarations(facts, base, declared.get("generator", ""), is_promoted, types)
+    is_manual = MANUAL_GENERATOR.search(declared.get("generator", "").lower()) is not None
+    return Declarations(facts, base, is_manual, is_promoted, types)
 
 
 def user_fields(tree: LexborHTMLParser, url: str | None, settings: Extraction) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 
 from asynccrawl.extraction.html import tags
+from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, mixed, words_in
 from asynccrawl.extraction.html.nodes import AttributeSet, Node, attribute
 
 BOILERPLATE = 1 << 0  # never content
@@ -39,9 +40,10 @@ EMOJI = 1 << 30
 DECORATIVE = 1 << 31  # hidden from screen readers
 CHECKBOX = 1 << 32
 MASKED = 1 << 33  # an email address that a script restores
-SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
 DROPDOWN = 1 << 34
 MENU = 1 << 35
+SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
+SUSPECT = 1 << 37  # suggests boilerplate, but also turns up on content and on its wrappers
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -99,6 +101,9 @@ _WORDS = {
     COPY: "copy",
     DROPDOWN: "dropdown",
     MENU: "menu",
+    SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing
+        social newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal
+        comments""",
     DIFF: "diff line code",
     ADDED: "add added addition inserted ins",
     REMOVED: "remove removed deletion deleted del",
@@ -108,7 +113,6 @@ _WORDS = {
 }
 _ROLE_FLAGS = {
     POPUP: "dialog alertdialog tooltip",
-    BOILERPLATE: "doc-backlink",
     COLLAPSIBLE: "tabpanel region",
     TAB: "tab",
     NOTE: "doc-noteref",
@@ -137,8 +141,7 @@ _STYLES = {
 }
 _LANGUAGE_NAME = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)")
 _LONGEST_NAME = 300
-_MOST_WORDS = 12
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 4000
 
 
 def _by_name(table: dict[int, str]) -> dict[str, int]:
@@ -149,10 +152,10 @@ def _by_name(table: dict[int, str]) -> dict[str, int]:
     return found
 
 
-_OF_CLASS: dict[str, int] = _by_name(_CLASSES)
-_OF_WORD: dict[str, int] = _by_name(_WORDS)
+_OF_CLASS: Lexicon = Lexicon(_by_name(_CLASSES))
+_OF_WORD: Lexicon = Lexicon(_by_name(_WORDS))
 _OF_ROLE: dict[str, int] = _by_name(_ROLE_FLAGS)
-_OF_STYLE: dict[str, int] = _by_name(_STYLES)
+_OF_STYLE: Lexicon = Lexicon(_by_name(_STYLES))
 _KIND_OF_ROLE: dict[str, int] = _by_name(_ROLE_KINDS)
 
 
@@ -160,51 +163,47 @@ class Name:
     """A class attribute or an id, taken apart."""
 
     text: str
-    words: list[str]
     flags: int
+    count: int  # of words
     key: int  # a hash that is the same in every process, and leaves out digits
     weight: float  # the model's, which it notes here
     weighed_by: object
 
-    def __init__(self, text: str) -> None:
-        self.text, self.words, self.weighed_by = text, [], None
-        self.flags = self.key = 0
-        lowered = text.lower()
-        start = at = 0
-        was_lower = False
-        for character in text:
-            is_lower = "a" <= character <= "z"
-            if not is_lower:
-                is_upper = "A" <= character <= "Z"
-                if was_lower or not is_upper:
-                    self._add_word(lowered, start, at)
-                    start = at if is_upper else at + 1
-            if character > "9":
-                self.key = (self.key * 31 + ord(character)) & 0xFFFFFFF
-            was_lower, at = is_lower, at + 1
-        self._add_word(lowered, start, at)
-        for each in lowered.replace("-", "").replace("_", "").split():
-            self.flags |= _OF_CLASS.get(each, 0)
-
-    def _add_word(self, text: str, start: int, end: int) -> None:
-        if end - start > 1 and len(self.words) < _MOST_WORDS:
-            word = text[start:end]
-            self.words.append(word)
-            self.flags |= _OF_WORD.get(word, 0)
+    def words(self) -> list[str]:
+        return words_in(self.text)
 
     def language(self) -> str:
         found = _LANGUAGE_NAME.search(self.text) if self.flags & LANGUAGE else None
         return found[1] if found else ""
 
 
-NAMELESS: Name = Name("")
+def _parsed(text: str) -> Name:
+    name: Name = Name.__new__(Name)
+    found = _OF_WORD.read(text, 0)
+    flags: int = found // (MOST_WORDS + 1)
+    token: int = 1
+    key: int = 0
+    for character in text:
+        code: int = ord(character)
+        if code <= 32:
+            flags, token = flags | _OF_CLASS.get(token), 1
+        elif code != 45 and code != 95:  # a hyphen or an underscore
+            token = mixed(token, code + 32 if 65 <= code <= 90 else code)
+            if code > 57:
+                key = (key * 31 + code) & 0xFFFFFFF
+    name.text, name.flags, name.count, name.key = text, flags | _OF_CLASS.get(token), found & MOST_WORDS, key
+    name.weighed_by = None
+    return name
+
+
+NAMELESS: Name = _parsed("")
 _NAMES: dict[str, Name] = {}  # a site uses the same few on every page
 
 
 def name_of(text: str) -> Name:
     name = _NAMES.get(text)
     if name is None:
-        name = Name(text[:_LONGEST_NAME])
+        name = _parsed(text[:_LONGEST_NAME])
         if len(_NAMES) >= _MOST_REMEMBERED:
             _NAMES.clear()
         if len(text) <= _LONGEST_NAME:
@@ -246,13 +245,11 @@ HAS_BS_TOGGLE = 1 << 10
 
 def other_flags(node: Node, present: int) -> int:
     """Return the flags that do not come from the class. `present` is from `TELLING`."""
-    flags = 0
+    flags: int = 0
     if present & HAS_ROLE:
         flags |= _OF_ROLE.get(attribute(node, "role"), 0)
     if present & HAS_STYLE:
-        style = attribute(node, "style")[:_LONGEST_NAME].replace(" ", "").replace("!important", "").lower()
-        for declaration in style.split(";"):
-            flags |= _OF_STYLE.get(declaration.strip(), 0)
+        flags |= _of_style(attribute(node, "style"))
     if present & HAS_HIDDEN:
         flags |= COLLAPSIBLE if attribute(node, "hidden") == "until-found" else HIDDEN
     if present & HAS_ARIA_HIDDEN and attribute(node, "aria-hidden") == "true":
@@ -265,6 +262,18 @@ def other_flags(node: Node, present: int) -> int:
         toggle = attribute(node, "data-toggle") or attribute(node, "data-bs-toggle")
         flags |= TAB if toggle in ("tab", "pill") else COLLAPSIBLE if toggle == "collapse" else 0
     return flags
+
+
+def _of_style(style: str) -> int:
+    flags: int = 0
+    key: int = 1
+    for character in style:
+        code: int = ord(character)
+        if character in ";!":
+            flags, key = flags | _OF_STYLE.get(key), 1
+        elif code > 32:
+            key = mixed(key, code + 32 if 65 <= code <= 90 else code)
+    return flags | _OF_STYLE.get(key)
 
 
 def flags_of(node: Node) -> int:

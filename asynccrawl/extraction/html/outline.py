@@ -57,7 +57,7 @@ def _place(box: Box, with_name: bool) -> int:
 
 
 def _key(box: Box) -> int:
-    return box.name.key if box.kind != tags.BODY and len(box.name.words) <= _MOST_WORDS_IN_A_CLASS else 0
+    return box.name.key if box.kind != tags.BODY and box.name.count <= _MOST_WORDS_IN_A_CLASS else 0
 
 
 def _kin(box: Box) -> int:

@@ -21,6 +21,8 @@ _SKIP_LINK = re.compile(r"(skip|jump) (to (the )?)?(main|content|navigation|sear
 _NOTE_MARK = re.compile(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = re.compile(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
 _LONGEST_ICON_LABEL = 20
+# An icon font draws a word, such as "check", and its class is among those of boilerplate.
+_UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
 
 
 def is_permalink(text: str, box: Box) -> bool:
@@ -76,10 +78,10 @@ def icon_label(cell: Node) -> str:
     while node:
         if tags.kind_of(node) != tags.TEXT:
             label = attribute(node, "aria-label") or attribute(node, "alt")
-            if not label and (tag_name(node) == "title" or names.class_of(node).flags & (names.UNSEEN | names.HIDDEN)):
+            if not label and (tag_name(node) == "title" or names.class_of(node).flags & _UNREAD):
                 label = text_of(node)
             if label.strip():
-                return label if len(label) <= _LONGEST_ICON_LABEL else ""
+                return label if len(label.strip()) <= _LONGEST_ICON_LABEL else ""
         node = tags.following(node, cell)
     return ""
 

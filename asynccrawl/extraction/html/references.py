@@ -36,10 +36,15 @@ def plain_from(href: str, end: int) -> int:
     else:
         while href.startswith("../", start):
             start += 3
-    is_new_segment = True
-    for at in range(start, end):
-        character = href[at]
-        if "a" <= character <= "z" or "0" <= character <= "9" or "A" <= character <= "Z" or character in "-_":
+    is_new_segment: bool = True
+    at: int = 0
+    for character in href:
+        at += 1
+        if at <= start:
+            continue
+        if at > end:
+            break
+        if "a" <= character <= "z" or "0" <= character <= "9" or "A" <= character <= "Z" or character in "-_~+,=":
             is_new_segment = False
         elif is_new_segment or character not in "./":
             return -1
@@ -53,6 +58,8 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
     folders: dict[str, tuple[str, str | None] | None] = {}
     located: Located = {}
     seen: set[str] = set()
+    prefix: str = "#"
+    folder = None
     for href in hrefs:
         if not with_fragments and (end := href.find("#")) >= 0:
             href = href[:end]
@@ -60,10 +67,13 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
             continue
         seen.add(href)
         if (start := plain_from(href, len(href))) >= 0:
-            prefix, path = href[:start] or "./", href[start:]
-            if prefix not in folders:
-                folders[prefix] = locate(prefix)
-            if folder := folders[prefix]:
+            if len(prefix) != start or not href.startswith(prefix):  # neighbours mostly share theirs
+                prefix = href[:start]
+                if prefix not in folders:
+                    folders[prefix] = locate(prefix or "./")
+                folder = folders[prefix]
+            if folder:
+                path = href[start:]
                 located.setdefault(folder[0] + path, folder[1] and folder[1] + path)
                 continue
         if found := locate(href):
@@ -81,6 +91,12 @@ class Targets:
         self.base, self.known = base, {}
 
     def resolve(self, href: str) -> str:
+        target = self.known.get(href)
+        if target is None:
+            self.known[href] = target = self._resolved(href)
+        return target
+
+    def _resolved(self, href: str) -> str:
         end = href.find("#")
         if end < 0:
             end = len(href)
@@ -103,8 +119,7 @@ class Targets:
 
 
 def _is_plain_fragment(href: str, start: int) -> bool:
-    for at in range(start, len(href)):
-        character = href[at]
+    for character in href[start:]:  # noqa: SIM110 - a generator would not be compiled
         if not " " < character <= "~" or character in '"<>`':
             return False
     return True

@@ -7,19 +7,13 @@ from asynccrawl.extraction.html.layout import FENCE, HEADING, ROWS, Box, Layout,
 from asynccrawl.extraction.html.metadata import Declarations
 
 # The chance that a run needs, where the model is sure of the page. The less sure it is, the less it asks.
-BAR = 0.6
+BAR = 0.72
 # Boilerplate is seldom made of code or data.
 BAR_FOR_CODE = 0.02
 BAR_FOR_TABLES = 0.1
 # The chance needed by what opens from a kept run, and by a heading or a question just before one.
 ATTACHED_BAR = 0.2
 MOST_RUNS_IN_A_ROW = 20
-# Words of a class or an id that suggest boilerplate, but also turn up on content and on its wrappers.
-_SUSPECT = frozenset(
-    """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing social
-    newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal comments
-    top""".split()  # noqa: SIM905
-)
 
 
 def main_box(layout: Layout) -> "Box | None":
@@ -81,9 +75,8 @@ def _is_suspect(box: Box, in_main: bool) -> bool:
         return True
     if box.kind not in (tags.DIV, tags.ASIDE, tags.SECTION, tags.UL, tags.P, tags.FORM, tags.TABLE, tags.TD):
         return False
-    if box.id and not in_main and box.kind != tags.SECTION and not _SUSPECT.isdisjoint(names.name_of(box.id).words):
-        return True
-    return not _SUSPECT.isdisjoint(box.name.words)
+    by_id = names.name_of(box.id).flags if box.id and not in_main and box.kind != tags.SECTION else 0
+    return bool((box.name.flags | by_id) & names.SUSPECT)
 
 
 def keep_likely(layout: Layout, page: Declarations, model: Classifier) -> float:
@@ -196,7 +189,7 @@ def keep_prose(whole: Layout, has_other_text: bool) -> int:
     """Keep the prose of a page that has it where boilerplate belongs, and return its length."""
     length = 0
     for run in whole.runs:
-        is_footer = has_other_text and run.box.within & 1 << tags.FOOTER
+        is_footer = has_other_text and run.box.within & tags.bit(tags.FOOTER)
         run.kept = run.pinned or (not is_footer and (2 * run.linked < len(run.text) or run.form == HEADING))
         length += len(run.text) if run.kept else 0
     return length

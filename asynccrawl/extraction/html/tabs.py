@@ -126,8 +126,8 @@ def _panels_after(bar: Node, row: list[Node]) -> list[Node]:
 
 def _are_alike(elements: list[Node], count: int) -> bool:
     """Whether just the first `count` are of one kind, and start their classes with one word."""
-    first = names.class_of(elements[0]).words[:1]
+    first = names.class_of(elements[0]).words()[:1]
     kind = tags.kind_of(elements[0])
-    alike = [tags.kind_of(each) == kind and names.class_of(each).words[:1] == first for each in elements[: count + 1]]
+    alike = [tags.kind_of(each) == kind and names.class_of(each).words()[:1] == first for each in elements[: count + 1]]
     is_box = kind in (tags.DIV, tags.SECTION, tags.PRE, tags.CUSTOM, tags.FIGURE)
     return is_box and (all(alike[:count]) or len(elements) == count) and not all(alike[count:] or [False])

@@ -153,6 +153,11 @@ def kind_of(node: Node) -> int:
     return _KINDS[number] if 0 <= number < MOST_TAGS else CUSTOM
 
 
+def bit(kind: int) -> int:
+    one: int = 1  # compiled, a bare 1 has only 32 bits
+    return one << kind
+
+
 def following(node: Node, root: Node, descend: bool = True) -> Node:
     """Return the next node in document order, as long as that is inside `root`."""
     if descend and (child := first_child(node)):

@@ -52,7 +52,7 @@ def _can_be_opened(box: Box, runs: list[Run]) -> bool:
     if not before:
         return False
     if tags.H1 < tags.kind_of(before) <= tags.H6 or tags.kind_of(before) == tags.LABEL:
-        return not box.within & 1 << tags.FORM
+        return not box.within & tags.bit(tags.FORM)
     button = tags.find(before, tags.BUTTON) or before
     if len(tags.words_of(button)) < len(tags.words_of(before)):
         return False  # what it opens is beside it

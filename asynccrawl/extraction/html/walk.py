@@ -27,7 +27,7 @@ LONGEST_HEADING = 200
 _LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW
 _SECTIONS: int = sum(
     [
-        1 << kind
+        tags.bit(kind)
         for kind in (tags.MAIN, tags.ARTICLE, tags.SECTION, tags.QUOTE, tags.FIGURE, tags.DETAILS, tags.DD, tags.LI)
     ]
 )
@@ -234,7 +234,7 @@ class Walk(Flow):
 
     def tab(self, node: Node, kind: int, flags: int, box: Box) -> bool:
         """Return whether an element is the title of a tab, which is then dealt with."""
-        if not tabs.is_title(node, kind, flags) or (kind == tags.LABEL and box.within & 1 << tags.FORM):
+        if not tabs.is_title(node, kind, flags) or (kind == tags.LABEL and box.within & tags.bit(tags.FORM)):
             return False
         if self.tabs.claim(node):
             return True
@@ -303,6 +303,8 @@ def _has_source(glyphs: Node) -> bool:
 
 def _is_callout(box: Box) -> bool:
     """Whether a box is a note or a warning, whose title does not head the text that follows the box."""
+    if not box.flags & (names.SEVERITY | names.CALLOUT):
+        return False
     if box.kind not in (tags.DIV, tags.ASIDE, tags.SECTION, tags.QUOTE, tags.DETAILS, tags.DL):
         return False
     if box.parent is not None and box.parent.flags & names.SEVERITY:
@@ -318,8 +320,9 @@ def _is_callout(box: Box) -> bool:
 
 def _severity(box: Box) -> str:
     if box.flags & names.SEVERITY:
+        words = box.name.words()
         for word in _SEVERITIES:
-            if word in box.name.words:
+            if word in words:
                 return word
     declared = attribute(box.node, "data-type") or attribute(box.node, "data-callout")
     return declared if declared in _SEVERITIES else ""

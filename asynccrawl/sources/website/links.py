@@ -82,6 +82,8 @@ def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[],
     folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
 
     def locate(href: str) -> tuple[str, str | None] | None:
+        if href.startswith(("mailto:", "javascript:", "tel:")):
+            return None
         if not href.isascii() and "?" in href:
             href = _with_query_in(encoding(), href)
         if not href or href[0] in "?#" or href[0] <= " " or len(href) > _LONGEST_CACHED or href.endswith(":"):

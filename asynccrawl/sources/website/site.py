@@ -25,7 +25,8 @@ _NOISE = re.compile(
     re.IGNORECASE,
 )
 _SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\(S\([a-z0-5]{24}\)\)", re.IGNORECASE)
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+# Those that may not be in their normal form: in lower case, or of a character that needs none.
+_ESCAPE = re.compile(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 
 

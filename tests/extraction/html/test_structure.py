@@ -142,6 +142,7 @@ def test_collapsed_content_is_kept(within):
         "<h2>Usage<a class=hash-link href='#use'>\u200b</a></h2>",
         "<h2><span id=use>Usage</span><span class=mw-editsection>[edit]</span></h2>",
         "<h2 id=use><div>Usage</div><button>Copy</button></h2>",
+        "<h2 id=use><a role=doc-backlink href='#contents'>Usage</a></h2>",
         "<a name=use></a>\n<h2>Usage</h2>",
         "<section id=use><div><h2>Usage</h2></div>",
     ],
@@ -199,7 +200,9 @@ def test_tabs_that_only_filter_one_panel_are_dropped(read, second, text):
 
 
 def test_a_few_words_above_the_title_join_the_text_under_it(read):
-    (paragraph,) = read("<div>Package bees</div><h1>Class Hive</h1><p>Holds frames.").paragraphs
+    (paragraph,) = read(
+        "<meta name=generator content=javadoc><div>Package bees</div><h1>Class Hive</h1><p>Holds frames."
+    ).paragraphs
     assert (paragraph.headings, paragraph.text) == (("Class Hive",), "Package bees\n\nHolds frames.")
 
 

@@ -192,3 +192,15 @@ async def test_a_page_whose_links_would_fill_the_memory_fails_alone(serve, trial
     site = serve({"/": page("home", "/heavy"), "/heavy": heavy})
     report = await trial.crawl(site)
     assert (report.status, report.added, trial.reason("/heavy")) == ("complete", 1, "too_large")
+
+
+def test_every_way_of_naming_a_document_is_a_link():
+    markup = (
+        "<link rel=prev href=/1><link rel=alternate hreflang=de href=/2><meta name=citation_pdf_url content=/3>"
+        "<link rel=stylesheet href=/no><embed src=/4><object data=/5></object>"
+        "<object><param name=src value=/6></object>"
+        "<iframe data-src=/7></iframe><embed src=/no.swf><object type=image/svg+xml data=/no></object>"
+        "<x-y><template shadowrootmode=open><a href=/8>in a shadow root</a></template></x-y>"
+    )
+    found = find_links(parse_html(markup, None, None), "http://h/", Site("http://h")).urls
+    assert sorted(found) == [f"/{number}" for number in range(1, 9)]

@@ -1,0 +1,90 @@
+"""Looks up the words of a text without making a string of any, which would cost more than the rest of the walk."""
+
+from array import array
+from typing import TypeAlias
+
+Integers: TypeAlias = "array[int]"
+
+MOST_WORDS = 15  # also the mask of a count
+_MASK = 0xFFFFFFFFFFFF
+
+
+class Lexicon:
+    """A hash table of words, each with a number."""
+
+    slots: Integers  # a key, and then its number
+    last: int
+    adds: bool  # the numbers of a text's words are summed, and not joined as flags
+
+    def __init__(self, numbers: dict[str, int], adds: bool = False) -> None:
+        self.adds = adds
+        self.last = (4 << len(numbers).bit_length()) - 1
+        self.slots = array("q", [0]) * (2 * self.last + 2)
+        for word, number in numbers.items():
+            self._set(word, number)
+
+    def _set(self, word: str, number: int) -> None:
+        key = 1
+        for character in word:
+            key = mixed(key, ord(character))
+        slot = self._slot(key)
+        self.slots[slot], self.slots[slot + 1] = key, number
+
+    def _slot(self, key: int) -> int:
+        slot = (key ^ key >> 11) & self.last
+        while self.slots[2 * slot] and self.slots[2 * slot] != key:
+            slot = (slot + 1) & self.last
+        return 2 * slot
+
+    def get(self, key: int) -> int:
+        return self.slots[self._slot(key) + 1]
+
+    def read(self, text: str, longest: int, words: "list[str] | None" = None) -> int:
+        """Look up the words at the start of a text, and add them to `words`. camelCase is two words, and `a` is none.
+
+        Return their joined numbers times `MOST_WORDS + 1`, plus how many there were.
+        """
+        key: int = 1
+        length: int = 0
+        at: int = 0
+        was_lower: bool = False
+        found: int = 0
+        for character in text:
+            code: int = ord(character)
+            is_lower: bool = 97 <= code <= 122 or code > 160
+            if not is_lower:
+                is_upper: bool = 65 <= code <= 90
+                if was_lower or not is_upper:
+                    if length > 1:
+                        found = self._note(found, key, text, at - length, at, words)
+                    key, length = 1, 0
+                code = code + 32 if is_upper else 0
+            if code:
+                key, length = mixed(key, code), length + 1
+            was_lower, at = is_lower, at + 1
+            if at == longest:
+                return found
+        if length > 1:
+            found = self._note(found, key, text, at - length, at, words)
+        return found
+
+    def _note(self, found: int, key: int, text: str, start: int, end: int, words: "list[str] | None") -> int:
+        if found & MOST_WORDS == MOST_WORDS:
+            return found
+        if words is not None:
+            words.append("".join([each.lower() if each <= "Z" else each for each in text[start:end]]))
+        number = self.get(key) * (MOST_WORDS + 1)
+        return (found + number if self.adds else found | number) + 1
+
+
+def mixed(key: int, code: int) -> int:
+    return (key * 131 + code) & _MASK
+
+
+_EMPTY: Lexicon = Lexicon({})
+
+
+def words_in(text: str, longest: int = 0) -> list[str]:
+    words: list[str] = []
+    _EMPTY.read(text, longest, words)
+    return words

@@ -1,0 +1,16 @@
+import random
+
+from asynccrawl.extraction.html.references import Targets
+from asynccrawl.extraction.targets import safe_target
+
+PIECES = ["/", "/", "//", "../", "./", "..", ".", "a", "B-c", "x.html", "#", "#top", "?q", "%2e", " ", "\\", ":", "@"]
+PIECES += ["https://h.test", "http://", "HTTP://H:80/", "u:p@", "mailto:", "é", "~+,=", '"']
+
+
+def test_a_plain_path_resolves_as_the_url_parser_has_it():
+    rng = random.Random(1)
+    for base in ("http://h/a/b/c?x#y", "https://u:p@h", "file:///a/b", None):
+        targets = Targets(base)
+        for _ in range(5000):
+            href = "".join(rng.choices(PIECES, k=rng.randint(1, 5)))
+            assert targets.resolve(href) == safe_target(base, href), (base, href)
