@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import aiohttp
+from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import measure, nginx, sites
 
@@ -56,7 +57,7 @@ async def scrape_all(api: str, urls: Iterable[str]) -> None:
 
 
 async def latency(pid: int, api: str, urls: Sequence[str]) -> None:
-    fetches, scrapes = [], []
+    fetches, parses, scrapes = [], [], []
     async with aiohttp.ClientSession() as http:
         for url in urls:
             await scrape(http, api, url)
@@ -64,14 +65,16 @@ async def latency(pid: int, api: str, urls: Sequence[str]) -> None:
         for url in islice(cycle(urls), 300):
             started = time.perf_counter()
             async with http.get(url) as response:
-                await response.read()
+                body = await response.read()
             fetches.append(1000 * ((fetched := time.perf_counter()) - started))
+            LexborHTMLParser(body)
+            parses.append(1000 * ((parsed := time.perf_counter()) - fetched))
             await scrape(http, api, url)
-            scrapes.append(1000 * (time.perf_counter() - fetched))
+            scrapes.append(1000 * (time.perf_counter() - parsed))
     cpu = 1000 * (cost(pid)[0] - before) / len(scrapes)
     figures = median(fetches), median(scrapes), median(scrapes) - median(fetches), quantiles(scrapes, n=20)[-1], cpu
-    header = ["pages of 80 to 120 kB", "fetch ms", "scrape ms", "added ms", "scrape ms, 95%", "CPU ms a scrape"]
-    measure.print_table(header, [[len(urls), *(f"{each:.1f}" for each in figures)]])
+    header = ["pages of 80 to 120 kB", "fetch ms", "scrape ms", "added ms", "scrape ms, 95%", "CPU ms", "bare parse ms"]
+    measure.print_table(header, [[len(urls), *(f"{each:.1f}" for each in (*figures, median(parses)))]])
 
 
 async def rate(pid: int, api: str, site: nginx.Server, repeat: int) -> None:

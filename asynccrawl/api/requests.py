@@ -1,6 +1,6 @@
 """What callers may send, and the settings that it stands for."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,7 +10,7 @@ from msgspec import Meta, field
 from asynccrawl.api.paths import PathFilter
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.net import access
+from asynccrawl.net import access, urls
 from asynccrawl.net.secrets import Secret
 from asynccrawl.net.settings import HttpSettings, is_plain_header
 from asynccrawl.sources.website.browser.settings import Browser
@@ -26,6 +26,7 @@ _HOST_CONCURRENCY = HttpSettings().concurrency
 _FRAMING = frozenset({"host", "content-length", "transfer-encoding", "connection", "upgrade", "expect", "range"})
 # To ignore one of these would give a wrong answer, or break a promise.
 _UNSUPPORTED = ("actions", "appendToId", "lockdown", "profile", "prompt", "redactPII", "webhook", "zeroDataRetention")
+_SETTINGS = ("only_main_content", "include_tags", "exclude_tags", "headers", "wait_for", "timeout")
 
 Url = Annotated[str, Meta(max_length=8192)]
 Selectors = Annotated[list[Annotated[str, Meta(max_length=500)]], Meta(max_length=100)]
@@ -100,13 +101,17 @@ class ScrapeOptions(Request, kw_only=True):
             settings["headers"] = {
                 name: value if is_plain_header(name) else _CallersHeader(value) for name, value in self.headers.items()
             }
-        website = Website(url, name=SOURCE, public_only=public_only, timeout=self.timeout / 1000, **settings)
+        # A template would be learnt after the first documents have been handed out, and then change them.
+        settings |= {"template": False, "timeout": self.timeout / 1000}
+        website = Website(url, name=SOURCE, public_only=public_only, **settings)
         access.validate(website)
         return website
 
     def page(self, url: str, *, public_only: bool) -> Website:
-        """Somebody is waiting, so a failure is tried again only once."""
-        return self.website(url, public_only=public_only, ignore_noindex=True, retries=1, max_retry_after=60.0)
+        """The settings for single pages of this URL's origin."""
+        options = msgspec.json.encode(ScrapeOptions(**{name: getattr(self, name) for name in _SETTINGS}))
+        build = _page_settings.__wrapped__ if self.headers else _page_settings  # credentials are not kept
+        return build(urls.origin(urls.parse_typed(url)), options, public_only)
 
 
 class Scrape(ScrapeOptions, kw_only=True):
@@ -187,7 +192,7 @@ class Map(_Discovery, kw_only=True):
 
     def website(self, *, public_only: bool) -> Website:
         scope: dict[str, Any] = self.scope | {"subtree": True, "subdomains": self.include_subdomains}
-        return Website(self.url, name=SOURCE, public_only=public_only, **scope)
+        return Website(self.url, name=SOURCE, public_only=public_only, template=False, **scope)
 
 
 def parse(body: bytes, kind: type[T]) -> T:
@@ -208,6 +213,13 @@ def _given(fields: object) -> object:
     return {
         name: _given(each) if name == "scrapeOptions" else each for name, each in fields.items() if each is not None
     }
+
+
+@lru_cache(maxsize=64)  # checking settings costs a fifth of a scrape's time on the event loop
+def _page_settings(origin: str, options: bytes, public_only: bool) -> Website:
+    """Somebody is waiting, so a failure is tried again only once."""
+    website = msgspec.json.decode(options, type=ScrapeOptions).website
+    return website(origin, public_only=public_only, ignore_noindex=True, retries=1, max_retry_after=60.0)
 
 
 @cache

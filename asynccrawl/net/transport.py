@@ -69,7 +69,8 @@ class Transport:
 
     def borrow(self, lender: "Transport") -> None:
         """Use another's connections, and so its guard. Cookies and credentials stay apart."""
-        self._lender, self.guard, self._weak_dhe = lender, lender.guard, lender._weak_dhe
+        self._lender, self.guard = lender, lender.guard
+        self._proxies, self._weak_dhe = lender._proxies, lender._weak_dhe
 
     @cached_property
     def _connector(self) -> aiohttp.TCPConnector:

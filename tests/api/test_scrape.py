@@ -5,6 +5,7 @@ import pytest
 
 from asynccrawl.api import server
 from asynccrawl.net import secrets
+from tests.support.apps import require_chromium
 from tests.support.sites import Reply, hub, page, prose, redirect, sitemap, text
 
 GUIDE = page(
@@ -173,3 +174,14 @@ async def test_a_map_does_not_wait_for_pages_that_it_already_knows(api, serve):
     assert len((await api.call("POST", "/v2/map", {"url": site.url, "limit": 20}))["links"]) == 20
     answer = await api.call("POST", "/v2/map", {"url": site.url, "timeout": 3000})
     assert (len(answer["links"]), "time was up" in answer["warning"]) == (31, True)
+
+
+async def test_a_page_that_scripts_make_and_wait_for(api, serve):
+    require_chromium()
+    late = f"setTimeout(() => document.body.innerHTML += '<p>Late. {prose(2)}</p>', 2500)"
+    script = f"document.body.innerHTML = '<h1>App</h1><p>{prose(1)}</p>'; {late}"
+    site = serve({"/": Reply(f'<title>App</title><div id="root"></div><script>{script}</script>')})
+    assert prose(1) in (await api.scrape(site.url))["markdown"]
+    data = await api.scrape(site.url, waitFor=3000, formats=["markdown", "rawHtml"])
+    assert "Late." in data["markdown"]
+    assert "<h1>App</h1><p>" in data["rawHtml"].rpartition("</title>")[2].partition("<script>")[0]

@@ -201,11 +201,12 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
 
 def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
     """Doubt an answer that would lose what is stored, and looks like a broken server."""
-    stored, links, notice = facts.stored, page.links.urls, NOTICE + notice_digest(page.brief)
+    stored, links = facts.stored, page.links.urls
+    if not is_file(node) and (page.size > BRIEF or page.is_shell or not (stored or facts.stored_links)):
+        return None
+    notice = NOTICE + notice_digest(page.brief)
     if is_file(node):
         cause = "the file has become an HTML page" if page.mime_type == HTML else None
-    elif page.size > BRIEF or page.is_shell or not (stored or facts.stored_links):
-        return None
     elif page.mime_type != HTML:
         cause = "the page has become a scrap of text" if node.mime_type == HTML else None
     elif stored and OUTAGE.search(page.brief) and not OUTAGE.search(f"{stored.title}\n{stored.text}"):
