@@ -89,7 +89,7 @@ class Address:
 
     def combinations(self, *, wide: bool = False) -> str:
         """The family of all the variants of its page that only barren variants lead to."""
-        return self._place(wide) + (f".{self.format}?**" if self.format else "/**" if self.path_shape else "?**")
+        return self._place(wide) + (".*?**" if self.format else "/**" if self.path_shape else "?**")
 
     def _place(self, wide: bool) -> str:
         host_end = self.stem.find("/", 2) if self.stem.startswith("//") else 0
