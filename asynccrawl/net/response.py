@@ -20,6 +20,8 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 @dataclass(frozen=True, slots=True)
 class Response:
+    """An HTTP answer, read in full."""
+
     url: str
     status: int
     headers: Mapping[str, str]

@@ -139,10 +139,10 @@ class Host:
         self._has_relented = True
 
     def _ceiling(self) -> int:
-        return min(self.ceilings.values(), default=1)
+        return min(self.ceilings.values()) if self.ceilings else 1
 
     def _has_room(self) -> bool:
-        return self._active < min(int(self._window), self._ceiling())
+        return self._active + 1 <= self._window and self._active < self._ceiling()
 
     def _admit(self) -> None:
         while self._waiting and self._has_room():

@@ -13,6 +13,8 @@ CONTAINERS = ("root", "sitemap", "folder")
 """The kinds of node that only list others."""
 WAITING = "?"
 """The queue that the loop does not serve. Its nodes wait for a round to send them to another."""
+ELSEWHERE = "elsewhere"
+"""The queue of URLs on other sites, which are recorded and never requested."""
 
 
 class Edge(IntEnum):

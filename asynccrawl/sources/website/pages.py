@@ -23,7 +23,6 @@ from asynccrawl.sources.website.browser.rendering import Faults, Rendering
 from asynccrawl.sources.website.classify import Facts, Redirect, is_file
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.parse import (
-    BRIEF,
     Glance,
     Page,
     PageOptions,
@@ -35,7 +34,7 @@ from asynccrawl.sources.website.parse import (
 from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
-from asynccrawl.sources.website.soft_errors import NOT_FOUND, StockAnswer, named_detour
+from asynccrawl.sources.website.soft_errors import StockAnswer, named_detour
 from asynccrawl.store.outcomes import NodeRow
 
 _CHAINS_KEPT = 10_000
@@ -138,7 +137,7 @@ class Pages:
 
     async def _sibling_answer(self, url: str, page: Parsed) -> StockAnswer | None:
         """A page that says that it was not found is believed if a URL like its own, that cannot exist, says so too."""
-        if page.mime_type != HTML or page.size > BRIEF or not NOT_FOUND.search(page.brief):
+        if not page.says_not_found:
             return None
         last = _LAST_PART.search(url := url.partition("#")[0], len(urls.origin(url)))
         stock = last and await self._probe(f"{url[: last.start()]}{{}}{url[last.end() :]}")

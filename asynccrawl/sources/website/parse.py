@@ -101,6 +101,7 @@ class Parsed(Value, frozen=True):
     """Of a rendered page: it has no text but a placeholder."""
     has_title: bool = True
     has_challenge: bool = False
+    says_not_found: bool = False
 
 
 class Glance(Value, frozen=True):
@@ -169,6 +170,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         has_gap=need is shells.Need.GAP,
         is_blank=bool(page.address) and shells.is_blank(text),
         has_title=not is_brief or b"<title" in page.body.lower(),
+        says_not_found=is_brief and bool(soft_errors.NOT_FOUND.search(f"{document.title}\n{text}")),
         has_challenge=is_brief and soft_errors.has_challenge_script(page.body, text),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 
 import msgspec
 
@@ -18,6 +19,7 @@ _GISTS_KEPT = 200  # enough for every month's name, times each way that its week
 _VARIABLE = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
 _DAY = re.compile(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
+_CACHE_BUSTER = re.compile(r"[?=]\w{8,}")
 _PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
 VACANT = re.compile(
     r"\b(?:no|0) (?:more |matching )?(?:results|items|posts|entries|products|articles|records|events|matches)\b"
@@ -80,10 +82,11 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
         return None
     others = set(links).difference(steps)
     is_vacant = len(text) < 1000 and bool(VACANT.search(text))
-    is_month = set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
+    is_dated = month_of(key) is not None
+    is_month = is_dated and set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
-    pictures = [] if is_vacant or is_month else [re.sub(r"(?<=[?=])\w{8,}", "", each) for each in images()]
-    if month_of(key) is not None:
+    pictures = [] if is_vacant or is_month else [_CACHE_BUSTER.sub("", "\n".join(images()))]
+    if is_dated:
         others = {_shape(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
         patience = _PATIENCE_WITH_DAYS if _DAY.search(key) else _PATIENCE
@@ -96,6 +99,7 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     return Series(family, steps, digest(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
 
 
+@lru_cache(maxsize=20_000)  # the same links are on many pages
 def _shape(key: str) -> str:
     return _VARIABLE.sub("0", key)
 

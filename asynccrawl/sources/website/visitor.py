@@ -33,6 +33,7 @@ from asynccrawl.store import documents, graph
 from asynccrawl.store.archive import load as load_capture
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import (
+    ELSEWHERE,
     ROOT,
     WAITING,
     Children,
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from asynccrawl.sources.website.media.recordings import Recordings
     from asynccrawl.sources.website.rounds import Rounds
 
-_SITEMAPS, _RECORDINGS, _ELSEWHERE = "sitemaps", "recordings", "elsewhere"  # queues, besides one for each host
+_SITEMAPS, _RECORDINGS = "sitemaps", "recordings"  # queues, besides one for each host
 
 
 class WebsiteVisitor(Visitor):
@@ -61,6 +62,7 @@ class WebsiteVisitor(Visitor):
         super().__init__(context)
         self.settings, self.follow_links = settings, settings.follow_links
         self._state = context.source.state
+        self._is_new = self._state.start is None
         self._fetcher = Fetcher(settings, context.http)
         self._streaks = Streaks()
         self._recordings: Recordings | None = None
@@ -120,8 +122,8 @@ class WebsiteVisitor(Visitor):
 
     @property
     def lists_first(self) -> bool:
-        # With a page budget, the first pages should not wait for hundreds of sitemaps.
-        return self.context.controls.quick or self.context.controls.max_pages is None
+        # With a page budget, or on a refresh, the first pages should not wait for hundreds of sitemaps.
+        return self.context.controls.quick or (self.context.controls.max_pages is None and self._is_new)
 
     @property
     def problem(self) -> str | None:
@@ -146,7 +148,7 @@ class WebsiteVisitor(Visitor):
 
     def queue(self, key: str) -> str:
         queue = self._queue(key)
-        is_page = queue not in (_SITEMAPS, _RECORDINGS, _ELSEWHERE)
+        is_page = queue not in (_SITEMAPS, _RECORDINGS, ELSEWHERE)
         return WAITING if is_page and key != self._scope.start and may_be_variant(key) else queue
 
     def next_round(
@@ -162,7 +164,7 @@ class WebsiteVisitor(Visitor):
 
     def _queue(self, key: str) -> str:
         if not self._scope.covers(key):
-            return _ELSEWHERE
+            return ELSEWHERE
         if self.settings.media and players.RECORDING_ENDING.search(key.partition("?")[0]):
             return _RECORDINGS
         return _SITEMAPS if key.startswith(SITEMAP_PREFIX) else host_of(key)
