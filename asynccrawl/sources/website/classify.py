@@ -211,14 +211,14 @@ def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
         cause = "the page has become a scrap of text" if node.mime_type == HTML else None
     elif stored and OUTAGE.search(page.brief) and not OUTAGE.search(f"{stored.title}\n{stored.text}"):
         cause = "the page has become a notice of an error or of maintenance"
-        notice = notice.replace(NOTICE, EDIT, 1) if _keeps_frame(page, facts.stored_links) else notice
+        doubt = EDIT if _keeps_frame(page, facts.stored_links) else NOTICE
     elif not links and not page.size and (not stored or stored.text):
-        cause, notice = "the page has become blank", BLANK
+        return _doubted(node, facts, Reason.STAND_IN, "the page has become blank", BLANK)
     else:
         has_shrunk = page.size < (min(_A_LINE, len(stored.text) / 3) if stored else _A_LINE)
         is_stripped = has_shrunk and facts.stored_links and not links
         cause = "the page has lost all its links and nearly all its text" if is_stripped else None
-    return _doubted(node, facts, Reason.STAND_IN, cause, notice) if cause else None
+    return _doubted(node, facts, Reason.STAND_IN, cause, doubt + notice_digest(page.brief)) if cause else None
 
 
 def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:
