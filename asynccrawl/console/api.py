@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from asynccrawl.console.jobs import Jobs
 from asynccrawl.console.learned import learned
 from asynccrawl.console.watch import Watch
 from asynccrawl.crawler import Crawler
-from asynccrawl.engine import curation
+from asynccrawl.engine import curation, template
 from asynccrawl.errors import SourceBusy, UsageError
 from asynccrawl.inspection.external import external
 from asynccrawl.sinks.protocol import Destination
@@ -52,7 +53,7 @@ class Api:
 
     @property
     def actions(self) -> list[Call]:
-        curating: list[Call] = [self.exclude, self.restore, self.prune, self.keep, self.remove]
+        curating: list[Call] = [self.exclude, self.restore, self.prune, self.keep_family, self.keep_text, self.remove]
         return [self.add, self.add_list, self.crawl, self.pause, self.train, self.push, self.stop, *curating]
 
     async def state(self, form: forms.Form) -> object:
@@ -170,12 +171,13 @@ class Api:
     async def prune(self, form: forms.OfSource) -> object:
         return (await self._curate(prune, form.source)).replace(deletions=())
 
-    async def keep(self, form: forms.Overruling) -> None:
-        if not isinstance(await self._source(form.source), Website):
-            raise UsageError(f"{form.source} is not a website")
-        if "keep_families" in self.config.keys.get(form.source, ()):
-            raise UsageError(f"the configuration file sets keep_families: add {form.family} to it there")
+    async def keep_family(self, form: forms.Family) -> None:
+        await self._require_settable(form.source, "keep_families")
         await self._curate(curation.keep_family, form.source, form.family)
+
+    async def keep_text(self, form: forms.TemplateText) -> None:
+        await self._require_settable(form.source, "keep_text")
+        await self._curate(partial(template.keep_text, undo=form.undo), form.source, form.text)
 
     async def remove(self, form: forms.OfSource) -> object:
         async with self.crawls.set_aside(form.source):
@@ -202,6 +204,12 @@ class Api:
         async with self.crawls.set_aside(name, resume_as=lambda: self._source(name)):
             with sources.locked(self.store.path, name):
                 return await self.store.write(change, name, *args)
+
+    async def _require_settable(self, name: str, setting: str) -> None:
+        if not isinstance(await self._source(name), Website):
+            raise UsageError(f"{name} is not a website")
+        if setting in self.config.keys.get(name, ()):
+            raise UsageError(f"the configuration file sets {setting} for {name}: change it there")
 
     async def _source(self, name: str, settings: Mapping[str, Any] | None = None) -> Source:
         """Return a source as it would run now, with these settings changed."""

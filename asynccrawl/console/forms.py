@@ -97,8 +97,13 @@ class Rules(OfSource, frozen=True):
     patterns: Annotated[list[Rule], Meta(min_length=1)]
 
 
-class Overruling(OfSource, frozen=True):
-    family: Rule
+class Family(OfSource, frozen=True):
+    family: Annotated[str, Meta(pattern=r"\S")]
+
+
+class TemplateText(OfSource, frozen=True):
+    text: Annotated[str, Meta(pattern=r"\S")]
+    undo: bool = False
 
 
 class Branch(OfSource, frozen=True):

@@ -138,7 +138,7 @@ class SourceRun:
         settings, visitor, controls, journal = self._settings, self._visitor, self._controls, self._journal
         source, extraction = journal.source, settings.extraction_fingerprint
         run = journal.run = await journal.store.write(runs.start, source.id, visitor.mode, extraction, controls.rebuild)
-        if controls.discovered and await journal.store.read(runs.unfinished, source.id):
+        if controls.discovered and await journal.store.read(runs.unfinished, source.id) is not None:
             journal.warn("the last crawl did not finish, so there may be more pages than it found: crawl again")
         only = None
         async with self._interruptible():

@@ -7,7 +7,8 @@ import pytest
 
 from asynccrawl import Embedding
 from asynccrawl.config import Config
-from tests.console.controls import button, expect, link, row, standing
+from tests.console.controls import ESCAPED, MARKUP, assert_inert, button, expect, link, row, standing
+from tests.sources.website.test_template import works
 from tests.support import variants
 from tests.support.sites import Reply, hub, page
 
@@ -125,3 +126,23 @@ async def test_a_stopped_family_can_be_kept(console, tab, serve, trial):
     await button(tab, "Crawl again").click()
     await expect(tab.get_by_role("main")).not_to_contain_text("/tag/*")
     assert any(path.startswith("/tag/") for path in await trial.paths(site))
+
+
+async def test_the_template_is_shown_and_can_be_overruled(console, tab, serve, trial):
+    notice, main = f"Our pumps are tested by hand before they leave the works, {MARKUP} says.", tab.get_by_role("main")
+    await trial.crawl(serve(works(30, slogan=notice.replace(MARKUP, ESCAPED))), name="docs")
+
+    async def pages_with_it():
+        return sum(notice in each.text for each in (await trial.documents()).values())
+
+    assert await pages_with_it() == 1
+    await tab.goto(console.url + "#learned?source=docs")
+    await expect(main).to_contain_text(f"{notice}On 31 pages, and kept on")
+    await assert_inert(tab)
+    for press, becomes, pages in (("Keep everywhere", "Kept everywhere", 31), ("Drop again", "and kept on", 1)):
+        await button(tab, press).click()
+        await expect(main).to_contain_text("the next crawl")
+        await button(tab, "Crawl again").click()
+        await expect(main).to_contain_text(becomes)
+        await console.settled()
+        assert await pages_with_it() == pages
