@@ -137,7 +137,7 @@ async def test_the_template_is_shown_and_can_be_overruled(console, tab, serve, t
 
     assert await pages_with_it() == 1
     await tab.goto(console.url + "#learned?source=docs")
-    await expect(main).to_contain_text(f"{notice}On 31 pages, and kept on")
+    await expect(main).to_contain_text(f"{notice}Left out of 30 pages, and kept on")
     await assert_inert(tab)
     for press, becomes, pages in (("Keep everywhere", "Kept everywhere", 31), ("Drop again", "and kept on", 1)):
         await button(tab, press).click()

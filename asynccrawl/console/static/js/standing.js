@@ -50,14 +50,18 @@ export async function start({ name: source, has_new_settings: isNew, settings: b
   if (!isNew && !Object.keys(settings).length) return submit();
   const fetchPage = preview(source, "crawl", { settings });
   const first = fetchPage(0);
-  const dropsNoindex = before.ignore_noindex && settings.ignore_noindex === false;
-  if (!(await first).count && !dropsNoindex) return submit();
+  const unknown = [
+    before.ignore_noindex && settings.ignore_noindex === false && "marked noindex",
+    before.keep_families.some((each) => settings.keep_families?.includes(each) === false) &&
+      "that only repeat others, in a family that is no longer kept",
+  ].filter(Boolean);
+  if (!(await first).count && !unknown.length) return submit();
   return askToDelete(source, fetchPage, {
     first,
     title: "Delete what the new settings leave out?",
     lead: [
       "The crawl deletes what they exclude, and what only that leads to.",
-      dropsNoindex && " It also deletes each page marked noindex, which cannot be known until it is read again.",
+      unknown.map((which) => ` It also deletes the pages ${which}. Only the crawl can tell which those are.`),
     ],
     describe: (count) => `By their URLs, this deletes ${counted(count, "document")}${count ? ":" : "."}`,
     choices: { apply: "Crawl and delete" },

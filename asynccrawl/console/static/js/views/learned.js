@@ -65,7 +65,7 @@ export function learnedTab(source) {
       h(
         "div",
         h("div.excerpt", { dir: "auto", title: text }, text),
-        h("p.clipped", `On ${counted(pages, "page")}`, !overruled && [", and kept on ", link]),
+        !overruled && h("p.clipped", `Left out of ${counted(pages, "page")}, and kept on `, link),
       ),
       h(
         "div.actions",
