@@ -201,10 +201,9 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
 
 def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
     """Doubt an answer that would lose what is stored, and looks like a broken server."""
-    stored, links = facts.stored, page.links.urls
+    stored, links, doubt = facts.stored, page.links.urls, NOTICE
     if not is_file(node) and (page.size > BRIEF or page.is_shell or not (stored or facts.stored_links)):
         return None
-    notice = NOTICE + notice_digest(page.brief)
     if is_file(node):
         cause = "the file has become an HTML page" if page.mime_type == HTML else None
     elif page.mime_type != HTML:
