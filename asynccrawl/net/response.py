@@ -23,6 +23,7 @@ class Response:
     """An HTTP answer, read in full."""
 
     url: str
+    """The URL that answered, after any redirects."""
     status: int
     headers: Mapping[str, str]
     """Names are case-insensitive."""
@@ -32,6 +33,7 @@ class Response:
 
     @property
     def ok(self) -> bool:
+        """Whether the status is 2xx."""
         return 200 <= self.status < 300
 
     @property
@@ -67,11 +69,13 @@ class Response:
         return max(0.0, (until - (_date(self.headers.get("Date", "")) or datetime.now(UTC))).total_seconds())
 
     def raise_for_status(self) -> Self:
+        """Raise `HttpError` unless the status is 2xx."""
         if not self.ok:
             raise HttpError(self.status)
         return self
 
     def json(self) -> Any:
+        """Return the body as parsed JSON, or raise `NodeError`."""
         try:
             return msgspec.json.decode(self.body.removeprefix(b"\xef\xbb\xbf"))
         except (msgspec.DecodeError, UnicodeError):
