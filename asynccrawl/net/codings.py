@@ -35,7 +35,7 @@ def decode(data: bytes, content_encoding: str, limit: int) -> bytes:
                 data = _unbrotli(data, limit)
             elif coding == "zstd":
                 data = _unzstd(data, limit)
-        except (zlib.error, brotli.error, zstd.ZstdError, EOFError):
+        except (zlib.error, brotli.error, zstd.ZstdError, EOFError):  # type: ignore[misc]
             raise NodeError(Reason.NETWORK_ERROR, f"the {coding} data is damaged or cut short") from None
         if len(data) > limit:
             raise too_large(limit)
