@@ -5,13 +5,6 @@ import pytest
 
 from tests.support import ROOT
 
-# Imports that still close a circle, as (importer, imported). Take each out as it is fixed, and add none.
-KNOWN = {
-    ("sources.settings", "sources.visitor"),
-    ("sources.custom.settings", "sources.custom.visitor"),
-    ("sources.website.settings", "sources.website.visitor"),
-}
-
 
 def imports(package):
     """The modules that each imports, wherever it does so: at the top, in a function, or for type checkers."""
@@ -31,10 +24,7 @@ def imports(package):
 
 
 def test_no_files_import_each_other_in_a_circle():
-    graph = imports(ROOT / "asynccrawl")
-    for importer, imported in KNOWN:
-        graph.get(f"asynccrawl.{importer}", set()).discard(f"asynccrawl.{imported}")
-    TopologicalSorter(graph).prepare()
+    TopologicalSorter(imports(ROOT / "asynccrawl")).prepare()
 
 
 def test_a_hidden_circle_is_found(tmp_path):
