@@ -26,7 +26,7 @@ export function sourceView({ source: name }) {
   function draw() {
     const [source, { view }] = [sourceNamed(name), here()];
     const link = ([each, [text]]) =>
-      (each !== "learned" || source.type === "website") &&
+      (each !== "learned" || ["website", "urls"].includes(source.type)) &&
       h(
         "a",
         { href: href(each, { source: name }), "aria-current": each === view ? "page" : null },
