@@ -1,10 +1,13 @@
 """`mcp`."""
 
+import asyncio
+import os
 from argparse import ArgumentParser, Namespace
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
 
 from asynccrawl.cli.arguments import Handler
+from asynccrawl.cli.interrupts import INTERRUPTED
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import MissingExtra
 from asynccrawl.mcp.tools import Tools
@@ -23,6 +26,9 @@ async def _mcp(args: Namespace) -> None:
         raise MissingExtra("mcp", "the MCP server")
     from asynccrawl.mcp.server import server
 
-    async with Crawler() as crawler, AsyncExitStack() as resources:
-        tools = Tools(crawler, args.db, resources, args.identities or (), public_only=not args.allow_private)
-        await server(tools, allow_crawl=args.allow_crawl).run_stdio_async()
+    try:
+        async with Crawler() as crawler, AsyncExitStack() as resources:
+            tools = Tools(crawler, args.db, resources, args.identities or (), public_only=not args.allow_private)
+            await asyncio.shield(server(tools, allow_crawl=args.allow_crawl).run_stdio_async())
+    except asyncio.CancelledError:
+        os._exit(INTERRUPTED)  # all else is closed, and nothing can stop the SDK's thread that waits for input

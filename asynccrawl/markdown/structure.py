@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Protocol
 
-from asynccrawl.markdown.offsets import cut
+from asynccrawl.markdown.offsets import cut, moved
 from asynccrawl.markdown.spans import Span
 
 _BLOCKS = ("list", "table", "fence", "heading")
@@ -104,7 +104,7 @@ def _continue(pieces: list[Part], part: Part, gap: str, repeated: int) -> None:
         repeated = part.text.find("\n") + 1
     cut_short = {(span.kind, span.target): span for span in last.spans if span.start < span.end == len(last.text)}
     spans, part.spans, part.text = part.spans, [], gap + part.text[repeated:]
-    for span in (span.moved(len(gap) - repeated) for span in spans if span.start >= repeated):
+    for span in moved([span for span in spans if span.start >= repeated], len(gap) - repeated):
         if span.start == len(gap) and (first := cut_short.pop((span.kind, span.target), None)):
             last.spans.remove(first)
             span = span.at(first.start - len(last.text), span.end)
@@ -115,7 +115,7 @@ def _continue(pieces: list[Part], part: Part, gap: str, repeated: int) -> None:
 def _joined(pieces: list[Part]) -> Iterator[Part]:
     if len(pieces) > 1:
         starts = accumulate((len(each.text) for each in pieces), initial=0)
-        spans = [span.moved(start) for each, start in zip(pieces, starts, strict=False) for span in each.spans]
+        spans = [span for each, start in zip(pieces, starts, strict=False) for span in moved(each.spans, start)]
         yield Part(pieces[0].kind, "".join(each.text for each in pieces), spans, pieces[0].level)
     else:
         yield from pieces

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import subprocess
 import sys
 from contextlib import asynccontextmanager
 
@@ -12,6 +13,7 @@ from mcp import Client, StdioServerParameters
 import asynccrawl
 from asynccrawl import Website
 from asynccrawl.mcp import pieces
+from tests.support.commands import Shell
 from tests.support.sites import html, hub, page, prose, redirect
 
 LONG = "".join(f'<h2 id="s{n}">Step {n}</h2><p>{prose(n)} Mark{n}x.</p>' for n in range(120))
@@ -114,6 +116,14 @@ async def test_crawling(connect, serve, tmp_path):
     async with connect("--allow-crawl") as ask:
         assert "private" in await ask("crawl", url=site.url + "/p1", fails=True)
     assert not site.log
+
+
+def test_a_signal_ends_it_while_its_input_is_open(tmp_path):
+    with Shell(tmp_path).start("mcp", stdin=subprocess.PIPE) as process:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=process.stdin, flush=True)
+        assert process.stdout.readline()
+        process.terminate()
+        assert process.wait(30) == 130
 
 
 def test_a_part_that_starts_inside_a_table_has_its_header():
