@@ -64,7 +64,7 @@ class Extraction(Settings):
     keep: Sequence[str] = _setting((), "keep these elements, whatever the guess", "SELECTOR", check=check_selector)
     fields: Mapping[str, str] = _setting(
         dict,
-        "metadata from the page; `selector@attribute` reads an attribute",
+        "metadata from the page; `selector@attribute` reads an attribute, and `NAME[]` lists every match",
         "NAME=SELECTOR",
         flag="--field",
         check=lambda spec: check_selector(split_field(spec)[0]),

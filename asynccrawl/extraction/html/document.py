@@ -1,5 +1,7 @@
 """A parsed page to a document."""
 
+from typing import Any
+
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html.assembly import to_blocks
 from asynccrawl.extraction.html.content import main_content
@@ -7,7 +9,7 @@ from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.metadata import Declarations, declarations, user_fields
 from asynccrawl.extraction.html.outline import outline_of
 from asynccrawl.extraction.paragraphs import build_paragraphs
-from asynccrawl.extraction.settings import Extraction
+from asynccrawl.extraction.settings import JSON_LD, Extraction
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.model import Document
 
@@ -29,7 +31,9 @@ def outlined_document(dom: Dom, url: str | None, settings: Extraction) -> tuple[
 
 
 def _document(dom: Dom, url: str | None, settings: Extraction, page: Declarations, blocks: list[Block]) -> Document:
-    metadata = {name: value for name, value in page.facts.items() if name not in ("title", "language")}
+    metadata: dict[str, Any] = {name: value for name, value in page.facts.items() if name not in ("title", "language")}
+    if page.linked_data:
+        metadata[JSON_LD] = page.linked_data
     metadata |= user_fields(dom.tree, url, settings)
     headings = [block for block in blocks if block.kind == "heading"]
     title = page.facts.get("title") or (headings[0].text if headings else "")

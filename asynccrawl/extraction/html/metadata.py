@@ -1,13 +1,12 @@
 """What a page says about itself: in meta elements, Open Graph and JSON-LD, and where the source's settings point."""
 
-import json
 import re
 from html import unescape
 from typing import Any, NamedTuple
 
-import msgspec
 from selectolax.lexbor import LexborHTMLParser
 
+from asynccrawl.extraction.html import json_ld
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.nodes import Node, attribute, node_of, parent_of, tag_name, text_of
 from asynccrawl.extraction.settings import Extraction, split_field
@@ -27,7 +26,6 @@ LINKED_DATA_KEYS = [name[3:] for names in SOURCES.values() for name in names if 
 # Things that a page mentions, whose description or author is not the page's.
 NOT_THE_PAGE = {"Organization", "Person", "WebSite", "ImageObject", "BreadcrumbList", "Comment", "Review"}
 _WANTED = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
-_decode = msgspec.json.Decoder().decode
 # Documentation generators put nothing but content in their main element, even when it is all links.
 MANUAL_GENERATOR = re.compile(
     "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
@@ -47,10 +45,12 @@ class Declarations(NamedTuple):
     """It has a preview for social media, or a script from elsewhere."""
     types: str
     """What it says that it is, such as an article or a product, in lower case."""
+    linked_data: list[dict[str, Any]]
 
 
 def declarations(dom: Dom, url: str | None) -> Declarations:
-    declared = _declared(dom)
+    linked_data: list[dict[str, Any]] = []
+    declared = _declared(dom, linked_data)
     base = absolute(url, declared.get("<base>")) or url
     facts = {}
     for fact, names in SOURCES.items():
@@ -61,19 +61,20 @@ def declarations(dom: Dom, url: str | None) -> Declarations:
     is_promoted = "og:title" in declared or "og:image" in declared or "<script>" in declared
     types = f"{declared.get('og:type', '')} {declared.get('<types>', '')}".lower()
     is_manual = MANUAL_GENERATOR.search(declared.get("generator", "").lower()) is not None
-    return Declarations(facts, base, is_manual, is_promoted, types)
+    return Declarations(facts, base, is_manual, is_promoted, types, linked_data)
 
 
-def user_fields(tree: LexborHTMLParser, url: str | None, settings: Extraction) -> dict[str, str]:
+def user_fields(tree: LexborHTMLParser, url: str | None, settings: Extraction) -> dict[str, Any]:
     """Return the fields that the source asks for, from the URL and by selector."""
-    fields = {}
+    fields: dict[str, Any] = {}
     if url and settings.url_fields and (found := re.search(settings.url_fields, url)):
         fields = {name: value for name, value in found.groupdict().items() if value}
     for name, field in settings.fields.items():
         selector, attribute = split_field(field)
         values = (node.attrs.get(attribute) if attribute else node.text() for node in tree.css(selector))
-        if value := next((value for value in values if value and not value.isspace()), None):
-            fields[name] = " ".join(value.split())
+        texts = (" ".join(value.split()) for value in values if value and not value.isspace())
+        if matched := list(texts) if name.endswith("[]") else next(texts, None):
+            fields[name.removesuffix("[]")] = matched
     return fields
 
 
@@ -90,7 +91,9 @@ def _tidy(fact: str, value: str, base: str | None) -> str | None:
     return value
 
 
-def _declared(dom: Dom) -> dict[str, str]:
+def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
+    """Also add the JSON-LD to `linked_data`, as far as there is room."""
+    room = json_ld.MOST_CHARACTERS
     declared: dict[str, str] = {}
     if root := dom.tree.root:
         _note(declared, "<html>", attribute(node_of(root), "lang") or attribute(node_of(root), "xml:lang"))
@@ -109,7 +112,12 @@ def _declared(dom: Dom) -> dict[str, str]:
             _note(declared, "<link>", attribute(link, "href"))
     for script in dom.elements("script"):
         if attribute(script, "type").lower() == "application/ld+json":
-            _note_linked_data(declared, text_of(script))
+            text: str = text_of(script)
+            data = json_ld.parse(text)
+            _note_linked_data(declared, data)
+            if len(text) <= room:
+                linked_data += json_ld.storable(data)
+                room -= len(text)
         elif "<script>" not in declared and "//" in (source := attribute(script, "src")):
             declared["<script>"] = source
     for title in dom.elements("title")[:10]:
@@ -130,15 +138,8 @@ def _is_outside_svg(node: Node) -> bool:
     return not node
 
 
-def _note_linked_data(declared: dict[str, str], source: str) -> None:
-    try:
-        data = _decode(source)
-    except (ValueError, RecursionError):
-        try:  # many pages have line breaks in their strings
-            data = json.loads(source, strict=False)
-        except (ValueError, RecursionError):
-            return
-    things = [thing for top in _objects(data) for thing in (top, *_objects(top.get("@graph")))]
+def _note_linked_data(declared: dict[str, str], data: list[dict[str, Any]]) -> None:
+    things = [thing for top in data for thing in (top, *_objects(top.get("@graph")))]
     names = {}
     for thing in things:
         if "@id" in thing and isinstance(name := thing.get("name"), str):

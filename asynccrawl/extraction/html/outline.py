@@ -11,6 +11,7 @@ from asynccrawl.extraction.template.outline import Outline
 
 BLOCKS_AT_EACH_END = 32
 _LONGEST_FACT = 60
+_LONGEST_SHARED = 4000
 _MOST_WORDS_IN_A_CLASS = 6  # more are a list of the page's own tags
 
 
@@ -25,7 +26,7 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             marks.append(_mark(run.box, text))
             traits.append(outline.traits_of(_kin(run.box), len(text), _flags(run, text)))
         elif at == BLOCKS_AT_EACH_END:
-            marks.append(0)
+            marks.append(outline.UNIQUE)
             traits.append(outline.traits_of(0, 0, outline.MIDDLE | outline.FIXED))
     marks += _left_out(layout.runs)
     return Outline(array("q", marks).tobytes(), array("q", traits).tobytes())
@@ -45,6 +46,8 @@ def _left_out(runs: list[Run]) -> list[int]:
 
 
 def _mark(box: Box, text: str) -> int:
+    if len(text) > _LONGEST_SHARED:
+        return outline.UNIQUE
     return _place(box, True) << 32 | crc32(text.encode("utf-8", "replace"))
 
 

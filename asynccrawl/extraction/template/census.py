@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-from asynccrawl.extraction.template.outline import numbers
+from asynccrawl.extraction.template.outline import UNIQUE, numbers
 
 FEWEST_IN_A_HOST, FEWEST_IN_A_FOLDER = 5, 8
 _DEEPEST_FOLDER = 6
@@ -38,6 +38,7 @@ class Census:
     def add(self, key: str, packed: bytes) -> set[int]:
         """Return those of the page's marks that are counted."""
         around, marks = sections(key), set(numbers(packed))
+        marks.discard(UNIQUE)
         recent, unseen = self._recent.get(around[0], []), marks - self._counted
         for their_sections, theirs in recent if unseen else ():
             if repeated := unseen.intersection(numbers(theirs)):

@@ -16,6 +16,8 @@ IN_MAIN = 16
 MIDDLE = 32
 """It stands for all the blocks between the two ends."""
 LONGEST = 0xFFFF
+UNIQUE = 0
+"""The mark of what is never shared."""
 
 _LONGEST_LABEL = 40
 

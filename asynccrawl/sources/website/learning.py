@@ -31,7 +31,7 @@ def learn(db: Connection, source: int, keep_text: Sequence[str], *, settled: boo
         is_trimmed |= bool(lost)
         if is_published and is_on:
             census.add(key, marks)
-    found = [(section, mark) for section, mark in census.template({each[:2] for each in before}) if mark]
+    found = list(census.template({each[:2] for each in before}))
     if not (found or is_trimmed):
         return Learned([], [])
 

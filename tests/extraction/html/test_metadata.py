@@ -45,6 +45,7 @@ def test_linked_data(read):
         {"@type": "Person", "@id": "#a", "name": "One"},
     ]
     document = read(linked_data({"@graph": graph}))
+    del document.metadata["json_ld"]
     assert (document.title, document.metadata) == ("A & B", {"author": "One, Two", "published": "2020-01-02"})
 
 
@@ -61,7 +62,7 @@ def test_linked_data(read):
 )
 def test_nonsense_gives_nothing(read, markup):
     document = read(markup)
-    assert (document.title, document.language, document.metadata) == ("", None, {})
+    assert (document.title, document.language, document.metadata.keys() - {"json_ld"}) == ("", None, set())
 
 
 def test_without_a_url_only_an_absolute_canonical_counts(read):
