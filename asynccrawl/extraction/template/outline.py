@@ -59,7 +59,8 @@ def length_of(traits: int) -> int:
 
 
 def indexes(marks: Sequence[int], among: Collection[int]) -> bytes:
-    return bytes([at for at, mark in enumerate(marks) if mark in among]) if among else b""
+    found = set(among).intersection(marks)
+    return bytes([at for at, mark in enumerate(marks) if mark in found]) if found else b""
 
 
 def frame_of(traits: Sequence[int], shared: bytes) -> bytes:

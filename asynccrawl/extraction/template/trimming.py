@@ -34,7 +34,7 @@ def checksum(text: str) -> int:
 def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, Outline]:
     """The document's hash is left for the caller to set."""
     marks, traits = outline.own_marks, numbers(outline.traits)
-    shared = indexes(marks, set(template.shared))
+    shared = indexes(marks, template.shared)
     frame = frame_of(traits, shared) if shared else b""
     dropped = bytes([at for at in frame if marks[at] not in template.spared])
     outline = Outline(outline.marks, outline.traits, shared, frame, dropped)

@@ -36,6 +36,8 @@ class Template:
         return set().union(*(self._shared.get(section, ()) for section in sections(key)))
 
     def of(self, key: str) -> Trim:
+        if not self._shared:
+            return Trim()
         return Trim(self.shared(key), self._overruled.union(self._kept.get(key, ())))
 
 
@@ -48,7 +50,10 @@ class Guess:
         self._seen: Counter[str] = Counter()
 
     def of(self, key: str) -> set[int]:
-        return next((self._shared[each] for each in reversed(sections(key)) if each in self._shared), set())
+        for section in reversed(sections(key)):
+            if section in self._shared:
+                return self._shared[section]
+        return set()
 
     def add(self, key: str, marks: bytes) -> None:
         around = sections(key)
@@ -85,7 +90,7 @@ class Trimmer:
         template = self._template.of(node.key)
         if not self._guess or node.mime_type:
             return template
-        return template._replace(shared=self._guess.of(node.key).union(template.shared))
+        return Trim((*self._guess.of(node.key), *template.shared), template.spared)
 
     async def count(self, node: NodeRow, outcome: Outcome) -> Outcome:
         """Let a new page improve the guess, which may also have changed while it was being parsed."""
