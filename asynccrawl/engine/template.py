@@ -10,9 +10,10 @@ from asynccrawl.errors import UsageError
 from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.model import digest
 from asynccrawl.sources.website.learning import learn
+from asynccrawl.sources.website.retrim import trim_again
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
-from asynccrawl.sources.website.template import Template, learns, trim_again
+from asynccrawl.sources.website.template import Template, learns
 from asynccrawl.store import changes, documents, sources
 from asynccrawl.store import template as stored
 from asynccrawl.store.database import Connection

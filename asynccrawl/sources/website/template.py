@@ -4,18 +4,17 @@ That only spares most pages from being written twice. What is stored in the end 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
-from asynccrawl.extraction.formats import content_hash
 from asynccrawl.extraction.template.census import Census, sections
-from asynccrawl.extraction.template.outline import Outline, indexes
-from asynccrawl.extraction.template.trimming import Trim, trim
+from asynccrawl.extraction.template.outline import indexes
+from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.sources.visitor import Context, Runner
+from asynccrawl.sources.website.retrim import trim_again
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store import template as stored
 from asynccrawl.store.outcomes import NodeRow, Outcome
-from asynccrawl.store.records import Record, pack, unpack_whole
 from asynccrawl.store.template import Entry
 
 _ALL_COUNTED, _THEN_ONE_IN = 64, 8  # pages of a folder, while guessing
@@ -101,13 +100,3 @@ class Trimmer:
             return outcome
         job = [(record.body, record.canonical, outline, template)]
         return outcome.replace(record=(await self._runner.run(trim_again, job, deadline=self._deadline))[0])
-
-
-def trim_again(pages: Sequence[tuple[bytes, str | None, Outline, Trim]]) -> list[Record]:
-    """Trim packed documents to another template, in a worker. Whether a page is a duplicate goes by its whole text."""
-    records = []
-    for body, canonical, outline, template in pages:
-        whole = unpack_whole(body, outline)
-        document, outline = trim(whole, outline, template)
-        records.append(pack(document.replace(content_hash=content_hash(document)), canonical, whole.text, outline))
-    return records
