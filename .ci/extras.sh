@@ -13,7 +13,7 @@ for extra in $extras; do
 done
 
 python3 -m venv tools
-tools/bin/pip wheel -q --no-deps "$checkout"
+get_wheel tools/bin/pip
 
 try() {
     python3 -m venv --without-pip "$1"

@@ -5,5 +5,5 @@ source "$(dirname "$0")/scratch.sh"
 micromamba create -y -q -p "$scratch/python" -c conda-forge python=3.13
 python/bin/python -m venv env
 cd "$checkout"
-"$scratch/env/bin/pip" install -q --no-compile -e '.[test]'
+CFLAGS=-O0 "$scratch/env/bin/pip" install -q --no-compile -e '.[test]'
 ASYNCCRAWL_TEST_BASE=true "$scratch/env/bin/pytest" -n 2 -q

@@ -10,6 +10,11 @@ scratch=$(mktemp -d)
 trap 'jobs -p | xargs -r kill -KILL 2> /dev/null || true; wait 2> /dev/null; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+# Puts the project's wheel here, with this pip. Compiling is slow, so $WHEELS may name a folder that has one.
+get_wheel() {
+    if [ -n "${WHEELS:-}" ]; then cp "$WHEELS"/*.whl .; else "$1" wheel -q --no-deps "$checkout"; fi
+}
+
 # Runs a command until it succeeds, for up to a minute.
 eventually() {
     for _ in $(seq 300); do

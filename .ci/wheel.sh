@@ -14,7 +14,7 @@ try() {
     env/bin/asynccrawl search savepoint -n 1 --json | expect tutorial-transactions.html
 }
 
-env/bin/pip wheel -q --no-deps "$checkout"
+get_wheel env/bin/pip
 env/bin/pip install -q --no-compile asynccrawl-*.whl
 try compiled
 
