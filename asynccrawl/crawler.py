@@ -229,7 +229,9 @@ class Crawler:
 
     async def remove(self, source: str) -> Report:
         """Delete a source and its documents. The deletions reach every reader of the change log."""
-        return await self._curate(remove, source)
+        report = await self._curate(remove, source)
+        await self.store.shrink()
+        return report
 
     def _entered(self) -> AsyncExitStack:
         if not self._resources:

@@ -83,6 +83,7 @@ async def _remove(args: Namespace) -> None:
     async with existing(args.db) as store:
         source = await store.read(source_named, args.source)
         (report,) = await _change(store, lambda db, name, _: remove(db, name), {source.name: []})
+        await store.shrink()
     if args.json:
         show_json(report)
     else:

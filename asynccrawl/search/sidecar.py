@@ -13,7 +13,6 @@ APPLICATION_ID = int.from_bytes(b"acrs")
 _MIGRATIONS = ["ALTER TABLE models ADD training BLOB"]
 """The statement at place N, counted from 1, turns format N into N + 1."""
 SCHEMA_VERSION = len(_MIGRATIONS) + 1
-_FEW_PAGES = 100
 POSITION_BITS = 24
 """A paragraph's id, shifted right by this, is its document's number."""
 
@@ -38,18 +37,6 @@ class Sidecar(Store):
     def __init__(self, database: Path) -> None:
         self._database = database.resolve()
         super().__init__(f"{self._database}-search")
-
-    async def shrink(self) -> None:
-        """Give the free pages back to the disk, if they are most of the file."""
-        await self._writer.submit(self._shrink)
-
-    def _shrink(self) -> None:
-        db = self._writer.connection()
-        free, pages = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_count").fetchone()
-        if free > max(pages / 2, _FEW_PAGES):
-            with suppress(sqlite3.OperationalError):  # if it is busy or the disk is full, a later update tries again
-                db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA wal_checkpoint(PASSIVE)")
-            db.execute("PRAGMA temp_store = MEMORY")
 
     def _prepare(self) -> None:
         try:

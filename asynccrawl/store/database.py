@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ Connection = sqlite3.Connection
 
 APPLICATION_ID = int.from_bytes(b"acrl")
 _BUSY_SECONDS = 120
+_FEW_PAGES = 100
 
 
 class Store:
@@ -47,6 +48,18 @@ class Store:
 
     async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._writer.submit(self._writer.transact, lambda db: change(db, *args, **kwargs))
+
+    async def shrink(self) -> None:
+        """Give the free pages back to the disk, if they are most of the file."""
+        await self._writer.submit(self._shrink)
+
+    def _shrink(self) -> None:
+        db = self._writer.connection()
+        free, pages = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_count").fetchone()
+        if free > max(pages / 2, _FEW_PAGES):
+            with suppress(sqlite3.OperationalError):  # if it is busy or the disk is full, the pages are reused instead
+                db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA wal_checkpoint(PASSIVE)")
+            db.execute("PRAGMA temp_store = MEMORY")
 
     def _prepare(self) -> None:
         if not self._create and not self.path.exists():

@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from contextlib import closing
 
@@ -5,6 +6,7 @@ import pytest
 
 from asynccrawl import SourceBusy, UsageError
 from asynccrawl.store.database import Store
+from tests.support.hierarchies import Tree
 from tests.support.sites import hub, page
 
 
@@ -61,3 +63,14 @@ async def test_a_full_disk_is_named_and_loses_nothing(serve, trial):
     kept = len(await trial.paths())
     assert kept == 20 + report.added
     assert (await trial.crawl(site)).added == 401 - kept
+
+
+async def test_removing_a_source_gives_its_space_back(trial):
+    tree = Tree()
+    for number in range(100):
+        tree.put(str(number), text=random.Random(number).randbytes(15_000).hex(" ", 4))
+    await trial.crawl(source := tree.source())
+    before = trial.db.stat().st_size
+    async with trial.crawler() as crawler:
+        await crawler.remove(source.name)
+    assert trial.db.stat().st_size < before / 4
