@@ -174,3 +174,8 @@ def test_markdown_keeps_what_changes_the_meaning():
     document = extract(source, url="https://example.com/docs/a.md")
     assert document.text == "GET /users/{id}\n\n10^3 m, ~~4~~ 5[a], up\n\nWarning: Hot.\n\n[a] Or 6."
     assert "[up](https://example.com/b)" in document.markdown
+
+
+def test_a_quoted_meta_element_does_not_name_a_texts_encoding():
+    text = 'Old pages say <meta charset="iso-8859-1">, which garbles a café.'
+    assert extract(text.encode(), "text/plain").text == text

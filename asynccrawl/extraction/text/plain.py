@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_encoding, http_content_type_encoding, to_unicode
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.blocks import Block, Reading
@@ -19,7 +19,8 @@ def decode(data: bytes, content_type: str | None, url: str | None, encoding: str
     """Return a file's text, and its encoding if that is a guess. `encoding` is the one that the user named."""
     # Servers call every file UTF-8, so only another label says anything.
     label = f"text/plain; charset={encoding}" if encoding else _UTF_8_LABEL.sub("", content_type or "")
-    used, text = html_to_unicode(label, data, url=url)
+    used = html_encoding(label, data.replace(b"<", b" "), url=url)  # a text only quotes a <meta charset>
+    text = to_unicode(data, used).removeprefix("\ufeff")
     if text.count("\0", 0, 400) > len(text[:400]) / 4:
         cause = "it is UTF-16 with no byte-order mark (set --encoding utf-16le or utf-16be), or UTF-32"
         raise NodeError(Reason.UNREADABLE, cause)
