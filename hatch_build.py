@@ -4,7 +4,8 @@ The modules are ordinary Python. Their annotations become the declarations that 
 `int` is a machine word, a class with annotated fields is a C struct, and calls between the modules are C calls.
 
 Two things differ once compiled, and a test compares the results: a literal is 32 bits wide when it is shifted, and a
-walrus may bind its name before the rest of its expression has read it.
+walrus may bind its name before the rest of its expression has read it. And structs must not refer to one another in a
+cycle, which would never be freed.
 
     python hatch_build.py           # compile what has changed, in place
     python hatch_build.py --clean   # go back to the sources
@@ -25,7 +26,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code dom features flow formulas grid layout lexicon limits line metadata names"
-HTML += " outline phrases references selection tabs tags visibility walk"
+HTML += " json_ld outline phrases references selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 BINDING = f"{PACKAGE}.html.nodes"
@@ -33,18 +34,22 @@ BINDING = f"{PACKAGE}.html.nodes"
 
 C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
 C_TYPES |= {"Floats": "double[::1]", "Integers": "long long[::1]", "str": "str", "bytes": "bytes"}
-C_TYPES |= {"AttributeSet": "AttributeSet"}
+C_TYPES |= {"AttributeSet": "AttributeSet", "Codes": "int[::1]", "Kind": "str", "Located": "dict"}
+# What a function returns when it raises. Without one, every caller would have to ask the interpreter.
+ERROR_VALUES = {"Py_ssize_t": -1, "bint": -1, "double": -1, "Node": 1}
 SETUP = """
 import os, sys
 from Cython.Build import cythonize
+from Cython.Compiler.Options import get_directive_defaults
 from setuptools import Extension, setup
 
 # Fused multiplication would round otherwise than the interpreter does.
-flags = ["-O2", "-g0", "-w", "-ffp-contract=off", *os.environ.get("CFLAGS", "").split()]
+flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", *os.environ.get("CFLAGS", "").split()]
 names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[1:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
 directives = {"language_level": 3, "annotation_typing": False, "infer_types": True}
 directives |= {"auto_pickle": False, "binding": False, "initializedcheck": False, "emit_code_comments": False}
+get_directive_defaults()["no_gc"] = True  # for every class; `cythonize` takes only the directives that have a default
 setup(
     ext_modules=cythonize(extensions, compiler_directives=directives, quiet=True),
     packages=[],
@@ -163,8 +168,11 @@ def with_cimports(source: str, tree: ast.Module, exports: dict[str, set[str]]) -
                 for name in names
                 if node.module == BINDING or name in exports.get(node.module, ()) or f"{node.module}.{name}" in exports
             ]
+            origin = node.module
+            if origin == "math":
+                origin, in_c = "libc.math", [name for name in names if name in ("exp", "log")]
             if in_c:
-                cimports.append(f"from {node.module} cimport {', '.join(in_c)}")
+                cimports.append(f"from {origin} cimport {', '.join(in_c)}")
                 rest = ", ".join(name for name in names if name not in in_c)
                 lines[node.lineno - 1 : node.end_lineno] = [""] * (node.end_lineno - node.lineno + 1)
                 lines[node.lineno - 1] = rest and f"from {node.module} import {rest}"
@@ -202,8 +210,9 @@ class Declarations:
             f"{self.type(each.annotation)} {each.arg}{'=*' * (at >= required)}" if each.annotation else each.arg
             for at, each in enumerate(node.args.args)
         ]
-        keyword = "cdef" if node.name.startswith("_") else "cpdef"
-        yield f"{keyword} {self.type(node.returns)} {node.name}({', '.join(arguments)})"
+        keyword, result = "cdef inline" if node.name.startswith("_") else "cpdef", self.type(node.returns)
+        on_error = f" except? {ERROR_VALUES[result]}" if result in ERROR_VALUES else ""
+        yield f"{keyword} {result} {node.name}({', '.join(arguments)}){on_error}"
 
     def type(self, annotation: ast.expr | None) -> str:
         match annotation:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from asynccrawl.extraction.styled import Styled
+from asynccrawl.markdown.offsets import Mark, as_marks, as_spans
 from asynccrawl.markdown.spans import Span
 
 Kind = Literal["heading", "text", "list", "code", "table"]
@@ -30,7 +31,7 @@ class Block:
     page: int | None
     sheet: Text | None
     start: float | None
-    spans: Sequence[Span]
+    marks: list[Mark]
     origin: Any  # of a page: its first run
 
     def __init__(
@@ -48,13 +49,21 @@ class Block:
     ) -> None:
         if isinstance(text, Styled):
             spans, text = [*spans, *text.spans], str(text)
-        self.kind, self.text, self.spans = kind, text, spans
+        self.kind, self.text, self.marks = kind, text, as_marks(spans) if spans else []
         self.level, self.header_lines, self.language = level, header_lines, language
         self.anchor, self.page, self.sheet, self.start = anchor, page, sheet, start
 
     @property
+    def spans(self) -> Sequence[Span]:
+        return as_spans(self.marks)
+
+    @spans.setter
+    def spans(self, spans: Sequence[Span]) -> None:
+        self.marks = as_marks(spans)
+
+    @property
     def styled(self) -> str:
-        return Styled(self.text, self.spans) if self.spans else self.text
+        return Styled(self.text, self.spans) if self.marks else self.text
 
 
 @dataclass

@@ -1,11 +1,11 @@
 """Packs blocks into paragraphs, the units of retrieval."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from asynccrawl.extraction.blocks import Block, Text
-from asynccrawl.markdown.offsets import cut, moved
+from asynccrawl.markdown.offsets import Mark, as_spans, copy_at, cut_marks, move_to, new_mark
 from asynccrawl.markdown.spans import Span, SpanKind
 from asynccrawl.model import Paragraph, digest
 
@@ -37,8 +37,8 @@ class Section:
 class Piece:
     """A block, or a part of one that is too long for a paragraph."""
 
-    text: Text
-    spans: Sequence[Span]
+    text: str
+    marks: list[Mark]
     block: Block
     repeated: int  # how many of its characters the piece before has too
 
@@ -74,11 +74,11 @@ def paragraph_id(sheet: Text | None, headings: tuple[str, ...], text: Text, copi
 def _with_figures(blocks: Iterable[Block]) -> list[Block]:
     """Move each image that stands alone to the block before it or, under a heading, to the block after."""
     kept: list[Block] = []
-    waiting: list[Span] = []
+    waiting: list[Mark] = []
     block: Block
     for block in blocks:
         if block.kind != "heading" and (not block.text or block.text.isspace()):
-            waiting += [span for span in block.spans if span.kind == "image"]
+            waiting += [mark for mark in block.marks if mark.kind == "image"]
             continue
         if waiting and kept and kept[-1].text and (kept[-1].kind != "heading" or block.kind == "heading"):
             _attach(waiting, kept[-1], len(kept[-1].text))
@@ -90,8 +90,11 @@ def _with_figures(blocks: Iterable[Block]) -> list[Block]:
     return kept
 
 
-def _attach(images: list[Span], block: Block, at: int) -> None:
-    block.spans = [*block.spans, *[Span(at, at, "figure", each.target, each.alt, each.link) for each in images]]
+def _attach(images: list[Mark], block: Block, at: int) -> None:
+    for image in images:
+        figure = copy_at(image, at, at)
+        figure.kind = "figure"
+        block.marks.append(figure)
     images.clear()
 
 
@@ -106,7 +109,8 @@ def _heading_spans(above: list[Block], shown: list[Block]) -> list[Span]:
             break
         if index < len(shown) and shown[index].text == heading.text:  # nothing else would show that it is another
             spans.append(Span(at, at + len(heading.text), "heading"))
-        spans += moved(heading.spans, at)
+        if heading.marks:
+            spans += as_spans(heading.marks, at)
     return spans
 
 
@@ -117,8 +121,8 @@ def _join(pieces: list[Piece], spans: list[Span]) -> Text:
         kind, end = piece.block.kind, at + len(piece.text)
         if kind != "text" and (kind != "heading" or len(piece.block.text) <= _LONGEST_HEADING):
             spans.append(Span(at, end, _BLOCK_SPANS[kind]))
-        if piece.spans:
-            spans += moved(piece.spans, at)
+        if piece.marks:
+            spans += as_spans(piece.marks, at)
         at = end + 2
     return "\n\n".join([piece.text for piece in pieces])
 
@@ -159,7 +163,7 @@ def _goes_on(section: Section, block: Block, parents: list[Block]) -> bool:
 
 def _pack(blocks: list[Block], size: int) -> list[list[Piece]]:
     """Return the pieces of each paragraph."""
-    whole: list[Piece] = [_piece(block, block.text, block.spans, 0) for block in blocks]
+    whole: list[Piece] = [_piece(block, str(block.text), block.marks, 0) for block in blocks]
     length = -2
     for piece in whole:
         length += len(piece.text) + 2
@@ -176,17 +180,17 @@ def _pack(blocks: list[Block], size: int) -> list[list[Piece]]:
     return [run[start:end] for run in runs for start, end in _fill([each.text for each in run], size, 2)]
 
 
-def _piece(block: Block, text: Text, spans: Sequence[Span], repeated: int) -> Piece:
+def _piece(block: Block, text: str, marks: list[Mark], repeated: int) -> Piece:
     if block.kind == "code":
         text = _fenced(text, block)
-        if spans:  # they are all at its ends, or around it
-            spans = [span.at(span.start and len(text), span.end and len(text)) for span in spans]
+        if marks:  # they are all at its ends, or around it
+            marks = [copy_at(mark, mark.start and len(text), mark.end and len(text)) for mark in marks]
     piece: Piece = Piece.__new__(Piece)
-    piece.text, piece.spans, piece.block, piece.repeated = text, spans, block, repeated
+    piece.text, piece.marks, piece.block, piece.repeated = text, marks, block, repeated
     return piece
 
 
-def _fill(units: list[Text], size: int, gap: int) -> list[_Range]:
+def _fill(units: list[str], size: int, gap: int) -> list[_Range]:
     """Cut `units` into ranges that fit in `size` when joined by `gap` characters.
 
     Among the cuts that leave a range well filled, the hash of the text chooses. Filling each range to the brim would
@@ -198,25 +202,37 @@ def _fill(units: list[Text], size: int, gap: int) -> list[_Range]:
     count, least = len(units), size * _LEAST_FILL
     while start < count:
         end, length = start + 1, len(units[start])
-        cuts = []
+        first_cut = 0
         while end < count and (longer := length + gap + len(units[end])) <= size:
-            if length >= least:
-                cuts.append(end)
+            if length >= least and not first_cut:
+                first_cut = end
             end, length = end + 1, longer
-        if cuts and end < count:
-            end = min([(_reluctance(units[at - 1]), at) for at in (*cuts, end)])[1]
+        if first_cut and end < count:
+            end = _best_cut(units, first_cut, end)
         ranges.append((start, end))
         start = end
     return ranges
 
 
-def _reluctance(unit: Text) -> tuple[bool, bool, int]:
+def _best_cut(units: list[str], first: int, last: int) -> int:
+    best, least = first, _reluctance(units[first - 1])
+    for at in range(first + 1, last + 1):
+        reluctance = _reluctance(units[at - 1])
+        if reluctance < least:
+            best, least = at, reluctance
+    return best
+
+
+def _reluctance(unit: str) -> int:
     """Rank the cut after `unit`: a blank line is best, and an introduction stays with what it introduces."""
-    return bool(unit.strip()), unit.endswith(":"), crc32(unit.encode(errors="replace"))
+    rank: int = 0 if not unit or unit.isspace() else 2 if unit[-1] == ":" else 1
+    checksum: int = crc32(unit.encode("utf-8", "replace"))
+    return rank << 32 | checksum
 
 
 def _split(block: Block, size: int) -> list[Piece]:
-    text, header = str(block.text), 0
+    text: str = str(block.text)
+    header: int = 0
     if block.kind == "code":
         ranges = _by_lines(text, 0, max(size - len(_fenced("", block)), size // 2), 2 * size)
     elif block.kind == "table":
@@ -228,14 +244,15 @@ def _split(block: Block, size: int) -> list[Piece]:
         ranges = _by_lines(text, 0, size, size)
     else:
         ranges = _trimmed(text, _sentences(text, 0, len(text), size))
-    above, *shares = cut(block.spans, [(0, header) if header else (-1, -1), *ranges])
+    shares: list[list[Mark]] = cut_marks(block.marks, [(0, header) if header else (-1, -1), *ranges])
+    above: list[Mark] = shares[0] if header else []
     pieces: list[Piece] = []
-    for index, ((start, end), spans) in enumerate(zip(ranges, shares, strict=True)):
-        if header:
-            spans = [*[span for span in above if not index or span.kind != "figure"], *moved(spans, header)]
+    for index, (start, end) in enumerate(ranges):
+        marks: list[Mark] = [mark for mark in above if not index or mark.kind != "figure"]
+        move_to(marks, shares[index + 1], header)
         if index:
-            spans.append(Span(0, 0, "joint", text[ranges[index - 1][1] : start]))
-        pieces.append(_piece(block, text[:header] + text[start:end], spans, header if index else 0))
+            marks.append(new_mark("joint", 0, 0, text[ranges[index - 1][1] : start]))
+        pieces.append(_piece(block, text[:header] + text[start:end], marks, header if index else 0))
     return pieces
 
 
@@ -285,7 +302,7 @@ def _cut_after(pattern: re.Pattern[str], text: str) -> Iterator[str]:
         yield text[start:]
 
 
-def _fenced(code: Text, block: Block) -> str:
+def _fenced(code: str, block: Block) -> str:
     fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
     language = block.language if _CODE_LANGUAGE.fullmatch(block.language) else ""
     return f"{fence}{language}\n{code}\n{fence}"

@@ -3,26 +3,57 @@
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from asynccrawl.markdown.spans import Span
+from asynccrawl.markdown.spans import Span, SpanKind
 
 _start = attrgetter("start")
 
 
-def moved(spans: Iterable[Span], by: int) -> list[Span]:
-    if not by:
-        return list(spans)
-    shifted = []
+class Mark:
+    """A span in the making. Compiled, it is far cheaper to make and to move than a `Span`."""
+
+    kind: SpanKind
+    start: int
+    end: int
+    target: str
+    alt: str
+    link: str
+
+
+def new_mark(kind: SpanKind, start: int, end: int, target: str) -> Mark:
+    mark: Mark = Mark.__new__(Mark)  # compiled, this calls nothing in Python
+    mark.kind, mark.start, mark.end, mark.target, mark.alt, mark.link = kind, start, end, target, "", ""
+    return mark
+
+
+def copy_at(mark: Mark, start: int, end: int) -> Mark:
+    copy = new_mark(mark.kind, start, end, mark.target)
+    copy.alt, copy.link = mark.alt, mark.link
+    return copy
+
+
+def as_marks(spans: Iterable[Span]) -> list[Mark]:
+    marks: list[Mark] = []
     for span in spans:
-        start: int = span.start
-        end: int = span.end
-        shifted.append(_placed(span, start + by, end + by, start == end))
-    return shifted
+        mark = new_mark(span.kind, span.start, span.end, str(span.target))
+        mark.alt, mark.link = str(span.alt), str(span.link)
+        marks.append(mark)
+    return marks
 
 
-def _placed(span: Span, start: int, end: int, may_be_image: bool) -> Span:
-    if may_be_image:
-        return Span(start, end, span.kind, span.target, span.alt, span.link)
-    return Span(start, end, span.kind, span.target)
+def as_spans(marks: list[Mark], shift: int = 0) -> list[Span]:
+    return [Span(mark.start + shift, mark.end + shift, mark.kind, mark.target, mark.alt, mark.link) for mark in marks]
+
+
+def move_to(target: list[Mark], marks: list[Mark], shift: int) -> None:
+    """Shift marks, and add them to others."""
+    for mark in marks:
+        mark.start += shift
+        mark.end += shift
+        target.append(mark)
+
+
+def moved(spans: Iterable[Span], by: int) -> list[Span]:
+    return as_spans(as_marks(spans), by) if by else list(spans)
 
 
 def cut(spans: Iterable[Span], ranges: Sequence[tuple[int, int]]) -> list[list[Span]]:
@@ -30,19 +61,30 @@ def cut(spans: Iterable[Span], ranges: Sequence[tuple[int, int]]) -> list[list[S
 
     A span with no width goes to the last range that starts at or before it.
     """
-    shares: list[list[Span]] = [[] for _ in ranges]
-    first, count = 0, len(ranges)
-    for span in sorted(spans, key=_start) if count else ():
-        start: int = span.start
-        end: int = span.end
-        while first + 1 < count and ranges[first + 1][0] <= start:
-            first += 1
-        for index in range(first, count):
-            low: int = ranges[index][0]
-            high: int = ranges[index][1]
-            if index > first and low >= end:
-                break
-            left, right = min(max(start, low), high), max(min(end, high), low)
-            if left < right or start == end:
-                shares[index].append(_placed(span, left - low, right - low, start == end))
+    return [as_spans(share) for share in cut_marks(as_marks(spans), ranges)]
+
+
+def cut_marks(marks: list[Mark], ranges: Sequence[tuple[int, int]]) -> list[list[Mark]]:
+    shares: list[list[Mark]] = [[] for _ in ranges]
+    index, count = -1, len(ranges)
+    low: int = 0
+    high: int = 0
+    following: int = 0  # where the next range starts
+    ordered: list[Mark] = sorted(marks, key=_start) if count else []
+    for mark in ordered:
+        while index < 0 or (index + 1 < count and following <= mark.start):
+            index += 1
+            low, high = ranges[index]
+            following = ranges[index + 1][0] if index + 1 < count else 0
+        _share(mark, low, high, shares[index])
+        later = index + 1
+        while later < count and following < mark.end and ranges[later][0] < mark.end:
+            _share(mark, ranges[later][0], ranges[later][1], shares[later])
+            later += 1
     return shares
+
+
+def _share(mark: Mark, low: int, high: int, share: list[Mark]) -> None:
+    left, right = min(max(mark.start, low), high), max(min(mark.end, high), low)
+    if left < right or mark.start == mark.end:
+        share.append(copy_at(mark, left - low, right - low))

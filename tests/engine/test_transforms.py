@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
 from asynccrawl import PUBLIC, Permissions
 from tests.support.crawls import contents
@@ -124,3 +125,18 @@ async def test_a_fault_keeps_the_old_text_from_new_readers_until_it_passes(trial
     shout.fault = None
     await trial.crawl(source)
     assert (await stored(trial))["a"].permissions == ANN
+
+
+async def test_a_changed_text_keeps_no_span_of_the_old(trial, serve):
+    body = '<p>Write to <a href="mailto:ann@site.test">Ann</a>.</p><h2>Else</h2><p>Read <a href="/">this</a>.</p>'
+    site = serve({"/": page("home", body=body)})
+
+    async def redact(document):  # `Paragraph.replace` would drop the spans itself
+        edited = [replace(each, text=each.text.replace("Ann", "us")) for each in document.paragraphs]
+        return document.replace(paragraphs=edited)
+
+    await trial.crawl(site, transforms=[redact])
+    document = (await trial.documents(site))["/"]
+    assert [each.spans for each in document.paragraphs if "Write to us." in each.text] == [None]
+    assert "ann@" not in str(document.to_dict())
+    assert "Read [this](http://" in document.markdown

@@ -2,13 +2,12 @@
 
 import re
 
-from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
-from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Figure, Layout, Mark, Run
+from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Figure, Layout, Run
 from asynccrawl.extraction.html.references import Targets
-from asynccrawl.extraction.styled import Styled
-from asynccrawl.extraction.tables import table_block
-from asynccrawl.markdown.spans import Span
+from asynccrawl.extraction.tables import Cell, new_cell, table_of_cells
+from asynccrawl.markdown.offsets import Mark, copy_at, new_mark
 
 _LIKE_A_MARKER = re.compile(r"- |\d{1,9}\. ")
 _LONGEST_ALT = 1000
@@ -40,13 +39,13 @@ class Assembly:
     first: "Run | None"
     last: "Run | None"
     pieces: list[str]
-    spans: list[Span]
+    marks: list[Mark]
     length: int
     anchor: "str | None"
     terms: list[Box]  # those with an id that are being defined, outermost first
 
     def __init__(self, targets: Targets) -> None:
-        self.targets, self.blocks, self.pieces, self.spans, self.terms = targets, [], [], [], []
+        self.targets, self.blocks, self.pieces, self.marks, self.terms = targets, [], [], [], []
         self.first = self.last = self.anchor = None
         self.length = 0
 
@@ -66,7 +65,7 @@ class Assembly:
             self._write(run.prefix)
             self._write_item(run)
         elif run.form != ROWS:
-            self._mark(run.marks, self.length, self.spans)
+            self._mark(run.marks, self.length, self.marks)
             self._write(run.text)
 
     def _joins(self, run: Run) -> bool:
@@ -90,7 +89,7 @@ class Assembly:
     def _write_item(self, run: Run) -> None:
         start, text, indent = self.length, run.text, len(run.prefix)
         if "\n" not in text:
-            self._mark(run.marks, start, self.spans)
+            self._mark(run.marks, start, self.marks)
             self._write_line(text)
             return
         lines: list[str] = text.split("\n")
@@ -104,76 +103,79 @@ class Assembly:
         for mark in run.marks:
             mark.start += added[mark.start]
             mark.end += added[mark.end]
-        self._mark(run.marks, start, self.spans)
+        self._mark(run.marks, start, self.marks)
 
     def _write_line(self, line: str) -> None:
-        if line and line[0] <= "9" and _LIKE_A_MARKER.match(line):
-            self.spans.append(Span(self.length, self.length + 1, "literal"))
+        if line and "-" <= line[0] <= "9" and _LIKE_A_MARKER.match(line):
+            self.marks.append(new_mark("literal", self.length, self.length + 1, ""))
         self._write(line)
 
-    def _mark(self, marks: list[Mark], shift: int, spans: list[Span]) -> None:
+    def _mark(self, marks: list[Mark], shift: int, placed: list[Mark]) -> None:
+        """Move marks into a block, with their targets resolved. One that leads nowhere is left out."""
         for mark in marks:
-            start, end = mark.start + shift, mark.end + shift
-            if not mark.target:
-                spans.append(Span(start, end, mark.kind))
-            elif target := self.targets.resolve(mark.target):
-                if start < end:
-                    spans.append(Span(start, end, mark.kind, target))
-                else:
-                    link = self.targets.resolve(mark.link) if mark.link else ""
-                    spans.append(Span(start, end, mark.kind, target, mark.alt[:_LONGEST_ALT], link))
+            mark.start += shift
+            mark.end += shift
+            if mark.target:
+                mark.target = self.targets.resolve(mark.target)
+                if not mark.target:
+                    continue
+                if mark.alt:
+                    mark.alt = mark.alt[:_LONGEST_ALT]
+                if mark.link:
+                    mark.link = self.targets.resolve(mark.link)
+            placed.append(mark)
 
     def add_figure(self, figure: Figure) -> None:
         if self.last is not None and (figure.box.within & tags.bit(tags.LI) or self.last.box.kind == tags.DT):
-            self._mark(figure.marks, self.length, self.spans)  # a picture does not end a list
+            self._mark(figure.marks, self.length, self.marks)  # a picture does not end a list
             return
         self.close()
-        spans: list[Span] = []
-        self._mark(figure.marks, 0, spans)
-        self.blocks.append(Block("text", "", spans=spans))
+        block: Block = Block("text", "")
+        self._mark(figure.marks, 0, block.marks)
+        self.blocks.append(block)
 
     def close(self) -> None:
         first = self.first
         if first is None:
             return
-        text, spans = "".join(self.pieces), self.spans
+        text = self.pieces[0] if len(self.pieces) == 1 else "".join(self.pieces)
+        block: Block
         if first.form == HEADING:
             block = Block("heading", text, first.box.kind - tags.H1 + 1)
         elif first.form == FENCE:
             block = Block("code", text, 0, 0, first.label)
         elif first.form == ROWS:
             block = self._table(first)
-            text, spans = block.text, [*block.spans, *spans]
         else:
             block = Block("list" if first.form == ITEM and not self._is_loose() else "text", text)
+        block.marks += self.marks
         for quote in first.quotes:
-            spans.append(Span(0, len(text), "quote", quote))
+            block.marks.append(new_mark("quote", 0, len(block.text), quote))
         if first.prefix and block.kind != "list":
-            spans.append(Span(0, len(text), "item", first.prefix))
-        block.spans, block.origin = spans, first
+            block.marks.append(new_mark("item", 0, len(block.text), first.prefix))
+        block.origin = first
         block.anchor = (first.label if first.form == HEADING else "") or self.anchor
         self.blocks.append(block)
         self.first = self.last = None
-        self.pieces, self.spans, self.length = [], [], 0
+        self.pieces, self.marks, self.length = [], [], 0
 
     def _table(self, table: Run) -> Block:
         assert table.rows is not None
-        rows: list[list[Text]] = []
+        rows: list[list[Cell]] = []
         for line in table.rows:
-            cells: list[Run] = line
-            row: list[Text] = []
-            for cell in cells:
-                if cell.marks:
-                    spans: list[Span] = []
-                    self._mark(cell.marks, 0, spans)
-                    row.append(Styled(cell.text, spans))
-                else:
-                    row.append(cell.text)
-            rows.append(row)
-        if "" in rows[0]:
-            used = {column for row in rows for column in range(len(row)) if row[column]}
+            runs: list[Run] = line
+            rows.append([self._cell(run) for run in runs])
+        head: list[Cell] = rows[0]
+        if not all([cell.text for cell in head]):
+            used = {column for row in rows for column in range(len(row)) if row[column].text}
             rows = [[row[column] for column in range(len(row)) if column in used] for row in rows]
-        return table_block(rows, table.header_rows)
+        return table_of_cells(rows, table.header_rows)
+
+    def _cell(self, run: Run) -> Cell:
+        cell = new_cell(run.text, [])
+        if run.marks:  # copied, since a cell that spans rows is in each of them
+            self._mark([copy_at(mark, mark.start, mark.end) for mark in run.marks], 0, cell.marks)
+        return cell
 
 
 def _is_among_content(figure: Figure, runs: list[Run]) -> bool:

@@ -220,7 +220,7 @@ class Flow:
         if line.length and not line.gap and (before := previous_sibling(node)) and tags.kind_of(before) == tags.LINK:
             line.gap = GUARD
         if is_note:
-            line.put("[")
+            line.write("[")
         count = len(self.runs)
         is_new = bool(href) and line.begin("link", href)
         self.children(node, box)
@@ -229,7 +229,7 @@ class Flow:
             if self.link_targets and href[0] != "#" and (has_text or len(self.runs) > count):
                 self.write_target(href, has_text)
         if is_note:
-            line.put("]")
+            line.write("]")
         if len(self.runs) > count:
             self.flush(box)
 
@@ -243,7 +243,7 @@ class Flow:
                 last.text += f" ({target})"
             else:
                 self.line.write(f"({target})")
-        elif self.line.pieces[-1].rstrip("/") != target.rstrip("/"):
+        elif self.line.last_words().rstrip("/") != target.rstrip("/"):
             gap = self.line.gap
             self.line.write(f" ({target})")
             self.line.gap = gap
@@ -321,7 +321,7 @@ class Flow:
 
     def checkbox(self, is_checked: bool) -> None:
         self.line.owe(SPACE)
-        self.line.put("[x]" if is_checked else "[ ]")
+        self.line.write("[x]" if is_checked else "[ ]")
         self.line.gap = SPACE
 
     def button(self, node: Node, flags: int, box: Box) -> None:

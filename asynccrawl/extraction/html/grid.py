@@ -11,10 +11,10 @@ from asynccrawl.extraction.html.layout import (
     Run,
     extend,
     length_of,
-    new_mark,
     new_run,
 )
 from asynccrawl.extraction.html.nodes import attribute
+from asynccrawl.markdown.offsets import new_mark
 
 # Spans could otherwise make a small page into a huge table.
 WIDEST_SPAN = 50

@@ -17,7 +17,7 @@ def parse(source: str) -> list[dict[str, Any]]:
         data = _decode(source)
     except (ValueError, RecursionError):
         try:  # many pages have line breaks in their strings, or wrap the script in a comment or CDATA
-            start = min(at for at in (source.find("{"), source.replace("<![CDATA[", " " * 9).find("[")) if at >= 0)
+            start = min([at for at in (source.find("{"), source.replace("<![CDATA[", " " * 9).find("[")) if at >= 0])
             data, _ = json.JSONDecoder(strict=False).raw_decode(source, start)
         except (ValueError, RecursionError):
             return []

@@ -3,7 +3,7 @@
 from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.names import NAMELESS, Name
 from asynccrawl.extraction.html.nodes import Node
-from asynccrawl.markdown.spans import SpanKind
+from asynccrawl.markdown.offsets import Mark, move_to
 
 # The forms of a run.
 PROSE = 0
@@ -12,22 +12,7 @@ HEADING = 2
 FENCE = 3
 ROWS = 4
 
-
-class Mark:
-    """A span in the making. Its target is as the page spells it."""
-
-    kind: SpanKind
-    start: int
-    end: int
-    target: str
-    alt: str
-    link: str
-
-
-def new_mark(kind: SpanKind, start: int, end: int, target: str) -> Mark:
-    mark: Mark = Mark.__new__(Mark)  # compiled, this calls nothing in Python
-    mark.kind, mark.start, mark.end, mark.target, mark.alt, mark.link = kind, start, end, target, "", ""
-    return mark
+_PLACE_MASK = 0xFFFFFFFFFF
 
 
 class Box:
@@ -53,7 +38,7 @@ def new_box(node: Node, kind: int, name: Name, flags: int, parent: "Box | None",
     box.within, box.place, box.index = tags.bit(kind), kind, 0
     if parent is not None:
         box.within |= parent.within
-        box.place = (parent.place * 1_000_003 + name.key * 64 + kind) & 0xFFFFFFFFFF
+        box.place = (parent.place * 1_000_003 + name.key * 64 + kind) & _PLACE_MASK
     return box
 
 
@@ -62,7 +47,7 @@ class Run:
 
     form: int
     text: str
-    marks: list[Mark]
+    marks: list[Mark]  # their targets are as the page spells them
     box: Box
     name: Name  # of the phrase that it starts with
     linked: int  # how many of its characters are in links
@@ -91,11 +76,7 @@ def extend(run: Run, separator: str, other: Run) -> None:
     """Add one run's text and marks to another's."""
     if run.text and other.text:
         run.text += separator
-    shift = len(run.text)
-    for mark in other.marks:
-        mark.start += shift
-        mark.end += shift
-        run.marks.append(mark)
+    move_to(run.marks, other.marks, len(run.text))
     run.text += other.text
     run.linked += other.linked
     run.pinned = run.pinned or other.pinned

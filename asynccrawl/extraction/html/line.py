@@ -1,10 +1,15 @@
 """The run being read: text with its white space collapsed, and the marks over it."""
 
-import re
+from array import array
+from typing import TypeAlias
 
-from asynccrawl.extraction.html.layout import PROSE, Box, Mark, Run, new_mark, new_run
+from asynccrawl.extraction.html.layout import PROSE, Box, Run, new_run
 from asynccrawl.extraction.html.names import NAMELESS, Name
+from asynccrawl.extraction.html.nodes import string_of
+from asynccrawl.markdown.offsets import Mark, new_mark
 from asynccrawl.markdown.spans import SpanKind
+
+Codes: TypeAlias = "array[int]"
 
 # What is owed before the next word.
 NO_GAP = 0
@@ -12,127 +17,131 @@ GUARD = 1  # a space, if that word would otherwise join a number or a name
 SPACE = 2
 BREAK = 3
 
-# Soft hyphens and zero-width spaces split words for a search engine, and icon fonts use the private area.
-_INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
-_NEWLINE = 1
-_WIDE_GAP = 2
+_SPARE = 8  # room for a gap, and the tildes around struck text
+_MOST_OPEN = 8  # marks, since no two are of one kind
 
 
-def _is_unusual(code: int) -> bool:
-    """Whether a character above Latin-1's own may be white space or invisible."""
-    if code < 0x1680:
-        return False
-    return (
-        code == 0x1680
-        or 0x2000 <= code <= 0x200B
-        or 0x2028 <= code <= 0x2060
-        or code == 0x3000
-        or 0xE000 <= code <= 0xFEFF
-    )
+def _is_invisible(code: int) -> bool:
+    """Soft hyphens and zero-width spaces split words for a search engine, and icon fonts use the private area."""
+    if code < 0x200B:
+        return code < 32 or 0x7F <= code <= 0x9F or code == 0xAD
+    return code in (0x200B, 0x2060, 0xFEFF) or 0xE000 <= code <= 0xF8FF
 
 
 class Line:
-    pieces: list[str]
+    """It holds code points, so that a run becomes a string only once, however many nodes it is made of."""
+
+    buffer: object
+    codes: Codes  # the same, as compiled code indexes it
     length: int
+    written: int  # where the last words start
     gap: int
     marks: list[Mark]
-    open: list[Mark]  # outermost first; they carry on into the next run
+    open: list[Mark]  # up to `depth`, outermost first; they carry on into the next run
+    depth: int
     begun: int  # how many of those have text in this run
     name: Name
 
     def __init__(self) -> None:
-        self.pieces, self.marks, self.open, self.name = [], [], [], NAMELESS
-        self.length = self.gap = self.begun = 0
+        self.marks, self.open, self.name = [], [new_mark("link", 0, 0, "")] * _MOST_OPEN, NAMELESS
+        self.length = self.written = self.gap = self.depth = self.begun = 0
+        self._resize(2048)
+
+    def _resize(self, size: int) -> None:
+        buffer = array("i", [0]) * size
+        codes: Codes = buffer
+        for at in range(self.length):
+            codes[at] = self.codes[at]
+        self.buffer, self.codes = buffer, codes
 
     def write(self, text: str) -> None:
-        # One pass finds where the words start and end, and what is between them. Most text needs no second.
-        start: int = -1
-        end: int = 0
-        at: int = 0
-        odd: int = 0
+        for first in text:
+            if first.isspace():
+                self.owe(SPACE)
+            elif not _is_invisible(ord(first)):
+                break
+        else:
+            return
+        if self.length + len(text) + _SPARE > len(self.codes):
+            self._resize(2 * self.length + len(text) + _SPARE)
+        self._start_words(self.gap == GUARD and not first.isalnum())
+        at = self.written = self.length
+        was_space: bool = True
         for character in text:
             code: int = ord(character)
-            at += 1
-            if 32 < code < 127 or (code > 173 and not _is_unusual(code)):
-                if start < 0:
-                    start = at - 1
-                elif at - end > 2:
-                    odd |= _WIDE_GAP
-                end = at
-            elif code == 10:
-                odd |= _NEWLINE
-            elif code != 32:
-                if not character.isspace():
-                    if _INVISIBLE.match(character):
-                        self.write(_INVISIBLE.sub("", text))
-                        return
-                    start, end = at - 1 if start < 0 else start, at
-                odd |= _WIDE_GAP
-        if start and at:
-            self.owe(SPACE)
-        if start >= 0:
-            words: str = text[start:end]
-            self.put(" ".join(words.split()) if odd & _WIDE_GAP else words.replace("\n", " ") if odd else words)
-            if end < at:
-                self.gap = SPACE
+            if not 32 <= code < 127:
+                if character.isspace():
+                    code = 32
+                elif _is_invisible(code):
+                    continue
+            is_space: bool = code == 32
+            self.codes[at] = code
+            at += 1 - (is_space & was_space)  # no branch, which would be mispredicted at every word
+            was_space = is_space
+        self.length, self.gap = at - was_space, SPACE if was_space else NO_GAP
 
     def owe(self, gap: int) -> None:
         if gap > self.gap:
             self.gap = gap
 
-    def put(self, words: str) -> None:
-        """Add text that is already collapsed."""
-        if self.length and self.gap and (self.gap != GUARD or words[0].isalnum()):
-            self._append("\n" if self.gap == BREAK else " ")
-        self.gap = NO_GAP
-        while self.begun < len(self.open):
+    def _start_words(self, waives_gap: bool) -> None:
+        if self.length and self.gap and not waives_gap:
+            self._append(ord("\n") if self.gap == BREAK else ord(" "))
+        while self.begun < self.depth:
             mark = self.open[self.begun]
             mark.start = self.length
             self.begun += 1
-            if mark.kind == "strike":
-                self._append("~~")
-        self._append(words)
+            self._delimit(mark)
 
-    def _append(self, text: str) -> None:
-        self.pieces.append(text)
-        self.length += len(text)
+    def _append(self, code: int) -> None:
+        self.codes[self.length] = code
+        self.length += 1
+
+    def _delimit(self, mark: Mark) -> None:
+        if mark.kind == "strike":
+            self.written = self.length
+            self._append(ord("~"))
+            self._append(ord("~"))
 
     def last(self) -> str:
         """Return the character that the next would touch, or a space."""
-        return self.pieces[-1][-1:] if self.length and self.gap < SPACE else " "
+        return chr(self.codes[self.length - 1]) if self.length and self.gap < SPACE else " "
+
+    def last_words(self) -> str:
+        return string_of(self.buffer, min(self.written, self.length), self.length)
 
     def retract(self, separator: str) -> None:
         """Take back a separator, since what it led to is left out."""
-        if self.pieces and self.pieces[-1] == separator and not self.begun and not self.marks:
-            self.length -= len(self.pieces.pop())
-            if self.pieces and self.pieces[-1] == " ":
-                self.length -= len(self.pieces.pop())
+        if not self.begun and not self.marks and self.last_words() == separator:
+            self.length = self.written
+            if self.length and self.codes[self.length - 1] == ord(" "):
+                self.length -= 1
 
     def begin(self, kind: SpanKind, target: str = "") -> bool:
         """Open a mark, unless one of its kind is open. It starts with the next word."""
         if self.find(kind) is not None:
             return False
-        self.open.append(new_mark(kind, 0, 0, target))
+        self.open[self.depth] = new_mark(kind, 0, 0, target)
+        self.depth += 1
         return True
 
     def find(self, kind: SpanKind) -> "Mark | None":
-        for mark in self.open:
-            if mark.kind == kind:
-                return mark
+        for at in range(self.depth):
+            if self.open[at].kind == kind:
+                return self.open[at]
         return None
 
     def end(self) -> bool:
         """Close the innermost mark, and return whether it has any text in this run."""
-        mark: Mark = self.open.pop()
-        if self.begun <= len(self.open):
+        self.depth -= 1
+        if self.begun <= self.depth:
             return False
         self.begun -= 1
-        self._finish(mark)
+        self._finish(self.open[self.depth])
         return True
 
     def _finish(self, mark: Mark) -> None:
-        if mark.kind == "strike":
-            self._append("~~")
+        self._delimit(mark)
         mark.end = self.length
         self.marks.append(mark)
 
@@ -151,14 +160,13 @@ class Line:
             self.begun -= 1
             mark = self.open[self.begun]
             self._finish(new_mark(mark.kind, mark.start, 0, mark.target))
-        run = new_run(PROSE, self.pieces[0] if len(self.pieces) == 1 else "".join(self.pieces), self.marks, box)
+        run = new_run(PROSE, string_of(self.buffer, 0, self.length), self.marks, box)
         run.name = self.name
         for mark in self.marks:
             if mark.kind == "link":
                 run.linked += mark.end - mark.start
             elif mark.end > self.length:
                 mark.start = mark.end = self.length
-        del self.pieces[:]
         self.marks, self.name = [], NAMELESS
         self.length = self.gap = 0
         return run

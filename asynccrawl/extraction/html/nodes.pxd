@@ -15,6 +15,7 @@ cdef str text_of(Node node)
 cdef str attribute(Node node, str name)
 cdef bint has_attribute(Node node, str name) except -1
 cdef Py_ssize_t find_byte(bytes data, int byte, Py_ssize_t start) noexcept
+cdef str string_of(codes, Py_ssize_t start, Py_ssize_t end)
 
 cdef class AttributeSet:
     cdef list names

@@ -70,3 +70,8 @@ class AttributeSet:
 
 def find_byte(data: bytes, byte: int, start: int) -> int:
     return data.find(byte, start)
+
+
+def string_of(codes: Any, start: int, end: int) -> str:
+    """Return a range of an array of 32-bit code points."""
+    return "".join(map(chr, codes[start:end]))

@@ -4,8 +4,16 @@ import os
 
 from selectolax import lexbor
 
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.string cimport memchr, memcmp
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.unicode cimport (
+    PyUnicode_1BYTE_DATA,
+    PyUnicode_4BYTE_KIND,
+    PyUnicode_AsUTF8AndSize,
+    PyUnicode_DecodeUTF8,
+    PyUnicode_FromKindAndData,
+)
+from libc.stdint cimport uint64_t
+from libc.string cimport memchr, memcmp, memcpy
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
 ctypedef Node (*Step)(Node) noexcept
@@ -17,6 +25,14 @@ cdef enum:  # the DOM standard's node types
     ELEMENT = 1
     DOCUMENT = 9
 
+cdef enum:
+    LONGEST_SHARED = 96
+    SHARED_BITS = 11
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(str)
+
+cdef list recent = [""] * (1 << SHARED_BITS)
 cdef void* library = dlopen(os.fsencode(lexbor.__file__), RTLD_LAZY)
 
 
@@ -78,12 +94,35 @@ cdef str tag_name(Node node):
     return PyUnicode_DecodeUTF8(name, length, "replace") if name else ""
 
 
+cdef inline str shared(const char* text, size_t length):
+    """Decode what a page is likely to repeat. A string that is met again needs no memory, and knows its hash."""
+    cdef uint64_t head = 0, middle = 0, tail = 0
+    cdef size_t at, slot
+    if length > LONGEST_SHARED:
+        return PyUnicode_DecodeUTF8(text, length, "replace")
+    if length >= 8:
+        memcpy(&head, text, 8)
+        memcpy(&middle, text + (length - 8) // 2, 8)
+        memcpy(&tail, text + length - 8, 8)
+    else:
+        for at in range(length):
+            head = head << 8 | <unsigned char> text[at]
+    slot = (((head + length) * 31 + middle) * 31 + tail) * 0x9E3779B97F4A7C15ULL >> (64 - SHARED_BITS)
+    cdef str found = <str> recent[slot]
+    if <size_t> len(found) != length or not PyUnicode_IS_ASCII(found) or memcmp(PyUnicode_1BYTE_DATA(found), text, length):
+        recent[slot] = found = PyUnicode_DecodeUTF8(text, length, "replace")
+    return found
+
+
 cdef str text_of(Node node):
     cdef size_t length = 0
     cdef const char* copy = node_text(node, &length) if node else NULL
     if not copy:
         return ""
-    text = PyUnicode_DecodeUTF8(copy, length, "replace")
+    if length > 1 and copy[0] == c"\n" and copy[length - 1] in b" \t\n":  # mostly indentation
+        text = shared(copy, length)
+    else:
+        text = PyUnicode_DecodeUTF8(copy, length, "replace")
     if length > 256:  # a short copy is not worth the search for its document, which frees it in the end
         while node and node_type(node) != DOCUMENT:
             node = node_parent(node)
@@ -96,12 +135,14 @@ cdef inline Node attributes_of(Node node) noexcept:
     return first_attribute(node) if node and node_type(node) == ELEMENT else 0
 
 
-cdef Node find_attribute(Node node, str name) except? 0:
+cdef Node find_attribute(Node node, str name) except? 1:
+    cdef Node each = attributes_of(node)
+    if not each:
+        return 0
     cdef Py_ssize_t wanted
     cdef size_t length = 0
     cdef const char* spelling = PyUnicode_AsUTF8AndSize(name, &wanted)
     cdef const char* found
-    cdef Node each = attributes_of(node)
     while each:
         found = attribute_name(each, &length)
         if found and length == <size_t> wanted and memcmp(found, spelling, length) == 0:
@@ -114,7 +155,7 @@ cdef str attribute(Node node, str name):
     cdef size_t length = 0
     cdef Node found = find_attribute(node, name)
     cdef const char* value = attribute_value(found, &length) if found else NULL
-    return PyUnicode_DecodeUTF8(value, length, "replace") if value else ""
+    return shared(value, length) if value else ""
 
 
 cdef bint has_attribute(Node node, str name) except -1:
@@ -148,3 +189,14 @@ cdef Py_ssize_t find_byte(bytes data, int byte, Py_ssize_t start) noexcept:
     cdef const char* first = data
     cdef const char* found = <const char*> memchr(first + start, byte, len(data) - start) if 0 <= start < len(data) else NULL
     return found - first if found else -1
+
+
+cdef str string_of(codes, Py_ssize_t start, Py_ssize_t end):
+    cdef Py_buffer view
+    PyObject_GetBuffer(codes, &view, PyBUF_SIMPLE)
+    try:
+        if not 0 <= start <= end <= view.len // 4:
+            raise IndexError("the range is not in the array")
+        return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, <char*> view.buf + 4 * start, end - start)
+    finally:
+        PyBuffer_Release(&view)

@@ -10,6 +10,8 @@ from asynccrawl.extraction.template import outline
 from asynccrawl.extraction.template.outline import Outline
 
 BLOCKS_AT_EACH_END = 32
+_KIN_MASK = 0xFFFFFFFF
+_LONGEST: int = outline.LONGEST
 _LONGEST_FACT = 60
 _LONGEST_SHARED = 4000
 _MOST_WORDS_IN_A_CLASS = 6  # more are a list of the page's own tags
@@ -24,12 +26,16 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             run: Run = blocks[at].origin
             text: str = blocks[at].text
             marks.append(_mark(run.box, text))
-            traits.append(outline.traits_of(_kin(run.box), len(text), _flags(run, text)))
+            traits.append(_traits(_kin(run.box), len(text), _flags(run, text)))
         elif at == BLOCKS_AT_EACH_END:
             marks.append(outline.UNIQUE)
-            traits.append(outline.traits_of(0, 0, outline.MIDDLE | outline.FIXED))
+            traits.append(_traits(0, 0, outline.MIDDLE | outline.FIXED))
     marks += _left_out(layout.runs)
     return Outline(array("q", marks).tobytes(), array("q", traits).tobytes())
+
+
+def _traits(kin: int, length: int, flags: int) -> int:
+    return (kin & _KIN_MASK) << 24 | min(length, _LONGEST) << 8 | flags
 
 
 def _left_out(runs: list[Run]) -> list[int]:
@@ -48,7 +54,11 @@ def _left_out(runs: list[Run]) -> list[int]:
 def _mark(box: Box, text: str) -> int:
     if len(text) > _LONGEST_SHARED:
         return outline.UNIQUE
-    return _place(box, True) << 32 | crc32(text.encode("utf-8", "replace"))
+    return _place(box, True) << 32 | _checksum(text)
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace"))
 
 
 def _place(box: Box, with_name: bool) -> int:
@@ -73,12 +83,12 @@ def _kin(box: Box) -> int:
     is_text = box.kind in (tags.P, tags.UL, tags.OL, tags.DL, tags.PRE, tags.TABLE, tags.QUOTE)
     kin = _place(parent, True) if is_text else _place(box, True)
     if not is_text and box.id:
-        kin ^= crc32(box.id.encode("utf-8", "replace"))
+        kin ^= _checksum(box.id)
     return kin + parent.index + 1 if parent.kind in (tags.DIV, tags.TD) and not parent.name.key else kin
 
 
 def _flags(run: Run, text: str) -> int:
-    flags = outline.IN_MAIN if run.box.within & (1 << tags.MAIN | 1 << tags.ARTICLE) else 0
+    flags: int = outline.IN_MAIN if run.box.within & (1 << tags.MAIN | 1 << tags.ARTICLE) else 0
     if run.pinned or run.form == FENCE:
         return flags | outline.FIXED
     if run.form == HEADING:

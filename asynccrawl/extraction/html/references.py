@@ -1,10 +1,14 @@
 """The URLs that a page refers to. It may have thousands, and most are plain paths that need no URL parser."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from string import ascii_letters, digits
 
 from asynccrawl.extraction.targets import safe_target
 
 LONGEST_CACHED = 300
+_IS_PLAIN: bytes = bytes([chr(code) in f"{ascii_letters}{digits}-_~+,=" for code in range(128)])
+_anywhere = lru_cache(maxsize=4000)(safe_target)  # a site's pages link to the same few others
 
 Located = dict[str, str | None]
 """URLs by key."""
@@ -20,7 +24,7 @@ def plain_from(href: str, end: int) -> int:
     start = 0
     if end > LONGEST_CACHED or not end:
         return -1
-    if href.startswith(("https://", "http://", "//")):
+    if href[0] in "h/" and href.startswith(("https://", "http://", "//")):
         start = href.find("//") + 2
         if start == end or href[start] == "/":
             return -1
@@ -34,17 +38,13 @@ def plain_from(href: str, end: int) -> int:
     elif href[0] == "/":
         start = 1
     else:
-        while href.startswith("../", start):
+        while start + 2 < end and href[start] == "." and href[start + 1] == "." and href[start + 2] == "/":
             start += 3
     is_new_segment: bool = True
-    at: int = 0
-    for character in href:
-        at += 1
-        if at <= start:
-            continue
-        if at > end:
-            break
-        if "a" <= character <= "z" or "0" <= character <= "9" or "A" <= character <= "Z" or character in "-_~+,=":
+    for at in range(start, end):
+        character = href[at]
+        code: int = ord(character)
+        if code < 128 and _IS_PLAIN[code]:
             is_new_segment = False
         elif is_new_segment or character not in "./":
             return -1
@@ -63,9 +63,10 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
     for href in hrefs:
         if not with_fragments and (end := href.find("#")) >= 0:
             href = href[:end]
-        if href in seen:
-            continue
+        count = len(seen)
         seen.add(href)
+        if len(seen) == count:
+            continue
         if (start := plain_from(href, len(href))) >= 0:
             if len(prefix) != start or not href.startswith(prefix):  # neighbours mostly share theirs
                 prefix = href[:start]
@@ -86,12 +87,13 @@ class Targets:
 
     base: "str | None"
     known: dict[str, str]
+    folders: dict[str, str]
 
     def __init__(self, base: "str | None") -> None:
-        self.base, self.known = base, {}
+        self.base, self.known, self.folders = base, {}, {}
 
     def resolve(self, href: str) -> str:
-        target = self.known.get(href)
+        target: str | None = self.known.get(href)
         if target is None:
             self.known[href] = target = self._resolved(href)
         return target
@@ -108,18 +110,37 @@ class Targets:
         start = plain_from(href, end)
         if start < 0:
             return self._parsed(href)
-        folder = self._parsed(href[:start] or "./")
+        folder = self._folder(href[:start])
         return folder + href[start:] if folder.startswith("http") else self._parsed(href)
 
+    def _folder(self, prefix: str) -> str:
+        """Return where the start of a plain reference leads."""
+        folder: str | None = self.folders.get(prefix)
+        if folder is not None:
+            return folder
+        if prefix.startswith("http"):
+            folder = _anywhere(None, prefix)
+        elif not (page := self._parsed("#")).startswith("http") or prefix.startswith("//"):
+            folder = self._parsed(prefix or "./")
+        else:
+            root = page.find("/", len("https://"))
+            end = root if prefix == "/" else page.partition("?")[0].rfind("/")
+            for _ in range(len(prefix) // len("../")):
+                end = max(page.rfind("/", 0, end), root)
+            folder = page[: end + 1]
+        self.folders[prefix] = folder
+        return folder
+
     def _parsed(self, href: str) -> str:
-        target = self.known.get(href)
+        target: str | None = self.known.get(href)
         if target is None:
             self.known[href] = target = safe_target(self.base, href)
         return target
 
 
 def _is_plain_fragment(href: str, start: int) -> bool:
-    for character in href[start:]:  # noqa: SIM110 - a generator would not be compiled
+    for at in range(start, len(href)):
+        character = href[at]
         if not " " < character <= "~" or character in '"<>`':
             return False
     return True

@@ -17,11 +17,11 @@ from asynccrawl.extraction.html.layout import (
     extend,
     length_of,
     new_box,
-    new_mark,
     new_run,
 )
 from asynccrawl.extraction.html.nodes import Node, address, attribute, has_attribute, node_of, parent_of
 from asynccrawl.extraction.settings import Extraction
+from asynccrawl.markdown.offsets import new_mark
 
 LONGEST_HEADING = 200
 _LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW

@@ -50,10 +50,6 @@ def numbers(packed: bytes) -> Sequence[int]:
     return array("q", packed)
 
 
-def traits_of(kin: int, length: int, flags: int) -> int:
-    return (kin & 0xFFFFFFFF) << 24 | min(length, LONGEST) << 8 | flags
-
-
 def length_of(traits: int) -> int:
     return traits >> 8 & LONGEST
 

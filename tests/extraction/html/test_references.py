@@ -9,7 +9,7 @@ PIECES += ["https://h.test", "http://", "HTTP://H:80/", "u:p@", "mailto:", "é",
 
 def test_a_plain_path_resolves_as_the_url_parser_has_it():
     rng = random.Random(1)
-    for base in ("http://h/a/b/c?x#y", "https://u:p@h", "file:///a/b", None):
+    for base in ("http://h/a/b/c?x#y", "https://u:p@h", "http://h//a//?x/y", "ftp://h/a/b", "file:///a/b", None):
         targets = Targets(base)
         for _ in range(5000):
             href = "".join(rng.choices(PIECES, k=rng.randint(1, 5)))

@@ -19,7 +19,7 @@ MAIN = "Bees\n\nThey fly (edit).\n\nRate this\n\nOr not"
         ({"drop": [".edit", ".rate"]}, "Bees\n\nThey fly."),
         ({"drop": ".edit, .rate", "keep": ".note"}, "Bees\n\nThey fly.\n\nOr not"),
         ({"keep": ["footer"], "drop": [".legal"]}, f"{MAIN}\n\nOpen daily"),
-        ({"keep": ["#release"]}, MAIN.replace("Bees", "Bees\n\nRelease 2")),
+        ({"keep": ["#release"]}, f"Release 2\n\n{MAIN}"),
         ({"content": ".extra, h1, .extra p"}, "Bees\n\nMore on bees."),
         ({"content": "footer"}, "Open daily\n\nNo refunds"),
         ({"content": "p", "drop": ["main", "footer"]}, "More on bees."),
