@@ -25,7 +25,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
-HTML = "assembly classifier code dom features flow formulas grid layout lexicon limits line metadata names"
+HTML = "assembly classifier code document dom features flow formulas grid layout lexicon limits line metadata names"
 HTML += " json_ld outline phrases references selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
@@ -197,9 +197,9 @@ class Declarations:
                     if isinstance(member, ast.AnnAssign):
                         yield f"    cdef public {self.type(member.annotation)} {member.target.id}"
                     elif is_c_function(member):
-                        yield from (f"    {line}" for line in self.function(member))
+                        yield from (f"    {line}" for line in self.function(member, is_method=True))
 
-    def function(self, node: ast.FunctionDef) -> Iterator[str]:
+    def function(self, node: ast.FunctionDef, is_method: bool = False) -> Iterator[str]:
         annotated = (each for each in ast.walk(node) if isinstance(each, ast.AnnAssign))
         if local := {
             each.target.id: self.type(each.annotation) for each in annotated if isinstance(each.target, ast.Name)
@@ -210,7 +210,10 @@ class Declarations:
             f"{self.type(each.annotation)} {each.arg}{'=*' * (at >= required)}" if each.annotation else each.arg
             for at, each in enumerate(node.args.args)
         ]
-        keyword, result = "cdef inline" if node.name.startswith("_") else "cpdef", self.type(node.returns)
+        is_private, result = node.name.startswith("_"), self.type(node.returns)
+        if is_private and not any(isinstance(each, ast.Return) for each in ast.walk(node)):
+            result = "bint"  # cheaper than counting references to None
+        keyword = "cpdef" if not is_private else "cdef inline" if is_method else "cdef"
         on_error = f" except? {ERROR_VALUES[result]}" if result in ERROR_VALUES else ""
         yield f"{keyword} {result} {node.name}({', '.join(arguments)}){on_error}"
 

@@ -47,7 +47,7 @@ class Block:
         start: float | None = None,
         spans: Sequence[Span] = (),
     ) -> None:
-        if isinstance(text, Styled):
+        if type(text) is Styled:
             spans, text = [*spans, *text.spans], str(text)
         self.kind, self.text, self.marks = kind, text, as_marks(spans) if spans else []
         self.level, self.header_lines, self.language = level, header_lines, language

@@ -1,7 +1,7 @@
 """Packs blocks into paragraphs, the units of retrieval."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from zlib import crc32
 
 from asynccrawl.extraction.blocks import Block, Text
@@ -258,15 +258,25 @@ def _split(block: Block, size: int) -> list[Piece]:
 
 def _by_lines(text: str, start: int, size: int, longest_line: int) -> list[_Range]:
     lines: list[_Range] = []
-    for line in text[start:].split("\n"):
+    units: list[str] = text[start:].split("\n")
+    is_cut: bool = False
+    for line in units:
         end = start + len(line)
-        lines += _trimmed(text, _sentences(text, start, end, size)) if len(line) > longest_line else [(start, end)]
+        if len(line) > longest_line:
+            lines += _trimmed(text, _sentences(text, start, end, size))
+            is_cut = True
+        else:
+            lines.append((start, end))
         start = end + 1
     parts = []
-    for first, last in _fill([text[start:end] for start, end in lines], size, 1):
+    for first, last in _fill([text[start:end] for start, end in lines] if is_cut else units, size, 1):
         start, end = lines[first][0], lines[last - 1][1]
-        if (part := text[start:end]).strip():
-            parts.append((end - len(part.lstrip("\n")), start + len(part.rstrip("\n"))))
+        while start < end and text[start] == "\n":
+            start += 1
+        while start < end and text[end - 1] == "\n":
+            end -= 1
+        if start < end and not (text[start].isspace() and text[start:end].isspace()):
+            parts.append((start, end))
     return parts
 
 
@@ -293,13 +303,16 @@ def _trimmed(text: str, ranges: list[_Range]) -> list[_Range]:
     return [(start, end) for start, end in trimmed if start < end]
 
 
-def _cut_after(pattern: re.Pattern[str], text: str) -> Iterator[str]:
-    start = 0
+def _cut_after(pattern: re.Pattern[str], text: str) -> list[str]:
+    parts: list[str] = []
+    start: int = 0
     for match in pattern.finditer(text):
-        yield text[start : match.end()]
-        start = match.end()
+        end: int = match.end()
+        parts.append(text[start:end])
+        start = end
     if start < len(text):
-        yield text[start:]
+        parts.append(text[start:])
+    return parts
 
 
 def _fenced(code: str, block: Block) -> str:

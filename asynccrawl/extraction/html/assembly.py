@@ -25,7 +25,7 @@ def to_blocks(layout: Layout, base: "str | None") -> list[Block]:
                 assembly.add_figure(figures[shown])
             shown += 1
         if at < len(runs):
-            index = at + _is_badge(runs, at) - _is_badge(runs, at - 1)
+            index = at + 1 if _is_badge(runs, at) else at - 1 if _is_badge(runs, at - 1) else at
             if runs[index].kept and not _names_a_language(runs, index):
                 assembly.add(runs[index])
     assembly.close()
@@ -148,7 +148,7 @@ class Assembly:
             block = self._table(first)
         else:
             block = Block("list" if first.form == ITEM and not self._is_loose() else "text", text)
-        block.marks += self.marks
+        block.marks.extend(self.marks)
         for quote in first.quotes:
             block.marks.append(new_mark("quote", 0, len(block.text), quote))
         if first.prefix and block.kind != "list":

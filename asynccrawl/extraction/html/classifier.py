@@ -34,7 +34,7 @@ class Forest:
         sizes = {(len(columns) + 1, len(thresholds) + 1, len(votes)) for columns, thresholds, votes in trees}
         # Compiled, `chances` does not check its indexes.
         if (
-            self.count % 4
+            self.count % 2
             or sizes != {(1 << self.depth,) * 3}
             or not 0 <= min(self.columns) <= max(self.columns) < WIDTH
         ):
@@ -44,26 +44,28 @@ class Forest:
         count, depth, leaves = self.count, self.depth, 1 << self.depth
         chances = zeros(features.count)
         values, columns, thresholds, votes = features.values, self.columns, self.thresholds, self.votes
+        forks = _batch_of_zeros()
         for at in range(features.count):
-            row, vote = at * WIDTH, 0.0
-            # Four at a time, so that the processor need not wait for each step.
-            for tree in range(0, count - 3, 4):
-                if tree % BATCH == 0 and not -CLEAR < vote < CLEAR:
-                    break
-                one, two, three, four = tree * leaves, (tree + 1) * leaves, (tree + 2) * leaves, (tree + 3) * leaves
-                a: int = 1
-                b: int = 1
-                c: int = 1
-                d: int = 1
+            row, vote, first = at * WIDTH, 0.0, 0
+            while first < count and -CLEAR < vote < CLEAR:
+                # A batch goes down together, so that the processor need not wait for each step.
+                size, start = min(BATCH, count - first), first * leaves
+                for tree in range(size):
+                    forks[tree] = 1
                 for _ in range(depth):
-                    a += a + (values[row + columns[one + a]] > thresholds[one + a])
-                    b += b + (values[row + columns[two + b]] > thresholds[two + b])
-                    c += c + (values[row + columns[three + c]] > thresholds[three + c])
-                    d += d + (values[row + columns[four + d]] > thresholds[four + d])
-                vote += votes[one + a - leaves] + votes[two + b - leaves]
-                vote += votes[three + c - leaves] + votes[four + d - leaves]
+                    for tree in range(size):
+                        fork = start + tree * leaves + forks[tree]
+                        forks[tree] += forks[tree] + (values[row + columns[fork]] > thresholds[fork])
+                for tree in range(0, size, 2):
+                    leaf = start + tree * leaves
+                    vote += votes[leaf - leaves + forks[tree]] + votes[leaf + forks[tree + 1]]
+                first += size
             chances[at] = chance_of(vote)
         return chances
+
+
+def _batch_of_zeros() -> Integers:
+    return array("q", [0]) * BATCH
 
 
 class Classifier:

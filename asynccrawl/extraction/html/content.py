@@ -59,7 +59,7 @@ def _is_bare(dom: Dom, page: Declarations, *, has_main: bool) -> bool:
     """Whether a page has no room for teasers: it hardly links anywhere, or it is unadorned and marks its content."""
     if has_main and not page.is_promoted and len(dom.elements("img")) <= FEW_IMAGES:
         return True
-    return len({href for href in dom.values("href", "a") if href[0] != "#"}) <= FEW_LINKS
+    return dom.has_few_links(FEW_LINKS)
 
 
 class _Reader:

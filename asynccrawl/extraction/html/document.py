@@ -35,9 +35,9 @@ def _document(dom: Dom, url: str | None, settings: Extraction, page: Declaration
     if page.linked_data:
         metadata[JSON_LD] = page.linked_data
     metadata |= user_fields(dom.tree, url, settings)
-    headings = [block for block in blocks if block.kind == "heading"]
+    headings: list[Block] = [block for block in blocks if block.kind == "heading"]
     title = page.facts.get("title") or (headings[0].text if headings else "")
-    if headings and title.startswith(headings[0].text) and all(heading.level > 1 for heading in headings):
+    if headings and title.startswith(headings[0].text) and min([each.level for each in headings]) > 1:
         headings[0].level = 1  # it names the page, so it stands over the other headings of its rank
     if headings and headings[0].level == 1 and page.is_manual:
         _put_title_first(blocks, headings[0])

@@ -65,6 +65,17 @@ class Dom:
                     values.append(value)
         return values
 
+    def has_few_links(self, most: int) -> bool:
+        """Whether it has at most so many distinct links, besides those to parts of itself."""
+        found: set[str] = set()
+        for node in self.elements("a"):
+            href: str = attribute(node, "href")
+            if href and href[0] != "#":
+                found.add(href)
+                if len(found) > most:
+                    return False
+        return True
+
     def pairs(self, tag: str, key: str, name: str) -> list[tuple[str, str]]:
         """Return two attributes of the elements with a listed tag that have the first, which is put in lower case."""
         pairs = []

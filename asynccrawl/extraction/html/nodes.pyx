@@ -11,6 +11,7 @@ from cpython.unicode cimport (
     PyUnicode_AsUTF8AndSize,
     PyUnicode_DecodeUTF8,
     PyUnicode_FromKindAndData,
+    PyUnicode_New,
 )
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp, memcpy
@@ -25,14 +26,6 @@ cdef enum:  # the DOM standard's node types
     ELEMENT = 1
     DOCUMENT = 9
 
-cdef enum:
-    LONGEST_SHARED = 96
-    SHARED_BITS = 11
-
-cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(str)
-
-cdef list recent = [""] * (1 << SHARED_BITS)
 cdef void* library = dlopen(os.fsencode(lexbor.__file__), RTLD_LAZY)
 
 
@@ -94,24 +87,23 @@ cdef str tag_name(Node node):
     return PyUnicode_DecodeUTF8(name, length, "replace") if name else ""
 
 
-cdef inline str shared(const char* text, size_t length):
-    """Decode what a page is likely to repeat. A string that is met again needs no memory, and knows its hash."""
-    cdef uint64_t head = 0, middle = 0, tail = 0
-    cdef size_t at, slot
-    if length > LONGEST_SHARED:
-        return PyUnicode_DecodeUTF8(text, length, "replace")
-    if length >= 8:
-        memcpy(&head, text, 8)
-        memcpy(&middle, text + (length - 8) // 2, 8)
-        memcpy(&tail, text + length - 8, 8)
-    else:
+cdef inline str decoded(const char* text, size_t length):
+    """Most strings are short and ASCII, and for those the decoder's set-up costs more than the copy."""
+    cdef uint64_t bits = 0, word
+    cdef size_t at
+    if length < 8:
         for at in range(length):
-            head = head << 8 | <unsigned char> text[at]
-    slot = (((head + length) * 31 + middle) * 31 + tail) * 0x9E3779B97F4A7C15ULL >> (64 - SHARED_BITS)
-    cdef str found = <str> recent[slot]
-    if <size_t> len(found) != length or not PyUnicode_IS_ASCII(found) or memcmp(PyUnicode_1BYTE_DATA(found), text, length):
-        recent[slot] = found = PyUnicode_DecodeUTF8(text, length, "replace")
-    return found
+            bits |= <unsigned char> text[at]
+    elif length <= 256:
+        memcpy(&bits, text + length - 8, 8)
+        for at in range(length // 8):
+            memcpy(&word, text + 8 * at, 8)
+            bits |= word
+    if not 1 < length <= 256 or bits & 0x8080808080808080ULL:
+        return PyUnicode_DecodeUTF8(text, length, "replace")
+    cdef str string = PyUnicode_New(length, 127)
+    memcpy(PyUnicode_1BYTE_DATA(string), text, length)
+    return string
 
 
 cdef str text_of(Node node):
@@ -119,10 +111,7 @@ cdef str text_of(Node node):
     cdef const char* copy = node_text(node, &length) if node else NULL
     if not copy:
         return ""
-    if length > 1 and copy[0] == c"\n" and copy[length - 1] in b" \t\n":  # mostly indentation
-        text = shared(copy, length)
-    else:
-        text = PyUnicode_DecodeUTF8(copy, length, "replace")
+    text = decoded(copy, length)
     if length > 256:  # a short copy is not worth the search for its document, which frees it in the end
         while node and node_type(node) != DOCUMENT:
             node = node_parent(node)
@@ -155,7 +144,7 @@ cdef str attribute(Node node, str name):
     cdef size_t length = 0
     cdef Node found = find_attribute(node, name)
     cdef const char* value = attribute_value(found, &length) if found else NULL
-    return shared(value, length) if value else ""
+    return decoded(value, length) if value else ""
 
 
 cdef bint has_attribute(Node node, str name) except -1:

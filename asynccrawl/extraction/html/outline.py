@@ -1,6 +1,6 @@
 """The outline of a page's blocks, from which a site's template is learned."""
 
-from array import array
+from struct import pack
 from zlib import crc32
 
 from asynccrawl.extraction.blocks import Block
@@ -31,7 +31,11 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             marks.append(outline.UNIQUE)
             traits.append(_traits(0, 0, outline.MIDDLE | outline.FIXED))
     marks += _left_out(layout.runs)
-    return Outline(array("q", marks).tobytes(), array("q", traits).tobytes())
+    return Outline(_packed(marks), _packed(traits))
+
+
+def _packed(numbers: list[int]) -> bytes:
+    return pack(f"{len(numbers)}q", *numbers)
 
 
 def _traits(kin: int, length: int, flags: int) -> int:

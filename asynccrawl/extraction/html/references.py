@@ -41,8 +41,13 @@ def plain_from(href: str, end: int) -> int:
         while start + 2 < end and href[start] == "." and href[start + 1] == "." and href[start + 2] == "/":
             start += 3
     is_new_segment: bool = True
-    for at in range(start, end):
-        character = href[at]
+    at: int = 0
+    for character in href:
+        at += 1
+        if at <= start:
+            continue
+        if at > end:
+            break
         code: int = ord(character)
         if code < 128 and _IS_PLAIN[code]:
             is_new_segment = False
@@ -59,7 +64,8 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
     located: Located = {}
     seen: set[str] = set()
     prefix: str = "#"
-    folder = None
+    key: str | None = None  # of the folder that the prefix leads to
+    url: str | None = None
     for href in hrefs:
         if not with_fragments and (end := href.find("#")) >= 0:
             href = href[:end]
@@ -72,10 +78,10 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
                 prefix = href[:start]
                 if prefix not in folders:
                     folders[prefix] = locate(prefix or "./")
-                folder = folders[prefix]
-            if folder:
+                key, url = folders[prefix] or (None, None)
+            if key is not None:
                 path = href[start:]
-                located.setdefault(folder[0] + path, folder[1] and folder[1] + path)
+                located.setdefault(key + path, url + path if url else url)
                 continue
         if found := locate(href):
             located.setdefault(found[0], found[1])
@@ -139,8 +145,8 @@ class Targets:
 
 
 def _is_plain_fragment(href: str, start: int) -> bool:
-    for at in range(start, len(href)):
-        character = href[at]
-        if not " " < character <= "~" or character in '"<>`':
+    at: int
+    for at, character in enumerate(href):
+        if at >= start and (not " " < character <= "~" or character in '"<>`'):
             return False
     return True
