@@ -1,5 +1,6 @@
 """Serve a folder with nginx on loopback, and read what was asked of it."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -81,10 +82,11 @@ def serve(root: Path, certificate: Path | None = None) -> Iterator[Server]:
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         sys.exit("The benchmarks need nginx: apt-get install nginx-light")
+    user = "user root root;" if os.geteuid() == 0 else ""  # in a user namespace there may be no other
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as prefix:
-        Path(prefix, "nginx.conf").write_text(CONFIG % (port, tls, root.resolve()))
+        Path(prefix, "nginx.conf").write_text(user + CONFIG % (port, tls, root.resolve()))
         with subprocess.Popen([program, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"]) as process:
             try:
                 _wait_for(port, process)
