@@ -65,6 +65,13 @@ def test_ordinary_paths_do_not_wait(key):
     assert not may_be_variant(key)
 
 
+@pytest.mark.parametrize("folder", ["color", "size", "order", "filter"])
+def test_a_file_in_a_folder_named_like_a_facet_is_a_page(folder):
+    assert not may_be_variant(f"/api/{folder}/ProfileError.html")
+    assert may_be_variant(f"/shop/{folder}/red")
+    assert may_be_variant(f"/shop/{folder}/red/brand/acme.html")
+
+
 def test_any_key_can_be_taken_apart():
     rng = random.Random(0)
     parts = [
