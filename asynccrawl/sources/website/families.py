@@ -16,14 +16,11 @@ _PATIENCE_WITH_VIEWS = 16
 PATIENCE_WITH_COMBINATIONS = 32
 
 _FORMAT = re.compile(r"\.(json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib)$")
-_FACET = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price"
-_IN_PATH = f"{_FACET}|tags?|categor(?:y|ies)|authors?"
+_IN_PATH = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price|tags?|categor(?:y|ies)|authors?"
 _PATH_TERM = re.compile(
     rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
 )
-# Site generators write tags as files, but not facets: /color/Profile.html is a page in a folder.
-_FILE_IN_FOLDER = rf"/(?:{_FACET})/[^/]+\.(?:x?html?|php|aspx?|jsp|pdf)$"
-_PATH_TERMS = re.compile(rf"(?!{_FILE_IN_FOLDER})(?:{_PATH_TERM.pattern})+/?$")
+_PATH_TERMS = re.compile(rf"(?:{_PATH_TERM.pattern})+/?$")
 _NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
 _SUBSCRIPT = re.compile(r"(?<=\[)\d+(?=\])")
 

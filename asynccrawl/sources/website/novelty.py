@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from asynccrawl.model import Document
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.series import VACANT
 
 _A_SENTENCE = 7  # words
+_A_STATEMENT = 4  # words that are neither the URL's nor a caption's
 # What JSON or CSV may add to the page that it renders: unknown words, and known ones in a new order.
 _WORDS_OF_A_FORMAT, _PAIRS_OF_A_FORMAT = 12, 40
 
@@ -20,6 +21,7 @@ _PHRASE_END = re.compile(r"[|·•()]|[,:;](?!\d)|\s[-–—»>]\s")
 _TITLE_PART = re.compile(r"\s[-–—»>]\s|[|·•]|:\s")
 _KEY_OR_URL = re.compile(r"^[\w.\[\]-]+: |https?://\S+", re.MULTILINE)
 _VOLATILE = re.compile(r"\d[\d.,]* ?(?:m?s|sec|seconds)\b|\b\d\d:\d\d:\d\d\b|\b\d+\.\d{7,}")
+_EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _COUNT = re.compile(r"\d+(?:[.,]\d{3})*")
 _CONTROLS = frozenset(
     re.findall(
@@ -45,6 +47,11 @@ def _is_in(text: str, sentence: str) -> bool:
     return not plain or f" {plain}{'' if is_cut_short else ' '}" in text
 
 
+def _is_entry(line: str, name: str) -> bool:
+    before, found, _ = f" {line} ".partition(f" {name} ")
+    return bool(found) and len(before.split()) < _A_STATEMENT
+
+
 class Text:
     """A document, reduced to what comparisons need."""
 
@@ -53,6 +60,7 @@ class Text:
         self.plain = " " + _plain(f"{document.title} {self.raw}") + " "
         self.titles = frozenset(filter(None, map(_plain, _TITLE_PART.split(document.title))))
         self.heading = next((_plain(each.headings[0]) for each in document.paragraphs if each.headings), "")
+        self.names = (self.titles | {self.heading}) - {""}
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -72,6 +80,8 @@ class Comparison:
     _relatives: Sequence[Text]
     _linked: Sequence[Text]
     """Those of the relatives that it links to."""
+    _siblings: Sequence[Text]
+    """Those that are variants of the same page."""
     _has_base: bool
     """There is a page at its stem."""
     _is_narrowed: bool
@@ -87,18 +97,19 @@ class Comparison:
     @cached_property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        own, text = self._page.titles | {self._page.heading, ""}, self._page.plain
-        names = ((each.titles | {each.heading}) - own for each in self._linked)
-        return sum(any(f" {name} " in text for name in each) for each in names) >= 2
+        return len(self._entries) >= 2
+
+    @cached_property
+    def _entries(self) -> list[set[str]]:
+        """The names that it gives of each page that it links to."""
+        own, text = self._page.names, self._page.plain
+        return [named for each in self._linked if (named := {n for n in each.names - own if f" {n} " in text})]
 
     def _has_own_name(self) -> bool:
         """An article or a record is a page in its own right, even if a listing repeats all of it."""
-        page, address = self._page, self._address
-        names = set(page.titles | {page.heading}) - {""}
-        for each in self._relatives:
-            names -= each.titles
-            if len(each.plain) < 1.5 * len(page.plain) or address.is_selection:  # a listing may start with its name
-                names.discard(each.heading)
+        if self.is_about_its_value:
+            return True
+        names, address = self._names, self._address
         if names and self.is_listing:
             names = {name for name in names if not self._qualifies(name)}
         if address.is_selection or address.is_paged:
@@ -106,6 +117,39 @@ class Comparison:
         elif not self._is_narrowed:
             return bool(names)
         return any(name in each.phrases for name in names for each in self._relatives)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """Those that no relative has."""
+        names = set(self._page.names)
+        for each in self._relatives:
+            names -= each.titles
+            # A listing may start with the name of its first entry.
+            if len(each.plain) < 1.5 * len(self._page.plain) or self._address.is_selection:
+                names.discard(each.heading)
+        return names
+
+    @cached_property
+    def is_about_its_value(self) -> bool:
+        """Whether /color/teal is a page about teal, and not a filter. Either would be named after it."""
+        address = self._address
+        if len(address.terms) != 1 or address.is_paged or (self._has_base and not address.path_shape):
+            return False
+        value = _plain(_EXTENSION.sub("", address.terms[0][1])).replace(" ", "")
+        is_named = any(map(str.isalpha, value)) and any(value in name.replace(" ", "") for name in self._names)
+        return is_named and self._describes_itself()
+
+    def _describes_itself(self) -> bool:
+        """Whether text of its own follows its heading. A listing has only a caption there, and then its entries."""
+        lines = [line for line in map(_plain, self._page.raw.splitlines()) if line]
+        lines = lines[lines.index(self._page.heading) + 1 :] if self._page.heading in lines else lines
+        names = set().union(*self._entries)
+        lead = list(takewhile(lambda line: not any(_is_entry(line, name) for name in names), lines))
+        said = [words for line in lead if not VACANT.search(line) and (words := self._telling(line.split()))]
+        if len(lead) == len(lines):
+            return bool(said)
+        said = [words for words in said if len(words) >= _A_STATEMENT]
+        return any(not any(each.words.issuperset(words) for each in self._siblings) for words in said)
 
     def _is_another_record(self) -> bool:
         """Records may share every value with some other, and still each be new."""
@@ -152,7 +196,7 @@ class Comparison:
             return True
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
-        return any(self._is_prose(_plain(each).split(), 4) for each in _PHRASE_END.split(sentence))
+        return any(self._is_prose(_plain(each).split(), _A_STATEMENT) for each in _PHRASE_END.split(sentence))
 
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""

@@ -79,7 +79,7 @@ class Judge:
         if not comparison.is_new():
             return Judgement(Standing.WITHHELD, leads_on)
         # Whatever a listing says about its entries, it also says in its first order.
-        is_reordered = address.is_sorted and comparison.is_listing
+        is_reordered = address.is_sorted and comparison.is_listing and not comparison.is_about_its_value
         is_early = others and member.standing in _UNJUDGED
         return Judgement(Standing.LISTING if is_early else Standing.KEPT, leads_on or not is_reordered)
 
@@ -106,11 +106,12 @@ class Judge:
         most = _SIBLINGS_OF_A_SELECTION if address.is_selection or is_narrowed else _SIBLINGS
         linked = [each for each in links if _can_cover(each)][:_MOST_LINKED]
         kin = {member.origin or 0, *(each.id for each in bases.values())}
-        kin.update(families.siblings(db, source, address.stem, most))
+        kin |= (siblings := set(families.siblings(db, source, address.stem, most)))
         kin -= {page.node, *(each.node for each in linked)}
         relatives = [*linked, *filter(_can_cover, families.neighbours(db, self.generation, kin))]
         texts = [self.texts.of(db, each) for each in relatives]
-        return Comparison(address, self.texts.of(db, page), texts, texts[: len(linked)], has_base, is_narrowed)
+        alike = [text for each, text in zip(relatives, texts, strict=True) if each.node in siblings]
+        return Comparison(address, self.texts.of(db, page), texts, texts[: len(linked)], alike, has_base, is_narrowed)
 
 
 def _can_cover(page: Neighbour) -> bool:

@@ -65,13 +65,6 @@ def test_ordinary_paths_do_not_wait(key):
     assert not may_be_variant(key)
 
 
-@pytest.mark.parametrize("folder", ["color", "size", "order", "filter"])
-def test_a_file_in_a_folder_named_like_a_facet_is_a_page(folder):
-    assert not may_be_variant(f"/api/{folder}/ProfileError.html")
-    assert may_be_variant(f"/shop/{folder}/red")
-    assert may_be_variant(f"/shop/{folder}/red/brand/acme.html")
-
-
 def test_any_key_can_be_taken_apart():
     rng = random.Random(0)
     parts = [
@@ -148,6 +141,41 @@ async def test_a_wiki_keeps_every_article_and_stub(host, trial):
     assert wanted <= paths
     assert len(paths - wanted) <= 5, paths - wanted
     await assert_settled(trial, site)
+
+
+FOLDERS = ["/tag/{}.html", "/color/{}", "/api/awt/color/{}.html", "/sort/{}.php"]
+
+
+@pytest.mark.parametrize("form", [*FOLDERS, "/show?tag={}"])
+@pytest.mark.parametrize(
+    ("title", "after"),
+    [("{}", ""), ("Class {} (Manual 17)", "<p>Back to <a href=/all>Catalogue</a><ul><li><a href=/>Welcome</a></ul>")],
+)
+async def test_a_page_named_after_its_url_is_kept_though_an_index_repeats_it(host, trial, form, title, after):
+    says = {name.title(): " ".join(random.Random(name).sample(NOUNS, 8 if after else 2)) for name in NOUNS[:20]}
+    index = "".join(f"<li>{link(form.format(name), name)}: {text}" for name, text in says.items())
+    routes = {
+        "/": page("Welcome", "/all"),
+        "/all": Reply(f"<title>Catalogue</title><h1>Catalogue</h1><ul>{index}</ul>"),
+    }
+    for name, text in says.items():
+        routes[form.format(name)] = Reply(f"<title>{title.format(name)}</title><h1>{name}</h1><p>{text}</p>{after}")
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == set(routes)
+    await assert_settled(trial, site)
+
+
+@pytest.mark.parametrize("form", FOLDERS)
+@pytest.mark.parametrize("caption", ["", "<p>Showing {} results</p>"])
+async def test_a_listing_named_after_its_url_is_not_published(host, trial, form, caption):
+    posts = {f"/p{n}": f"Thing {NOUNS[n]}" for n in range(6)}
+    tags = {form.format(name): (name, list(posts)[:n]) for n, name in enumerate(NOUNS[10:15], 1)}
+    routes = {"/": page("home", *posts, *tags)} | {path: page(name) for path, name in posts.items()}
+    for path, (name, listed) in tags.items():
+        entries = "".join(f"<h2>{link(each, posts[each])}</h2><p>{prose(posts[each])[:90]}…</p>" for each in listed)
+        routes[path] = Reply(f"<title>{name}</title><h1>{name}</h1>{caption.format(len(listed))}{entries}")
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == {"/", *posts}
 
 
 @pytest.mark.parametrize("address", ["/?p={}", "/notes/{}.html"])
