@@ -39,3 +39,11 @@ print(*sys.modules)
 """
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not HEAVY.intersection(modules)
+
+
+def test_the_process_that_coordinates_does_not_import_the_parser(serve, tmp_path):
+    words = ["crawl", serve(hub(3)).url, "--db", str(tmp_path / "crawl.db"), "-q"]
+    program = f"import sys, asynccrawl.cli; assert asynccrawl.cli.main({words!r}) == 0; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "asynccrawl.crawler" in modules
+    assert "selectolax" not in modules

@@ -1,35 +1,29 @@
 """`crawl` and `extract`."""
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 from asynccrawl import config
-from asynccrawl.cli import settings
+from asynccrawl.cli import settings, startup
 from asynccrawl.cli.arguments import Handler, Parser, add_config, add_json, count
 from asynccrawl.cli.check import check_sinks
 from asynccrawl.cli.destination import Destination
-from asynccrawl.cli.export import export_documents, format_of
 from asynccrawl.cli.formats import FORMATS
 from asynccrawl.cli.interrupts import INTERRUPTED, on_interrupt
 from asynccrawl.cli.output import complain, note, one_line, show_json
 from asynccrawl.cli.progress import showing_progress
 from asynccrawl.cli.summary import summarise
 from asynccrawl.cli.targets import choose
-from asynccrawl.engine.workers import Workers
 from asynccrawl.errors import UsageError
 from asynccrawl.model import Report
 from asynccrawl.net.secrets import redact
-from asynccrawl.sources.settings import Controls, Source
+from asynccrawl.sources.settings import Controls
 from asynccrawl.sources.website.settings import Website
 
 if TYPE_CHECKING:
     from asynccrawl.crawler import Crawler
     from asynccrawl.engine.run import Run
-
-_PAGE_MODULE = "asynccrawl.sources.website.parse"
 
 _EXAMPLES = {
     "docs.example.com": "crawl a site into crawl.db",
@@ -95,24 +89,6 @@ async def _crawl(args: Namespace) -> int:
     return INTERRUPTED if job.interrupted else int(job.report.status == "failed")
 
 
-@asynccontextmanager
-async def _crawler(args: Namespace, sources: list[Source]) -> AsyncIterator["Crawler"]:
-    """The workers start on other cores while this one imports the HTTP client, which takes as long."""
-    workers = Workers(args.workers)
-    reads_pages = not args.cluster and any(isinstance(source, Website) for source in sources)
-    try:
-        if reads_pages:
-            await workers.start(_PAGE_MODULE)
-        from asynccrawl.crawler import Crawler
-
-        if reads_pages:  # only now, or on two cores it would slow this process down
-            await workers.start(_PAGE_MODULE)
-        async with Crawler(args.db, runner=workers, cluster=args.cluster) as crawler:
-            yield crawler
-    finally:
-        await workers.close()
-
-
 @dataclass
 class _Job:
     """A run and what follows it. The report is kept current, so that it can be printed however the job ends."""
@@ -139,7 +115,8 @@ class _Job:
             check_sinks(configuration)
         sources, left_out = await choose(args, configuration)
 
-        async with _crawler(args, sources) as crawler:
+        needed = startup.PAGES if any(isinstance(source, Website) for source in sources) else None
+        async with startup.open_crawler(args.db, args.workers, needed, args.cluster) as crawler:
             async with crawler.crawl(*sources, **controls) as run:
                 await self._watch(run)
             summarise(self.report, args, self.interrupted)
@@ -169,6 +146,8 @@ class _Job:
         self.report = self.report.replace(status="failed", error="; ".join(filter(None, (self.report.error, error))))
 
     async def _export(self, crawler: "Crawler", destination: Destination) -> None:
+        from asynccrawl.cli.export import export_documents, format_of
+
         reports = self.report.sources or (self.report,)
         if all(each.status == "failed" and not each.added + each.updated + each.unchanged for each in reports):
             note(f"Nothing was read, so {destination} is left as it was.")

@@ -6,19 +6,19 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
 from uuid import uuid4
 
 from asynccrawl.errors import CrawlError, UsageError
+from asynccrawl.model import Value
+from asynccrawl.regexes import lazy_regex
 
 _SQLITE = b"SQLite format 3\0"
-_DRAFT = re.compile(r"\.asynccrawl-[0-9a-f]+\.part")
+_DRAFT = lazy_regex(r"\.asynccrawl-[0-9a-f]+\.part")
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Value, frozen=True):
     path: Path | None = None
     """None is stdout."""
     is_folder: bool = False

@@ -1,7 +1,6 @@
 """Everything that is printed goes through here, so that crawled text can never drive the terminal."""
 
 import io
-import re
 import shlex
 import sys
 import time
@@ -13,11 +12,12 @@ from pathlib import Path
 import msgspec
 
 from asynccrawl.net.secrets import redact
+from asynccrawl.regexes import lazy_regex
 
 # Control characters but tab and newline, and the overrides that make text read backwards.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # What JSON allows raw, but a terminal obeys or a reader of lines takes for a line's end.
-_RAW_IN_JSON = re.compile(b"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
+_RAW_IN_JSON = lazy_regex(b"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
 
 
 def prepare_streams() -> None:

@@ -7,22 +7,22 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from asynccrawl import config
-from asynccrawl.cli import settings
+from asynccrawl.cli import settings, startup
 from asynccrawl.cli.arguments import Handler, add_config, add_json, path, suggestion
 from asynccrawl.cli.database import stored_sources
 from asynccrawl.cli.formats import fields_of
 from asynccrawl.cli.output import as_json, counted, note, one_line, say, show_json
-from asynccrawl.crawler import Crawler
 from asynccrawl.errors import CrawlError, NodeError, UsageError
 from asynccrawl.model import Document, Paragraph
 from asynccrawl.net import access, urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.settings import Source
 
-_FILE_NAME = re.compile(
+_FILE_NAME = lazy_regex(
     r"[./~\\].*|[a-z]:[\\/].*|[^/]*\.(pdf|docx?|xls[xm]?|pp[ts]x?|od[tsp]|rtf|epub|[ct]sv|txt|md|json|x?html?|mp[34]|wav)",
     re.IGNORECASE,
 )
-_SERVER = re.compile(r"(localhost|[^/\s]*[.:][^/\s]*)(/.*)?")
+_SERVER = lazy_regex(r"(localhost|[^/\s]*[.:][^/\s]*)(/.*)?")
 
 
 def read_command(parser: ArgumentParser) -> Handler:
@@ -42,8 +42,11 @@ async def _read(args: Namespace) -> None:
     location = _locate(args.location.strip())
     source = await _settings(args, location)
     access.validate(source)
+    db = args.db if args.source and args.db.exists() else None
     try:
-        async with Crawler(args.db if args.source and args.db.exists() else None, workers=1) as crawler:
+        async with startup.open_crawler(
+            db, 1, startup.PAGES if isinstance(location, str) else startup.FILES
+        ) as crawler:
             document = await crawler.read(location, source)
     except NodeError as error:
         if error.trace:

@@ -14,6 +14,7 @@ from asynccrawl.config.layers import MERGED, keys_of
 from asynccrawl.config.reader import Reader
 from asynccrawl.declaration import INVALID, Place, suggestion
 from asynccrawl.errors import UsageError
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.settings import Source
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
 
 DEFAULT_PATH = Path("asynccrawl.toml")
 _SECTIONS = ("sources", "sinks", "embedding")
-_ASIDE = re.compile(r"^[ \t]*(#|// |```).*", re.MULTILINE)
+_ASIDE = lazy_regex(r"^[ \t]*(#|// |```).*", re.MULTILINE)
 # In quotes, after a bullet, or one of several on a line: it would match nothing, and nothing would be left out.
-_NO_RULE = re.compile(r"""^["'“”„‘’«`]|^[-*•]\s|,$|\t|^(/|https?://).*(\s/|[\s;]https?://)""")
+_NO_RULE = lazy_regex(r"""^["'“”„‘’«`]|^[-*•]\s|,$|\t|^(/|https?://).*(\s/|[\s;]https?://)""")
 _INVISIBLE = "\u00a0\u200b\ufeff"
 _MAX_BYTES = 50_000_000
 

@@ -1,13 +1,14 @@
 """One source's settings: flags over the file, over what the database remembers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any
 
 from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.reader import Reader
 from asynccrawl.declaration import nested_class, settable
 from asynccrawl.errors import UsageError
+from asynccrawl.model import Value
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
 from asynccrawl.sources.settings import UNSAVED, Source
@@ -20,8 +21,7 @@ MERGED = ("extraction", "browser", "login", "transcription", "headers", "cookies
 """The settings that a layer overrides key by key, not whole."""
 
 
-@dataclass(frozen=True)
-class Layers:
+class Layers(Value, frozen=True):
     """All that is known of a source before any flag. A new one has only a name and a type."""
 
     name: str

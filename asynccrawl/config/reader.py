@@ -24,10 +24,11 @@ from asynccrawl.declaration import (
 )
 from asynccrawl.errors import UsageError
 from asynccrawl.net.secrets import Secret
+from asynccrawl.regexes import lazy_regex
 
 _SECRET_FORMS = '{ env = "NAME" } or { file = "PATH" }'
-_URL_WITHOUT_PASSWORD = re.compile(r"[\w+]+://([^:@]*@)?(?!.*(pass|pwd|secret|token|key)\w*=)[^@]*", re.IGNORECASE)
-_RELATIVE_SQLITE = re.compile(r"^sqlite(\+\w+)?:///(?![/\\]|[A-Za-z]*:|$)")
+_URL_WITHOUT_PASSWORD = lazy_regex(r"[\w+]+://([^:@]*@)?(?!.*(pass|pwd|secret|token|key)\w*=)[^@]*", re.IGNORECASE)
+_RELATIVE_SQLITE = lazy_regex(r"^sqlite(\+\w+)?:///(?![/\\]|[A-Za-z]*:|$)")
 # When a string of each form is a path. A model may be a name on its hub instead, and a program one on PATH.
 _PATHS = {"FILE": "", "MODEL": r"(\.\.?|~)[/\\]", "PROGRAM": r".*[/\\]"}
 

@@ -14,6 +14,7 @@ from asynccrawl.config.layers import Layer, Layers
 from asynccrawl.declaration import settable, suggestion
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store.sources import StoredSource
@@ -22,10 +23,10 @@ Choice = tuple[Layers, Layer]
 """A source, and what the target itself says of it."""
 
 _log = logging.getLogger("asynccrawl")
-_PATH = re.compile(r"[./~\\]|[A-Za-z]:[\\/]")
-_DOMAIN = re.compile(r"([^\s/\\:.]+\.)+([^\W\d_]{2,}|xn--[\w-]+)\.?(?=[/?#]|$)")
-_SERVER = re.compile(r"(localhost|\d+(\.\d+){3}|\[.*\]|[^\s/]+:\d+)(?=[/?#]|$)", re.IGNORECASE)
-_PASSWORD = re.compile(r"[^/\\]*:[^/\\]*@")
+_PATH = lazy_regex(r"[./~\\]|[A-Za-z]:[\\/]")
+_DOMAIN = lazy_regex(r"([^\s/\\:.]+\.)+([^\W\d_]{2,}|xn--[\w-]+)\.?(?=[/?#]|$)")
+_SERVER = lazy_regex(r"(localhost|\d+(\.\d+){3}|\[.*\]|[^\s/]+:\d+)(?=[/?#]|$)", re.IGNORECASE)
+_PASSWORD = lazy_regex(r"[^/\\]*:[^/\\]*@")
 
 
 class Known(dict[str, Layers]):

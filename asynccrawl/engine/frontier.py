@@ -2,7 +2,8 @@
 
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from asynccrawl.net.sockets import connection_limit
 from asynccrawl.store.outcomes import NodeRow
@@ -17,11 +18,10 @@ Wants = dict[str, tuple[set[int], int]]
 """By queue: the nodes already taken, and how many more to claim."""
 
 
-@dataclass(slots=True)
-class Queue:
+class Queue(Struct):
     concurrency: int
     waiting: deque[NodeRow] = field(default_factory=deque)
-    taken: set[int] = field(default_factory=set)
+    taken: set[int] = set()
     """Waiting, being visited, or not yet committed."""
     active: int = 0
     has_more: bool = True

@@ -1,11 +1,11 @@
 """One run's record: its counts and the source's state, which are saved with every commit."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from time import monotonic
 from typing import TypeVar
 
 import msgspec
+from msgspec import Struct, field
 
 from asynccrawl.model import Report, Status
 from asynccrawl.net.secrets import presentable
@@ -19,8 +19,7 @@ Publish = Callable[[list[tuple[bytes, int]]], Awaitable[None]]
 """Takes the bodies and depths of committed documents. The run waits for it, so a slow consumer slows the fetching."""
 
 
-@dataclass
-class Journal:
+class Journal(Struct):
     store: Store
     source: StoredSource
     publish: Publish

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
 from time import monotonic
+
+from msgspec import Struct, field
 
 from asynccrawl.engine.frontier import Frontier, Wants
 from asynccrawl.engine.journal import Journal
@@ -27,15 +28,14 @@ _COMMIT_SECONDS = 0.25
 _COMMIT_WEIGHT = 8_000_000  # roughly bytes; no visit starts while this much is uncommitted
 
 
-@dataclass
-class Loop:
+class Loop(Struct):
     settings: Source
     visitor: Visitor
     generation: Generation
     journal: Journal
     frontier: Frontier
-    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
-    _finished: list[tuple[NodeRow, Outcome]] = field(default_factory=list)
+    _tasks: set[asyncio.Task[None]] = set()
+    _finished: list[tuple[NodeRow, Outcome]] = []
     _weight: int = 0
     _due: float = 0.0
     _uncommitted: int = 0  # visits that may yet count against a page budget

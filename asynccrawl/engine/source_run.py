@@ -15,12 +15,8 @@ from asynccrawl.errors import CrawlError, StoreError
 from asynccrawl.model import RESTRICTED, Progress, Reason, Report, Status, digest
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
-from asynccrawl.sources.custom.settings import Connector
-from asynccrawl.sources.lists.settings import UrlList
-from asynccrawl.sources.lists.visitor import ListVisitor
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
-from asynccrawl.sources.website.offline import OfflineVisitor
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.visitor import WebsiteVisitor
 from asynccrawl.store import doubts, runs
@@ -195,13 +191,20 @@ class SourceRun:
 
 
 def _visitor_for(settings: Source, context: Context) -> Visitor:
-    if isinstance(settings, Website) and context.controls.offline:
-        return OfflineVisitor(settings, context)
-    if isinstance(settings, UrlList):
-        return ListVisitor(settings, context)
-    if isinstance(settings, Website):
-        return WebsiteVisitor(settings, context)
-    from asynccrawl.sources.custom.visitor import CustomVisitor
+    if not isinstance(settings, Website):
+        from asynccrawl.sources.custom.settings import Connector
+        from asynccrawl.sources.custom.visitor import CustomVisitor
 
-    assert isinstance(settings, Connector)
-    return CustomVisitor(settings, context)
+        assert isinstance(settings, Connector)
+        return CustomVisitor(settings, context)
+    if context.controls.offline:
+        from asynccrawl.sources.website.offline import OfflineVisitor
+
+        return OfflineVisitor(settings, context)
+    if settings.type == "urls":
+        from asynccrawl.sources.lists.settings import UrlList
+        from asynccrawl.sources.lists.visitor import ListVisitor
+
+        assert isinstance(settings, UrlList)
+        return ListVisitor(settings, context)
+    return WebsiteVisitor(settings, context)

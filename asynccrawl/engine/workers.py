@@ -10,9 +10,10 @@ import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from asynccrawl.engine.worker import LENGTH, dump_function, perform
 from asynccrawl.errors import NodeError, SourceError, UsageError
@@ -30,8 +31,7 @@ _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from asynccrawl.engine.worker i
 _BE_NICE = "import os; os.setpgid(0, 0); os.nice(7); "
 
 
-@dataclass(slots=True)
-class _Job:
+class _Job(Struct):
     message: bytes
     deadline: float
     answer: asyncio.Future[bytearray]

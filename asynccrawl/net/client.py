@@ -5,13 +5,13 @@ import logging
 import random
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from itertools import count
 from time import monotonic
 from typing import Any, Self
 from urllib.parse import urlencode
 
 import msgspec
+from msgspec import Struct
 
 from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.model import Reason
@@ -31,16 +31,14 @@ _PROBE_SECONDS = 10.0
 _RECENT_HOSTS = 256  # that progress tells of
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Route:
+class _Route(Struct, eq=False):
     origin: str
     limiter: RateLimiter
     host: Host
     breaker: CircuitBreaker
 
 
-@dataclass
-class Hops:
+class Hops(Struct):
     """The answers to a request and to its redirects, one by one. Leaving the loop stops before the next hop."""
 
     request: Request

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from aiohttp import CookieJar
 from yarl import URL
 
-_PREFERENCE = re.compile(r"[^=]*(lang|locale|culture|currency|i18n)|\s*(hl|theme|skin)\s*=", re.IGNORECASE)
+from asynccrawl.regexes import lazy_regex
+
+_PREFERENCE = lazy_regex(r"[^=]*(lang|locale|culture|currency|i18n)|\s*(hl|theme|skin)\s*=", re.IGNORECASE)
 
 
 class Jar(CookieJar):

@@ -1,7 +1,6 @@
 """An HTTP answer, read in full."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.message import Message
 from email.utils import collapse_rfc2231_value, parsedate_to_datetime
@@ -12,14 +11,13 @@ from urllib.parse import quote
 import msgspec
 
 from asynccrawl.errors import HttpError, NodeError
-from asynccrawl.model import Reason
+from asynccrawl.model import Reason, Value
 from asynccrawl.net import urls
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(Value, frozen=True):
     """An HTTP answer, read in full."""
 
     url: str
@@ -28,7 +26,7 @@ class Response:
     headers: Mapping[str, str]
     """Names are case-insensitive."""
     body: bytes
-    is_gzipped: bool = field(default=False, kw_only=True)
+    is_gzipped: bool = False
     """The body has yet to be decompressed. Only a request with `keep_gzip` gets such an answer."""
 
     @property

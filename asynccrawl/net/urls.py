@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import ada_url
 
 from asynccrawl.errors import UsageError
+from asynccrawl.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
-_USERINFO = re.compile(r"^(https?://)[^/@]*@")
-_TYPED_USERINFO = re.compile(r"(?!mailto:)(\w+://)?[^/?#@]*@", re.IGNORECASE)
-_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
+_USERINFO = lazy_regex(r"^(https?://)[^/@]*@")
+_TYPED_USERINFO = lazy_regex(r"(?!mailto:)(\w+://)?[^/?#@]*@", re.IGNORECASE)
+_HAS_SCHEME = lazy_regex(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
 
 
 def join(base: str, reference: str) -> str | None:

@@ -9,12 +9,13 @@ from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.shortlist import Shortlist
 from asynccrawl.sources.website.site import Site, host_of
 
-_ORIGIN = re.compile(r"^\w+://[^/]*")
-_INDEX = re.compile(r"/(index\.(html?|php)|default\.aspx?)$", re.IGNORECASE)  # another name for its folder
-_NAMES_A_HOST = re.compile(r"[^/]*(://|\w\.\w|:\d)")
+_ORIGIN = lazy_regex(r"^\w+://[^/]*")
+_INDEX = lazy_regex(r"/(index\.(html?|php)|default\.aspx?)$", re.IGNORECASE)  # another name for its folder
+_NAMES_A_HOST = lazy_regex(r"[^/]*(://|\w\.\w|:\d)")
 _STAR = "\0"  # a literal one, while rules and names are compared
 
 

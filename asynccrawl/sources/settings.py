@@ -2,7 +2,6 @@
 
 import math
 import mimetypes
-import re
 from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -19,6 +18,7 @@ from asynccrawl.extraction.sniffing import BINARY_TYPES, MARKDOWN
 from asynccrawl.model import PUBLIC, RESTRICTED, Document, Kind, Permissions, digest
 from asynccrawl.net.secrets import Secret
 from asynccrawl.net.settings import HttpSettings
+from asynccrawl.regexes import lazy_regex
 
 Transform = Callable[[Document], Awaitable[Document | None]]
 """Returns the document to store, or None to drop it."""
@@ -26,7 +26,7 @@ Transform = Callable[[Document], Awaitable[Document | None]]
 UNSAVED = "unsaved"
 """In remembered settings: the names of those that could not be stored."""
 
-_PASSWORD = re.compile(r"\s*\w+://[^/?#@]*:[^/?#@]*@")
+_PASSWORD = lazy_regex(r"\s*\w+://[^/?#@]*:[^/?#@]*@")
 
 _MOST_PICTURES = 1000
 

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from asynccrawl.model import Document
+from asynccrawl.model import Document, Value
 from asynccrawl.net.client import Client
 from asynccrawl.sources.settings import Controls
 from asynccrawl.store import documents, graph
@@ -34,8 +33,7 @@ class Round(NamedTuple):
     published: Sequence[int] = ()
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Value, frozen=True):
     """What the engine hands a visitor for one run."""
 
     http: Client

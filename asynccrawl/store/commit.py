@@ -3,9 +3,8 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from asynccrawl.model import Failure, Reason, State
+from asynccrawl.model import Failure, Reason, State, Value
 from asynccrawl.store import archive, bulk, documents, graph, listings, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import CONTAINERS, ELSEWHERE, Children, Edge, Generation, NodeRow, Outcome, Verdict
@@ -14,8 +13,7 @@ from asynccrawl.store.tally import Tally
 Outcomes = Sequence[tuple[NodeRow, Outcome]]
 
 
-@dataclass(frozen=True)
-class Committed:
+class Committed(Value, frozen=True):
     queued: Counter[str]
     """The pending nodes that each queue gained."""
     published: list[tuple[bytes, int]]

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
 
-from asynccrawl.model import Reason
+from asynccrawl.model import Reason, Value
 from asynccrawl.store import archive, bulk, documents, duplicates, graph, listings, run_changes
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
@@ -20,16 +19,14 @@ _OF_SOURCE = """source = ?1 AND id BETWEEN (SELECT min(id) FROM nodes INDEXED BY
                                     AND (SELECT max(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)"""
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Value, frozen=True):
     """Deletions are held if they are more than `count` and more than `share` of the source."""
 
     count: int
     share: float
 
 
-@dataclass(frozen=True)
-class Orphans:
+class Orphans(Value, frozen=True):
     unlinked: frozenset[int] = frozenset()
     """No stored route leads to them."""
     behind_exclusions: frozenset[int] = frozenset()

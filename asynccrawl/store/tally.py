@@ -1,7 +1,8 @@
 """The counts that a run's report is made from."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report
 
@@ -10,18 +11,17 @@ _MOST_CAUSES = 50
 Causes = dict[tuple[Reason, str], Failure]
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     counts: Counter[str] = field(default_factory=Counter)
     """By the names of a report's counts."""
     fetched: int = 0
     unjudged: int = 0
     """Documents that are stored, and wait for the next round to be published."""
-    failures: Causes = field(default_factory=dict)
-    skips: Causes = field(default_factory=dict)
-    deletions: list[Deletion] = field(default_factory=list)
-    held: list[Deletion] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    failures: Causes = {}
+    skips: Causes = {}
+    deletions: list[Deletion] = []
+    held: list[Deletion] = []
+    warnings: list[str] = []
 
     def fail(self, failure: Failure) -> None:
         self.counts["failed"] += failure.count

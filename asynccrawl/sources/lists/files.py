@@ -11,20 +11,21 @@ from typing import BinaryIO
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 
 Entries = Iterable[tuple[str, str]]
 """Each URL as written, after its place in the file."""
 
 _MAX_BYTES = 200_000_000
 _SAMPLE = 200  # lines, from which a table's layout is judged
-_WHOLE_URL = re.compile(r"https?://", re.IGNORECASE)
-_URL = re.compile(
+_WHOLE_URL = lazy_regex(r"https?://", re.IGNORECASE)
+_URL = lazy_regex(
     r"[a-z][a-z0-9+.-]*://|([\w-]+\.)+[^\W\d_][\w-]+\.?([:/?#]|$)|[\w.-]+:\d+(/|$)|\d+(\.\d+){3}(/|$)", re.I
 )
-_HEADING = re.compile(r"((page|web|full)[ _]?)?(urls?|uri|links?|address|loc|href)|pages?", re.IGNORECASE)
-_ASIDE = re.compile(r"^[ \t]*(#(?![,;\t|])|// |```|sep=.$).*", re.MULTILINE)
-_TEXT = re.compile(r"[^\s/]+\s[^/]*")
-_BULLET = re.compile(r"([-*•]|\d+[.)])\s+")
+_HEADING = lazy_regex(r"((page|web|full)[ _]?)?(urls?|uri|links?|address|loc|href)|pages?", re.IGNORECASE)
+_ASIDE = lazy_regex(r"^[ \t]*(#(?![,;\t|])|// |```|sep=.$).*", re.MULTILINE)
+_TEXT = lazy_regex(r"[^\s/]+\s[^/]*")
+_BULLET = lazy_regex(r"([-*•]|\d+[.)])\s+")
 _WRAPPING = ' \t\u00a0\u200b\ufeff"“”‘’`<>'
 
 

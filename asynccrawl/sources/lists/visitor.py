@@ -7,7 +7,7 @@ from asynccrawl.model import Reason, digest
 from asynccrawl.net import urls
 from asynccrawl.sources.lists.files import read_file
 from asynccrawl.sources.lists.settings import UrlList
-from asynccrawl.sources.website.parse import Parsed
+from asynccrawl.sources.website.parsed import Parsed
 from asynccrawl.sources.website.scope import Scope
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.start import Start

@@ -64,4 +64,4 @@ def rendering_of(kept: Capture) -> Rendering | None:
         return None
     headers = CIMultiDict(kept.headers)
     headers["Content-Type"] = kept.content_type or ""
-    return Rendering(kept.url, kept.status, headers, kept.content, kept.address)
+    return Rendering(kept.url, kept.status, headers, kept.content, address=kept.address)

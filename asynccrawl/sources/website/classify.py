@@ -1,17 +1,18 @@
 """From the facts about a URL, and what is stored, to its outcome. Nothing else decides that a page is gone."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from asynccrawl.errors import HttpError
 from asynccrawl.extraction.sniffing import BINARY_TYPES, HTML
-from asynccrawl.model import Document, Reason, State
+from asynccrawl.model import Document, Reason, State, Value
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import robots, soft_errors
 from asynccrawl.sources.website.browser.rendering import Faults
 from asynccrawl.sources.website.fetch import Validators
-from asynccrawl.sources.website.parse import BRIEF, Glance, Parsed
+from asynccrawl.sources.website.parsed import BRIEF, Glance, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
@@ -24,8 +25,7 @@ _A_LINE = 200  # characters
 _CHALLENGE = "a bot challenge stands in for the page"
 
 
-@dataclass(frozen=True, slots=True)
-class Redirect:
+class Redirect(Value, frozen=True):
     kind: Literal["permanent", "temporary", "refresh", "script"]
     key: str
     url: str
@@ -35,8 +35,7 @@ class Redirect:
     revisit: Sequence[str] = ()
 
 
-@dataclass(slots=True)
-class Facts:
+class Facts(Struct):
     answer: Response | Redirect | Refusal
     page: Parsed | None = None
     stock: StockAnswer | None = None

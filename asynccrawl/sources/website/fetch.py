@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
@@ -18,7 +18,6 @@ from asynccrawl.net.transport import Request
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.renderer import Renderer
 from asynccrawl.sources.website.browser.rendering import Rendering
-from asynccrawl.sources.website.login import signs
 from asynccrawl.sources.website.robots import Rules
 from asynccrawl.sources.website.scope import FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
@@ -174,7 +173,7 @@ class Fetcher:
 
     async def _send(self, headers: dict[str, str], validators: Validators, is_sitemap: bool, hop: Request) -> Response:
         if self._held and not hop.into and (held := self._held.pop(hop.url.partition("#")[0], None)):
-            return replace(held, url=hop.url)
+            return held.replace(url=hop.url)
         send = partial(
             self.http.send, hop.replace(headers=headers | validators.headers(hop.url)), probes=not is_sitemap
         )
@@ -182,8 +181,11 @@ class Fetcher:
         if self._session and (self._session.can_check or not is_sitemap):
             return await self._session.fetch(send)
         response = await send()
-        if self._has_credentials and not is_sitemap and response.ok and signs.is_form(response):
-            raise NodeError(Reason.LOGIN, "a login form stands in for the page")
+        if self._has_credentials and not is_sitemap and response.ok:
+            from asynccrawl.sources.website.login import signs
+
+            if signs.is_form(response):
+                raise NodeError(Reason.LOGIN, "a login form stands in for the page")
         return response
 
     async def _fetch_rules(self, origin: str) -> Rules:

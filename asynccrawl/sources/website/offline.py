@@ -8,7 +8,7 @@ from asynccrawl.sources.website.archive import rendering_of, response_of
 from asynccrawl.sources.website.classify import Facts, classify
 from asynccrawl.sources.website.fetch import Fetcher
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.template import Trimmer, learns

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from msgspec.structs import astuple
@@ -22,15 +22,8 @@ from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.rendering import Faults, Rendering
 from asynccrawl.sources.website.classify import Facts, Redirect, is_file
 from asynccrawl.sources.website.fetch import Fetcher, Validators
-from asynccrawl.sources.website.parse import (
-    Glance,
-    Page,
-    PageOptions,
-    Parsed,
-    glance,
-    parse_packed,
-    unpack_parsed,
-)
+from asynccrawl.sources.website.jobs import glance, parse_packed, unpack_parsed
+from asynccrawl.sources.website.parsed import Glance, Page, PageOptions, Parsed
 from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
@@ -91,7 +84,7 @@ class Pages:
             return redirect
         self.fetcher.hold(answer)
         needs_look = answer.ok and redirect.kind == "temporary" and not prefix
-        return replace(redirect, status=answer.status, target=await self.glance(answer) if needs_look else None)
+        return redirect.replace(status=answer.status, target=await self.glance(answer) if needs_look else None)
 
     async def examine(self, node: NodeRow, url: str, version: str | None, *, is_start: bool = False) -> Facts:
         """Fetch and parse a page, and render it if it needs that."""
@@ -145,7 +138,7 @@ class Pages:
 
     async def _render(self, node: NodeRow, url: str, shell: Response, unrendered: Parsed, is_start: bool) -> Facts:
         if shell.is_gzipped:
-            shell = replace(shell, body=codings.decode(shell.body, "gzip", self.settings.max_bytes), is_gzipped=False)
+            shell = shell.replace(body=codings.decode(shell.body, "gzip", self.settings.max_bytes), is_gzipped=False)
         try:
             rendering = await self.fetcher.render(url, shell)
         except NodeError as error:

@@ -1,125 +1,21 @@
 """Parsing a page or a linked file, in a worker. It reports facts, and decides nothing."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import msgspec
 from w3lib.encoding import html_encoding
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import extract, finish, sniff
 from asynccrawl.extraction.html import html_document, parse_html
 from asynccrawl.extraction.html.document import outlined_document
-from asynccrawl.extraction.settings import Extraction
-from asynccrawl.extraction.sniffing import HTML, TEXT, file_name
-from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.extraction.sniffing import HTML, file_name
 from asynccrawl.extraction.template.trimming import Trim, trim
-from asynccrawl.model import Document, Permissions, Reason, Value, document_id
+from asynccrawl.model import Reason
 from asynccrawl.net import codings
-from asynccrawl.net.response import Response
 from asynccrawl.sources.website import soft_errors
 from asynccrawl.sources.website.browser import shells
 from asynccrawl.sources.website.links import find_links
-from asynccrawl.sources.website.login import signs
-from asynccrawl.sources.website.series import Series, series_of
-from asynccrawl.sources.website.site import Site
-from asynccrawl.sources.website.soft_errors import StockAnswer
+from asynccrawl.sources.website.parsed import BRIEF, Page, PageOptions, Parsed
+from asynccrawl.sources.website.series import series_of
 from asynccrawl.store.outcomes import Children, Edge
-from asynccrawl.store.records import Record, pack
-
-BRIEF = 500  # characters: no error, notice or challenge says more
-
-
-@dataclass(frozen=True)
-class PageOptions:
-    """What is the same for all of a source's pages."""
-
-    source: str
-    site: Site
-    extraction: Extraction
-    permissions: Permissions
-    extract: bool = True
-    extract_files: bool = True
-    selectors: Sequence[str] = ()
-    """To look for, because they are not yet known to match anything."""
-    outlines: bool = False
-
-    def record(
-        self,
-        key: str,
-        document: Document,
-        canonical: str | None = None,
-        text: str | None = None,
-        outline: Outline | None = None,
-    ) -> Record:
-        identity = {"id": document_id(self.source, key), "source": self.source, "permissions": self.permissions}
-        return pack(document.replace(**identity), canonical, text, outline)
-
-
-class Page(Value, frozen=True):
-    key: str
-    url: str
-    body: bytes
-    content_type: str | None
-    stock: StockAnswer | None = None
-    address: str | None = None
-    """Of a rendered page: the URL that its links are relative to."""
-    name: str | None = None
-    """Of a download: the file name that the server gives it."""
-    shared: Collection[int] = ()
-    """This and the next are the site's template: see `Trim`."""
-    spared: Collection[int] = ()
-    inflate_to: int = 0
-    """Of a body that is still gzipped: the most bytes that it may hold."""
-
-
-class Parsed(Value, frozen=True):
-    mime_type: str | None
-    record: Record | None = None
-    error: tuple[Reason, str] | None = None
-    """Why extraction gave no record."""
-    title: str = ""
-    brief: str = ""
-    """Its title and the start of its text."""
-    size: int = 0
-    """Characters of text."""
-    links: Children = Children(Edge.LINK, "page", {})
-    recordings: Sequence[Children] = ()
-    robots: frozenset[str] = frozenset()
-    canonical: str | None = None
-    refresh: tuple[str, str] | None = None
-    """The key and URL that it sends browsers on to at once."""
-    series: Series | None = None
-    selectors: Sequence[str] = ()
-    is_stock: bool = False
-    is_shell: bool = False
-    """Scripts have yet to make its content."""
-    has_gap: bool = False
-    """Scripts may add to its content."""
-    is_blank: bool = False
-    """Of a rendered page: it has no text but a placeholder."""
-    has_title: bool = True
-    has_challenge: bool = False
-    says_not_found: bool = False
-
-
-class Glance(Value, frozen=True):
-    """What is needed of a page that is only evidence about another: a probe, or the end of a redirect."""
-
-    text: str = ""
-    """With its title."""
-    links: frozenset[str] = frozenset()
-    asks_for_password: bool = False
-    is_login_form: bool = False
-
-
-unpack_parsed = msgspec.msgpack.Decoder(Parsed).decode
-
-
-def parse_packed(*fields: Any, options: PageOptions) -> bytes:
-    """`parse` between plain values. Pickle would look up each class by name, which takes longer than the data."""
-    return msgspec.msgpack.encode(parse(Page(*fields), options))
 
 
 def parse(page: Page, options: PageOptions) -> Parsed:
@@ -172,17 +68,6 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         has_title=not is_brief or b"<title" in page.body.lower(),
         says_not_found=is_brief and bool(soft_errors.NOT_FOUND.search(f"{document.title}\n{text}")),
         has_challenge=is_brief and soft_errors.has_challenge_script(page.body, text),
-    )
-
-
-def glance(url: str, body: bytes, content_type: str | None, options: PageOptions) -> Glance:
-    if sniff(body, content_type, url) not in (HTML, TEXT):
-        return Glance(" " * 2 * BRIEF)
-    dom, response = parse_html(body, content_type, url), Response(url, 200, {}, body)
-    links = frozenset(find_links(dom, url, options.site).urls)
-    document = html_document(dom, url, options.extraction)
-    return Glance(
-        f"{document.title}\n{document.text}", links, signs.asks_for_password(response), signs.is_form(response)
     )
 
 

@@ -24,7 +24,7 @@ from asynccrawl.sources.website.browser.rendering import Rendering
 from asynccrawl.sources.website.classify import classify
 from asynccrawl.sources.website.fetch import Fetcher, RobotsUnavailable
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.robots import Rules
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
+from msgspec import field
+
+from asynccrawl.model import Value
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.shortlist import Shortlist
 
 if TYPE_CHECKING:
@@ -15,19 +18,18 @@ if TYPE_CHECKING:
 TOKEN = "asynccrawl"
 MAX_BYTES = 512 * 1024
 
-_LINE = re.compile(
+_LINE = lazy_regex(
     r"^[ \t]*(?:(user[- ]?agent)|(site-?maps?)|(crawl[- ]?delay)|allow|diss?all?ow|diasllow|disallaw)"
     r"(?:[ \t]*:|[ \t])[ \t]*([^#\n]*)",
     re.IGNORECASE | re.MULTILINE,
 )
-_PRODUCT_TOKEN = re.compile(r"\*|[a-z_-]*")
-_PLAIN = re.compile(r"[\w.~/=-]*", re.ASCII)
-_ALLOW_INDEX = re.compile(r"^([ \t]*(?i:allow).*/index\.html)\s*$", re.MULTILINE)
+_PRODUCT_TOKEN = lazy_regex(r"\*|[a-z_-]*")
+_PLAIN = lazy_regex(r"[\w.~/=-]*", re.ASCII)
+_ALLOW_INDEX = lazy_regex(r"^([ \t]*(?i:allow).*/index\.html)\s*$", re.MULTILINE)
 _VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(Value, frozen=True):
     lines: Sequence[str] = ()
     """The Allow and Disallow lines that are meant for us."""
     shortlist: Shortlist = field(default_factory=lambda: Shortlist(()))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.website import traps
 from asynccrawl.sources.website.media.players import RECORDING_ENDING
@@ -13,14 +14,14 @@ from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.store.sources import StoredSource
 
 # Not .js or .css: a page about Node.js is as likely as a link to a script. A colon marks a wiki's File: page.
-_NOT_TEXT = re.compile(
+_NOT_TEXT = lazy_regex(
     r"/[^/:]*\.(a?png|jpe?g|gif|webp|avif|bmp|ico|svgz?|tiff?|psd|eps|mp[34]|m4[av]|wav|flac|og[agv]|opus|webm|mov|avi|mkv"
     r"|wm[av]|flv|zip|t?gz|bz2|xz|zst|7z|rar|tar|jar|whl|deb|rpm|apk|dmg|iso|exe|msi|woff2?|[ot]tf|eot)",
     re.IGNORECASE,
 )
-DOCUMENT_ENDING = re.compile(r"\.(pdf|docx?|xls[xm]?|ppt|pp[ts]x|od[tsp]|rtf|epub|csv|txt|json)$", re.IGNORECASE)
+DOCUMENT_ENDING = lazy_regex(r"\.(pdf|docx?|xls[xm]?|ppt|pp[ts]x|od[tsp]|rtf|epub|csv|txt|json)$", re.IGNORECASE)
 _FEW_PAGES = 2
-LOGOUT = re.compile(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
+LOGOUT = lazy_regex(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
 
 
 class Refusal(NamedTuple):

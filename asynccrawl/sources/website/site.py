@@ -12,11 +12,12 @@ import msgspec
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
 
-_NOISE = re.compile(
+_NOISE = lazy_regex(
     r"(utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|ttclid|twclid|igshid|srsltid|mc_cid|mc_eid|mkt_tok"
     r"|_ga|_gl|_hsenc|_hsmi|__hs(tc|sc|fp)|hsctatracking|[pm]t[km]_(campaign|kwd|source|medium)|pk_(campaign|kwd)"
     r"|phpsessid|jsessionid|aspsessionid\w*|cftoken|cfid|oscsid|zenid)(=.*)?"
@@ -24,10 +25,10 @@ _NOISE = re.compile(
     r"|(sid|sessid|session|session_?id)=(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}",
     re.IGNORECASE,
 )
-_SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\(S\([a-z0-5]{24}\)\)", re.IGNORECASE)
+_SESSION_IN_PATH = lazy_regex(r";(jsessionid|phpsessid)=[^/;]*|/\(S\([a-z0-5]{24}\)\)", re.IGNORECASE)
 # Those that may not be in their normal form: in lower case, or of a character that needs none.
-_ESCAPE = re.compile(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a-fA-F]{2}")
-_UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
+_ESCAPE = lazy_regex(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a-fA-F]{2}")
+_UNRESERVED = lazy_regex(r"[\w.~-]", re.ASCII)
 
 
 class Site(msgspec.Struct, frozen=True, dict=True):

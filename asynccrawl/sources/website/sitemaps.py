@@ -12,24 +12,25 @@ from w3lib.encoding import html_to_unicode
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason
 from asynccrawl.net import codings, urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
 from asynccrawl.store.outcomes import Children, Edge, Outcome, Outlinks, Verdict
 
-_HTML = re.compile(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL)
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
-_AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x0*26;|(?!(?:lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);))")
-_EMPTY_ELEMENT = re.compile(r"<((?:\w+:)?(?:loc|link|title|description|summary|name|language))(?:\s*/>|>\s*</\1>)")
-_FEED_ENTRY = re.compile(r"<(?:item|entry)(?:\s[^<>]*)?(?<!/)>")
-_ATOM_LINK = re.compile(r"<((?:\w+:)?link)\s[^<>]*+>(?:\s*</\1>)?")
-_OTHER_RELATION = re.compile(r"""\srel\s*=\s*["'](?!(?:[^"']*/)?alternate["'])""")
-_EXTENSION = re.compile(
+_HTML = lazy_regex(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL)
+_CDATA = lazy_regex(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_AMPERSAND = lazy_regex(r"&(?:amp;|#0*38;|#x0*26;|(?!(?:lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);))")
+_EMPTY_ELEMENT = lazy_regex(r"<((?:\w+:)?(?:loc|link|title|description|summary|name|language))(?:\s*/>|>\s*</\1>)")
+_FEED_ENTRY = lazy_regex(r"<(?:item|entry)(?:\s[^<>]*)?(?<!/)>")
+_ATOM_LINK = lazy_regex(r"<((?:\w+:)?link)\s[^<>]*+>(?:\s*</\1>)?")
+_OTHER_RELATION = lazy_regex(r"""\srel\s*=\s*["'](?!(?:[^"']*/)?alternate["'])""")
+_EXTENSION = lazy_regex(
     r"<((?:image:image|video:video|news:news))\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?\1\b))*+</\1>|<xhtml:link\b[^<>]*+>"
 )
-_DATE = re.compile(r"<((?:\w+:)?(?:lastmod|pubDate|updated|published|issued|modified))>([^<]*+)</\1>")
-_START = re.compile(r"<\?xml\s|<(?:urlset|sitemapindex)[\s>]")
-_URLSET = re.compile(r"<urlset\b[^<>]*+>")
+_DATE = lazy_regex(r"<((?:\w+:)?(?:lastmod|pubDate|updated|published|issued|modified))>([^<]*+)</\1>")
+_START = lazy_regex(r"<\?xml\s|<(?:urlset|sitemapindex)[\s>]")
+_URLSET = lazy_regex(r"<urlset\b[^<>]*+>")
 _PORTION = 200_000
-_NOISE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|<!DOCTYPE[^<>\[]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
+_NOISE = lazy_regex(r"[\0-\x08\x0b\x0c\x0e-\x1f]|<!DOCTYPE[^<>\[]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Outcome:

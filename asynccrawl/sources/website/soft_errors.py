@@ -6,47 +6,48 @@ from collections.abc import Mapping
 from typing import Self
 
 from asynccrawl.model import Reason, Value, digest
+from asynccrawl.regexes import lazy_regex
 
-NOT_FOUND = re.compile(
+NOT_FOUND = lazy_regex(
     r"\b404\b|not (be )?found|(can.?t|cannot|could(n.t| not)) (be )?f(ou|i)nd|(does(n.t| not)|no longer) exist"
     r"|nothing found|nicht gefunden|introuvable|non trouvée|n(o|ão|on) (encontrad|trovat)|niet gevonden"
     r"|не найден|見つかりません|不存在|未找到",
     re.IGNORECASE,
 )
-MAINTENANCE = re.compile(
+MAINTENANCE = lazy_regex(
     r"\b(under|for|scheduled|undergoing|performing) maintenance|maintenance mode|be (right )?back (soon|shortly)"
     r"|(temporarily|service) unavailable|(account|site) (has been |is )?suspended|database connection"
     r"|wartungsarbeiten|en maintenance|en mantenimiento|in manutenzione|メンテナンス中|维护中|технические работы",
     re.IGNORECASE,
 )
-OUTAGE = re.compile(
+OUTAGE = lazy_regex(
     rf"{MAINTENANCE.pattern}|\b(fatal|parse|internal server|database|application) error|too many connections"
     r"|(not|unable to) connect to|SQLSTATE\[|Traceback \(most recent|something went wrong"
     r"|try again (later|in a few)|back (soon|shortly)",
     re.IGNORECASE,
 )
-CHALLENGE_TITLE = re.compile(
+CHALLENGE_TITLE = lazy_regex(
     r"just a moment\W*|attention required!.*|checking your browser.*|ddos-guard|pardon our interruption\W*"
     r"|(please )?verify(ing)? (that )?you(.re| are) (a )?human\W*|are you a (robot|human)\W*|human verification",
     re.IGNORECASE,
 )
-WAY_BACK = re.compile(r"[?&]\w*(next|return|redirect|continue|goto|destination)\w*=", re.IGNORECASE)
+WAY_BACK = lazy_regex(r"[?&]\w*(next|return|redirect|continue|goto|destination)\w*=", re.IGNORECASE)
 
 _CHALLENGE_MARKS = (
     *(b"_cf_chl_opt", b"cf-browser-verification", b"captcha-delivery.com", b"px-captcha", b"Incapsula incident ID"),
     *(b"window.gokuProps", b"anubis_challenge", b"/.well-known/sgcaptcha", b"sucuri_cloudproxy_js"),
 )
-_SIGN_IN_PATH = re.compile(
+_SIGN_IN_PATH = lazy_regex(
     r"(?<![a-z])((log|sign)[-_]?(in|on)|sso|auth|authorize)(\.\w+)?/?$|^//(login|sso|auth)\.", re.IGNORECASE
 )
-_OUTAGE_PATH = re.compile(
+_OUTAGE_PATH = lazy_regex(
     r"/((site|under|service|temporarily)[-_]?)?"
     r"(maint(enance)?([-_]?(mode|page))?|wartung|unavailable|offline|outage|down(time)?|suspended(page)?|50[0-4x])"
     r"(\.\w+|/|/index\.\w+)?$|^//(maintenance|status)\.",
     re.IGNORECASE,
 )
-_APOLOGY = re.compile(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
-_CLOCK = re.compile(r"\d\d:\d\d:\d\d")
+_APOLOGY = lazy_regex(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
+_CLOCK = lazy_regex(r"\d\d:\d\d:\d\d")
 
 
 class StockAnswer(Value, frozen=True):

@@ -11,7 +11,7 @@ from asynccrawl.sources.visitor import Context
 from asynccrawl.sources.website.classify import Redirect, detour
 from asynccrawl.sources.website.fetch import Fetcher, RobotsUnavailable
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.soft_errors import named_detour

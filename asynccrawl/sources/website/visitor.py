@@ -21,12 +21,11 @@ from asynccrawl.sources.website.families import may_be_variant
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parse import BRIEF, PageOptions, Parsed
+from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
 from asynccrawl.sources.website.series import Series, Streaks
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
-from asynccrawl.sources.website.sitemaps import read_sitemap
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.sources.website.template import Trimmer, learns
 from asynccrawl.store import documents, graph
@@ -237,6 +236,8 @@ class WebsiteVisitor(Visitor):
         answer = await self._pages.fetch(node, Request(url, max_bytes=limit), node.version)
         if not isinstance(answer, Response) or not answer.ok or answer.status == 206:
             return classify(node, Facts(answer), self.settings)
+        from asynccrawl.sources.website.sitemaps import read_sitemap
+
         job = answer.body, answer.url, self._site, limit
         outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
         return outcome.replace(version=Validators.of(answer).dump()) if outcome.was_read else outcome

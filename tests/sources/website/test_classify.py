@@ -5,7 +5,8 @@ import pytest
 from asynccrawl import PUBLIC, Extraction, Website, extract
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website.classify import Facts, Redirect, classify
-from asynccrawl.sources.website.parse import Glance, Page, PageOptions, parse
+from asynccrawl.sources.website.parse import parse
+from asynccrawl.sources.website.parsed import Glance, Page, PageOptions
 from asynccrawl.sources.website.scope import EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.site import Site
 from asynccrawl.store.outcomes import NodeRow

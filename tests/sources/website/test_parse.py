@@ -5,7 +5,9 @@ import pytest
 
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import PUBLIC
-from asynccrawl.sources.website.parse import Page, PageOptions, parse, parse_packed, unpack_parsed
+from asynccrawl.sources.website.jobs import parse_packed, unpack_parsed
+from asynccrawl.sources.website.parse import parse
+from asynccrawl.sources.website.parsed import Page, PageOptions
 from asynccrawl.sources.website.site import Site
 from tests.support.sites import Reply, html, page, prose
 

@@ -1,22 +1,20 @@
 """What came of running a page's scripts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Self
 
 from asynccrawl.errors import HttpError, NodeError
-from asynccrawl.model import Reason, digest
+from asynccrawl.model import Reason, Value, digest
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 
 
-@dataclass(frozen=True, slots=True)
-class Rendering(Response):
+class Rendering(Response, frozen=True, kw_only=True):
     """The answer that a server would have given had it made the page itself. A page that leaves is a 302."""
 
     address: str = ""
     """What the address bar shows in the end, since a script can change that without leaving."""
-    faults: Mapping[str, NodeError] = field(default_factory=dict)
+    faults: Mapping[str, NodeError] = {}
     """By URL, the scripts and data that the page asked for and did not get."""
 
     @property
@@ -24,8 +22,7 @@ class Rendering(Response):
         return any(isinstance(fault, HttpError) and fault.status in (401, 403) for fault in self.faults.values())
 
 
-@dataclass(frozen=True)
-class Faults:
+class Faults(Value, frozen=True):
     """The requests of a rendered page that failed. It is false if none of them is a cause for concern."""
 
     outages: dict[str, NodeError]

@@ -100,7 +100,9 @@ class Tab:
                 raise codings.too_large(limit)
             headers = CIMultiDict(shell.headers)
             headers["Content-Type"] = "text/html; charset=utf-8"
-            return Rendering(url, 200, headers, html.encode(), urls.join(url, address) or url, traffic.failed())
+            return Rendering(
+                url, 200, headers, html.encode(), address=urls.join(url, address) or url, faults=traffic.failed()
+            )
 
     async def settle(self, has_left: Callable[[], bool] = lambda: False, *, briefly: float | None = None) -> None:
         """Wait until the page has no request under way, no timer about to fire, and something to show.

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.login.settings import Login
 
 PASSWORD = 'input[type="password" i]:not([autocomplete="new-password" i])'
 TEXT = 'input:is(:not([type]), [type=""], [type="text" i], [type="email" i], [type="tel" i])'
 SUBMIT = 'button:not([type]), :is(button, input)[type="submit" i], input[type="image" i]'
-NAMES_A_USER = re.compile(r"user|e-?mail|log[-_]?in|\blog\b|account|identifier|\buid\b", re.IGNORECASE)
-ASIDE = re.compile(r"search|newsletter|subscri|regist|sign[-_ ]?up|forgot|reset|cancel|create", re.IGNORECASE)
+NAMES_A_USER = lazy_regex(r"user|e-?mail|log[-_]?in|\blog\b|account|identifier|\buid\b", re.IGNORECASE)
+ASIDE = lazy_regex(r"search|newsletter|subscri|regist|sign[-_ ]?up|forgot|reset|cancel|create", re.IGNORECASE)
 _COMPLAINTS = '[role="alert"], [class*="error" i], [id*="error" i], [class*="danger" i], [class*="invalid" i]'
 _NOT_TYPED_IN = ("submit", "image", "button", "reset", "file")
 _HIDDEN = '[hidden], [tabindex="-1"], [aria-hidden="true"], [style*="display:none"], [style*="display: none"]'

@@ -4,12 +4,13 @@ import re
 
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.net.response import Response
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.login.forms import PASSWORD, TEXT, shown
 
 _OUT = rb"(?:log|sign)[-_ ]?(?:out|off)"
-_WAY_OUT = re.compile(rb"""(?:href|action)=["']?[^"'<>\s]{0,200}?%s|>\s*%s\s*<""" % (_OUT, _OUT), re.IGNORECASE)
-_WAY_IN = re.compile(rb"(?:log|sign)[-_ ]?in", re.IGNORECASE)
-_PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
+_WAY_OUT = lazy_regex(rb"""(?:href|action)=["']?[^"'<>\s]{0,200}?%s|>\s*%s\s*<""" % (_OUT, _OUT), re.IGNORECASE)
+_WAY_IN = lazy_regex(rb"(?:log|sign)[-_ ]?in", re.IGNORECASE)
+_PASSWORD_INPUT = lazy_regex(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _LITTLE_ELSE = 600
 
 

@@ -11,7 +11,7 @@ from asynccrawl.extraction.media.transcript import Cue, passages
 from asynccrawl.model import Reason
 from asynccrawl.sources.website.media.players import Player
 from asynccrawl.sources.website.media.settings import Transcription
-from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.store.outcomes import NO_LINKS, Outcome, Verdict
 
 

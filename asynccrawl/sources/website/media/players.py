@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
-from selectolax.lexbor import LexborNode
 
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.site import Site, host_of
 from asynccrawl.store.outcomes import Children, Edge
 
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
 KIND = "media"
 # A colon marks a wiki's File: page.
-RECORDING_ENDING = re.compile(r"/[^/:]*\.(mp[34]|m4[abv]|aac|wav|flac|og[agv]|opus|webm|mov|avi|mkv|wm[av]|flv)$", re.I)
-_PLAYLIST_ENDING = re.compile(r"\.(m3u8|mpd)(\?|$)", re.IGNORECASE)
+RECORDING_ENDING = lazy_regex(r"/[^/:]*\.(mp[34]|m4[abv]|aac|wav|flac|og[agv]|opus|webm|mov|avi|mkv|wm[av]|flv)$", re.I)
+_PLAYLIST_ENDING = lazy_regex(r"\.(m3u8|mpd)(\?|$)", re.IGNORECASE)
 
 
 class Player(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,7 +35,7 @@ def is_recording_type(mime_type: str | None) -> bool:
     return (mime_type or "").lower().startswith(("video/", "audio/"))
 
 
-def recordings(players: Iterable[LexborNode], base: str, site: Site) -> Iterator[Children]:
+def recordings(players: Iterable["LexborNode"], base: str, site: Site) -> Iterator[Children]:
     """A player's sources are one recording in several formats, so only one of them is followed."""
     for player in players:
         addresses = (urls.join(base, src) for each in (player, *player.css("source")) if (src := each.attrs.get("src")))
@@ -46,7 +50,7 @@ def recordings(players: Iterable[LexborNode], base: str, site: Site) -> Iterator
             )
 
 
-def _describe(player: LexborNode, base: str) -> Player:
+def _describe(player: "LexborNode", base: str) -> Player:
     title = player.attrs.get("title") or player.attrs.get("aria-label")
     if not title and player.parent and (caption := player.parent.css_first("figcaption")):
         title = caption.text() if player.parent.tag == "figure" else None

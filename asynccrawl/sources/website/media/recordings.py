@@ -19,7 +19,7 @@ from asynccrawl.sources.website.classify import Facts, Redirect, classify
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media.jobs import Recording, from_captions, from_sound
 from asynccrawl.sources.website.media.players import KIND, Player, is_recording_type
-from asynccrawl.sources.website.parse import PageOptions
+from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.scope import Refusal, Scope
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.soft_errors import named_detour

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from asynccrawl import PUBLIC, Browser, Extraction, UsageError
-from asynccrawl.sources.website.parse import Page, PageOptions, parse
+from asynccrawl.sources.website.parse import parse
+from asynccrawl.sources.website.parsed import Page, PageOptions
 from asynccrawl.sources.website.site import Site
 from tests.support.apps import shell
 from tests.support.sites import html, hub, page, prose

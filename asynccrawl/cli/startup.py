@@ -1,0 +1,34 @@
+"""Opening a crawler for a command, whose start-up is a large part of a small job."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asynccrawl.engine.workers import Workers
+
+if TYPE_CHECKING:
+    from asynccrawl.crawler import Crawler
+
+PAGES = "asynccrawl.sources.website.parse"
+FILES = "asynccrawl.extraction.formats"
+
+
+@asynccontextmanager
+async def open_crawler(
+    db: Path | None, size: int | None, needed: str | None, cluster: str | None = None
+) -> AsyncIterator["Crawler"]:
+    """While this process imports, workers import the `needed` module. They take turns, so that two cores are enough."""
+    workers = Workers(size)
+    try:
+        for module in ("aiohttp", "asynccrawl.crawler"):
+            if needed and not cluster:
+                await workers.start(needed)
+            import_module(module)
+        from asynccrawl.crawler import Crawler
+
+        async with Crawler(db, runner=workers, cluster=cluster) as crawler:
+            yield crawler
+    finally:
+        await workers.close()
