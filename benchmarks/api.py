@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import json
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,12 +26,8 @@ def server() -> Iterator[tuple[int, str]]:
     """Yield its process id and the address of its scrape call."""
     with tempfile.TemporaryDirectory() as scratch:
         flags = "--port", "0", "--key", "benchmark", "--allow-private", "--db", Path(scratch, "crawl.db")
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen([measure.ASYNCCRAWL, "api", *flags], env=measure.environment(), **pipes) as process:
-            try:
-                yield process.pid, process.stdout.readline().decode().split()[-1] + "/v2/scrape"
-            finally:
-                process.terminate()
+        with measure.serving("api", *flags) as (pid, url):
+            yield pid, f"{url}/v2/scrape"
 
 
 def cost(pid: int) -> tuple[float, float]:

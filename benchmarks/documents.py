@@ -1,4 +1,4 @@
-"""Quality and CPU time of reading PDFs beside LiteParse, and of reading Markdown beside markdown-it-py.
+"""Quality and CPU time of reading PDFs beside LiteParse.
 
     pip install liteparse
     python -m benchmarks.documents FOLDER [--ocr PAGES]
@@ -18,14 +18,8 @@ from statistics import harmonic_mean, mean
 from time import process_time
 
 import pypdfium2
-from markdown_it import MarkdownIt
 
 import asynccrawl
-
-SECTION = (
-    "## Part {0}\n\nSome *soft* and **strong** text with `code` and [a link](https://example.com/{0}).\n\n"
-    "- one *a*\n- two `b`\n  - three\n\n| a | b |\n|--|--|\n| 1 | **2** |\n\n"
-)
 
 
 def timed(readers, inputs):
@@ -89,17 +83,6 @@ def scans(paths):
     print(f"OCR: {right / wanted:.1%} of {wanted:,} words, CPU {(process_time() - began) / len(paths):.1f} s a page")
 
 
-def markdown():
-    parser = MarkdownIt().enable("table")
-    files = ["".join(map(SECTION.format, range(start, start + 600))) for start in range(0, 6000, 600)]
-    readers = {
-        "asynccrawl": lambda text: asynccrawl.extract(text, "text/markdown").content_hash,
-        "markdown-it-py": lambda text: len(parser.parse(text)),
-    }
-    for name, seconds in timed(readers, files)[1].items():
-        print(f"{name:<14} dense Markdown: CPU {seconds / sum(map(len, files)) * 1e6:.2f} s a megabyte")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -108,7 +91,6 @@ def main():
     if not (paths := sorted(arguments.folder.glob("*.pdf"))):
         parser.error(f"no PDFs in {arguments.folder}")
     pdfs(paths)
-    markdown()
     if arguments.ocr:
         scans(paths[:: max(1, len(paths) // arguments.ocr)][: arguments.ocr])
 

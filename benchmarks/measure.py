@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -68,6 +69,17 @@ def kill_when(command: Sequence[str | Path], condition: Callable[[], bool]) -> f
     seconds = time.perf_counter() - started
     time.sleep(0.1)  # its last requests must not be taken for the next command's
     return seconds
+
+
+@contextmanager
+def serving(*arguments: str | Path) -> Iterator[tuple[int, str]]:
+    """Run one of asynccrawl's servers, and yield its process id and the address that it prints."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([ASYNCCRAWL, *arguments], env=environment(), **pipes) as process:
+        try:
+            yield process.pid, process.stdout.readline().decode().split()[-1]
+        finally:
+            process.terminate()
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
