@@ -11,6 +11,7 @@ from pathlib import Path
 import aiohttp
 from selectolax.lexbor import LexborHTMLParser
 
+import asynccrawl
 from asynccrawl import Crawler, CustomSource, Folder, Listing, Node, Sql, Table, UrlList, Website
 from benchmarks import generated, measure, nginx, peers, render
 from benchmarks.features.inputs import SOURCE, Inputs, Missing
@@ -119,12 +120,22 @@ def connectors(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
 
     def case(name: str, source: object, read: object, **others: object) -> Case:
         ours = partial(crawl, source, len(texts))
-        return Case(name, "copying into SQLite", lambda: _keep(Path("bare.db"), read()), library=ours, **others)
+        return Case(
+            name,
+            "extract() into a bare table",
+            lambda: _keep(Path("bare.db"), map(_paragraphs, read())),
+            library=ours,
+            **others,
+        )
 
     yield case("custom source", CustomSource("memory", discover=discover, extract=extract), lambda: texts)
     yield case("folder source", Folder(files), lambda: map(Path.read_text, files.iterdir()), command=["crawl", files])
     source = Sql(name="rows", database=f"sqlite:///{table}", tables=[Table(name="texts", text="text")])
     yield case("SQL source", source, rows, command=["crawl"], console=("crawl", {"source": "rows"}), config=sql)
+
+
+def _paragraphs(text: str) -> str:
+    return asynccrawl.extract(text, "text/plain").text
 
 
 def _keep(path: Path, texts: Iterable[str]) -> None:

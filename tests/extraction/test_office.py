@@ -215,11 +215,20 @@ def package(mime_type, parts):
 
 
 def open_document(kind, body):
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "text", "style", "table")
+    names = {name: name for name in ("office", "text", "style", "table", "presentation")} | {"draw": "drawing"}
+    spaces = " ".join(f'xmlns:{key}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for key, name in names.items())
+    style = "".join(
+        f'<style:style style:name="{name}" style:family="{family}"><style:{properties}/></style:style>'
+        for name, family, properties in [
+            ("T1", "text", 'text-properties style:text-position="super 58%"'),
+            ("hide", "text", 'text-properties text:display="none"'),
+            ("show", "text", 'text-properties text:display="true"'),
+            ("base", "paragraph", 'text-properties text:display="none"'),
+            ('hide" style:parent-style-name="base', "paragraph", "text-properties"),
+            ("hide", "table", 'table-properties table:display="false"'),
+            ("hide", "drawing-page", 'drawing-page-properties presentation:visibility="hidden"'),
+        ]
     )
-    style = '<style:style style:name="T1"><style:text-properties style:text-position="super 58%"/></style:style>'
     content = (
         f"<office:document-content {spaces}><office:automatic-styles>{style}</office:automatic-styles>"
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
@@ -254,3 +263,30 @@ def test_an_open_document_sheet_is_a_table():
     rows = "".join(f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in [("Item", "Price"), ("Tea", 3)])
     data = open_document("spreadsheet", f"<table:table>{rows}</table:table>")
     assert extract(data).text == "| Item | Price |\n|---|---|\n| Tea | 3 |"
+
+
+SHEET = (
+    '<table:table table:name="Sheet1" table:style-name="{}"><table:table-row><table:table-cell><text:p>{}</text:p>'
+    "</table:table-cell></table:table-row></table:table>"
+).format
+SLIDE = (
+    '<draw:page draw:style-name="{}"><draw:frame><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>'
+    "</draw:page>"
+).format
+HIDING = {
+    "rtf group": rb"{\rtf1 One {\v no\{ \'e9\~\u233?{\b no}}two\par}",
+    "rtf switches": rb"{\rtf1 \v no\v0 One \v no\plain two\par}",
+    "rtf tracked deletion": rb"{\rtf1 One {\deleted no\v0 no}two\par}",
+    "odt span": '<text:p>One <text:span text:style-name="hide">no<text:span>no</text:span>no</text:span>two</text:p>',
+    "odt style": '<text:p text:style-name="hide">no<text:span text:style-name="show">One two</text:span>no</text:p>',
+    "odt section": '<text:section text:display="none"><text:p>no</text:p></text:section><text:p>One two</text:p>',
+    "odt fields": '<text:p>One <text:hidden-text text:is-hidden="true">no</text:hidden-text>two</text:p>'
+    '<text:p><text:hidden-paragraph text:is-hidden="true"/>no</text:p>',
+    "ods": open_document("spreadsheet", SHEET("hide", "no") + SHEET("usual", "One two")),
+    "odp": open_document("presentation", SLIDE("hide", "no") + SLIDE("usual", "One two")),
+}
+
+
+@pytest.mark.parametrize("data", HIDING.values(), ids=HIDING)
+def test_what_the_author_hid_stays_out(data):
+    assert extract(data if isinstance(data, bytes) else open_document("text", data)).text == "One two"

@@ -30,6 +30,8 @@ NUMBERING = (
 STYLES = (
     '<w:style w:type="paragraph" w:styleId="H"><w:name w:val="heading 1"/>'
     f'<w:pPr><w:numPr><w:numId w:val="{OUTLINE}"/></w:numPr><w:outlineLvl w:val="0"/></w:pPr></w:style>'
+    '<w:style w:type="paragraph" w:styleId="Base"><w:rPr><w:vanish/></w:rPr></w:style>'
+    '<w:style w:type="paragraph" w:styleId="Hint"><w:basedOn w:val="Base"/></w:style>'
 )
 
 
@@ -130,3 +132,8 @@ def test_runs_keep_their_meaning_and_their_markup():
     assert document.text == "About 10^3, ~~100~~ 500[1] in the guide to ls\n\n```\nif x:\n  y()\n```\n\n[1] Or more."
     for markup in ("**About**", "~~100~~", "[the *guide*](https://example.com/) to `ls`"):
         assert markup in document.markdown
+
+
+def test_text_that_its_paragraphs_style_hides_stays_out():
+    hint = paragraph(run("Fill this in."), run("Shown.", '<w:vanish w:val="0"/>'), look='<w:pStyle w:val="Hint"/>')
+    assert extract(docx(hint, paragraph(run("Usual.")))).text == "Shown.\n\nUsual."

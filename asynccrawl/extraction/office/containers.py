@@ -8,6 +8,8 @@ from typing import NamedTuple
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+from lxml import etree
+
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.grids import Budget
 from asynccrawl.model import Reason
@@ -49,6 +51,12 @@ def without_media(archive: ZipFile, changed: Mapping[str, bytes]) -> bytes:
         for name in dict.fromkeys(archive.namelist()):
             target.writestr(name, b"" if _MEDIA.search(name) else changed.get(name) or archive.read(name))
     return copy.getvalue()
+
+
+def parsed(archive: ZipFile, name: str) -> etree._Element:
+    """Return an XML part as a tree, which is empty if there is no such part."""
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+    return etree.fromstring(archive.read(name) if name in archive.namelist() else b"<none/>", parser)
 
 
 def elements(archive: ZipFile, name: str) -> Iterator[Element]:

@@ -9,7 +9,9 @@ from zipfile import ZipFile
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from asynccrawl.extraction.office.containers import parsed
 from asynccrawl.extraction.office.equations import tex
+from asynccrawl.extraction.office.hidden import drop_hidden_by_style
 from asynccrawl.extraction.office.numbering import Numbering
 
 NUMBER_FONT = "asynccrawl number"
@@ -20,23 +22,20 @@ _TEXT_PART = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 
 def spelled_out(archive: ZipFile) -> dict[str, bytes]:
     """Return the parts that have changed, by name."""
-    numbered = "word/numbering.xml" in archive.namelist()
+    names = archive.namelist()
+    numbered = "word/numbering.xml" in names
+    hides = "word/styles.xml" in names and b"vanish" in archive.read("word/styles.xml")
     changed = {}
-    for name in filter(_TEXT_PART.fullmatch, archive.namelist()):
-        if numbered or b"oMath" in archive.read(name):
-            root = _parse(archive, name)
+    for name in filter(_TEXT_PART.fullmatch, names):
+        if numbered or hides or b"oMath" in archive.read(name):
+            root, styles = parsed(archive, name), parsed(archive, "word/styles.xml")
             if numbered:
-                _write_numbers(
-                    root, Numbering(_parse(archive, "word/numbering.xml"), _parse(archive, "word/styles.xml"))
-                )
+                _write_numbers(root, Numbering(parsed(archive, "word/numbering.xml"), styles))
             _write_equations(root)
+            if hides:
+                drop_hidden_by_style(root, styles)
             changed[name] = etree.tostring(root, encoding="utf-8")
     return changed
-
-
-def _parse(archive: ZipFile, name: str) -> Element:
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-    return etree.fromstring(archive.read(name) if name in archive.namelist() else b"<none/>", parser)
 
 
 def _write_numbers(root: Element, numbering: Numbering) -> None:

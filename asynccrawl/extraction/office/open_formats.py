@@ -13,6 +13,7 @@ from asynccrawl.extraction import styled
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget, filled
 from asynccrawl.extraction.office.containers import elements, without_media
+from asynccrawl.extraction.office.hidden import shown_content, shown_rtf
 from asynccrawl.extraction.office.numbering import formatted, item_marker
 from asynccrawl.extraction.office.runs import Run, join_runs
 from asynccrawl.extraction.office.sheets import Merge, sheet_blocks
@@ -28,15 +29,17 @@ _FORMATS |= {"lower_roman": "lowerRoman", "upper_roman": "upperRoman"}
 
 
 def read_rtf(data: bytes, limit: int) -> Reading:
-    return Reading(_Tree(_RAISED_RTF.sub(rb"\1^", data), "rtf", limit).blocks())
+    return Reading(_Tree(_RAISED_RTF.sub(rb"\1^", shown_rtf(data)), "rtf", limit).blocks())
 
 
 def read_package(archive: ZipFile, kind: str, limit: int) -> Reading:
     names = archive.namelist()
-    texts = [name for name in names if name.endswith(("content.xml", "html", ".htm"))]
+    texts = {name: archive.read(name) for name in names if name.endswith(("content.xml", "html", ".htm"))}
+    if "content.xml" in texts:
+        texts["content.xml"] = shown_content(archive)
     styles = b"".join(archive.read(name) for name in names if name.endswith(("content.xml", ".css")))
     raised = _raised_tags(styles)
-    data = without_media(archive, {name: raised.sub(rb"\1^", archive.read(name)) for name in texts})
+    data = without_media(archive, {name: raised.sub(rb"\1^", text) for name, text in texts.items()})
     parts = [name for name in names if name == "meta.xml" or name.endswith(".opf")][:1]
     declared = {each.name: each.text for part in parts for each in reversed(list(elements(archive, part)))}
     metadata = {"author": declared.get("creator"), "description": declared.get("description")}
