@@ -53,7 +53,9 @@ def reading(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
         raise Missing("LibreOffice writes the files: apt-get install libreoffice-{writer,calc,impress}")
     for kind in (*FLOORS, "csv", *(each for each in CONVERTED if each != "pdf")):
         data = (path := file(kind, inputs.size)).read_bytes()
-        beside, floor = FLOORS.get(kind, ("anydoc", partial(anydoc.to_markdown_bytes, format=kind)))
+        beside, floor = FLOORS.get(
+            kind, ("anydoc", partial(anydoc.to_markdown_bytes, format=anydoc.format_from_extension(kind)))
+        )
         yield Case(
             f"read {kind}",
             beside,
