@@ -4,7 +4,6 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from io import BytesIO
-from typing import NamedTuple
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -18,13 +17,11 @@ _CHUNK = 1 << 18
 _MEDIA = re.compile(r"/media/|\.(png|jpe?g|gif|mp[34]|otf|ttf)$", re.I)
 
 
-class Element(NamedTuple):
-    """An XML element that has just ended. Names have no prefix, so strict and transitional files read alike."""
+Element = tuple[str, str, dict[str, str], str]
+"""An XML element that has just ended: its name, its parent's, its attributes and its text.
 
-    name: str
-    parent: str
-    attributes: dict[str, str]
-    text: str
+Names have no prefix, so strict and transitional files read alike.
+"""
 
 
 def open_archive(data: bytes, limit: int) -> ZipFile:
@@ -53,10 +50,9 @@ def without_media(archive: ZipFile, changed: Mapping[str, bytes]) -> bytes:
     return copy.getvalue()
 
 
-def parsed(archive: ZipFile, name: str) -> etree._Element:
-    """Return an XML part as a tree, which is empty if there is no such part."""
+def parsed(part: bytes) -> etree._Element:
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-    return etree.fromstring(archive.read(name) if name in archive.namelist() else b"<none/>", parser)
+    return etree.fromstring(part or b"<none/>", parser)
 
 
 def elements(archive: ZipFile, name: str) -> Iterator[Element]:
@@ -66,14 +62,14 @@ def elements(archive: ZipFile, name: str) -> Iterator[Element]:
     text: list[str] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        opened.append((tag.rpartition(":")[2], attributes))
+        opened.append((tag.rpartition(":")[2] if ":" in tag else tag, attributes))
         text.clear()
         if len(opened) > 100:
             raise ValueError(f"{name} is nested too deeply")
 
     def end(_: str) -> None:
         tag, attributes = opened.pop()
-        ended.append(Element(tag, opened[-1][0], attributes, "".join(text)))
+        ended.append((tag, opened[-1][0], attributes, "".join(text)))
         text.clear()
 
     def refuse_doctype(*_: object) -> None:

@@ -4,6 +4,8 @@ Each becomes a run of plain text, in a font whose name says what it is.
 """
 
 import re
+from copy import copy
+from functools import lru_cache
 from zipfile import ZipFile
 
 from lxml import etree
@@ -23,14 +25,15 @@ _TEXT_PART = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 def spelled_out(archive: ZipFile) -> dict[str, bytes]:
     """Return the parts that have changed, by name."""
     names = archive.namelist()
-    numbered = "word/numbering.xml" in names
-    hides = "word/styles.xml" in names and b"vanish" in archive.read("word/styles.xml")
-    changed = {}
+    style_sheet = archive.read("word/styles.xml") if "word/styles.xml" in names else b""
+    hides, changed = b"vanish" in style_sheet, {}
     for name in filter(_TEXT_PART.fullmatch, names):
-        if numbered or hides or b"oMath" in archive.read(name):
-            root, styles = parsed(archive, name), parsed(archive, "word/styles.xml")
+        content = archive.read(name)
+        numbered = "word/numbering.xml" in names and (b"numId" in content or b"numId" in style_sheet)
+        if numbered or hides or b"oMath" in content:
+            root, styles = parsed(content), parsed(style_sheet)
             if numbered:
-                _write_numbers(root, Numbering(parsed(archive, "word/numbering.xml"), styles))
+                _write_numbers(root, Numbering(parsed(archive.read("word/numbering.xml")), styles))
             _write_equations(root)
             if hides:
                 drop_hidden_by_style(root, styles)
@@ -42,7 +45,7 @@ def _write_numbers(root: Element, numbering: Numbering) -> None:
     # A text box comes twice, the second time for older programs. A deleted paragraph has no number either.
     uncounted = {each for fallback in root.iter("{*}Fallback") for each in fallback.iter("{*}pPr")}
     uncounted |= {each.getparent().getparent() for each in root.iter("{*}del")}
-    for properties in root.findall(".//{*}p/{*}pPr"):
+    for properties in numbering.paragraphs(root):
         if properties in uncounted or not (number := numbering.next(place := numbering.place(properties))):
             continue
         properties.addnext(_run(root, number + " ", NUMBER_FONT))
@@ -60,11 +63,17 @@ def _write_equations(root: Element) -> None:
 
 
 def _run(root: Element, text: str, font: str) -> Element:
-    run = _add(root, "r")  # for the root's namespace; the caller moves it
+    run = copy(_blank_run(root.tag, font))
+    run[1].text = text
+    return run
+
+
+@lru_cache(maxsize=8)
+def _blank_run(root: str, font: str) -> Element:
+    space = etree.QName(root).namespace
+    run = etree.Element(etree.QName(space, "r"), nsmap={"w": space})
     _add(_add(run, "rPr"), "rFonts", ascii=font)
-    content = _add(run, "t")
-    content.text = text
-    content.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+    _add(run, "t").set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     return run
 
 

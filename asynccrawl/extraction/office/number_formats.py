@@ -68,6 +68,11 @@ def display(value: float, code: str, from_1904: bool = False) -> str:
     """Return `value` in the format `code`, or as a plain number if the format cannot show it."""
     if code == "General" or not math.isfinite(value) or len(code) > 255:
         return _general(value)
+    return _formatted(value, code, from_1904)
+
+
+@lru_cache(maxsize=4096)  # dates and prices repeat
+def _formatted(value: float, code: str, from_1904: bool) -> str:
     section, signed = _choose(_sections(code), value)
     try:
         if section.is_date:
@@ -189,11 +194,7 @@ def _date(value: float, section: _Section, from_1904: bool) -> str:
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 if value >= 60 else 31)
     moment = epoch + timedelta(seconds=seconds)
     hour = (moment.hour % 12 or 12) if "am/pm" in codes or "a/p" in codes else moment.hour
-    parts = [at for at, code in enumerate(codes) if _DATE_PART.fullmatch(code)]
-    units = ["", *(codes[at].lstrip("[")[0] for at in parts), ""]
-    for index, at in enumerate(parts):
-        before, unit, after = units[index : index + 3]
-        width = len(codes[at].strip("[]"))
+    for at, width, before, unit, after in _date_parts(codes):
         if codes[at][0] == "[":
             shown[at] = f"{int(seconds // {'h': 3600, 'm': 60, 's': 1}[unit]):0{width}}"
         elif unit == "a":
@@ -207,8 +208,16 @@ def _date(value: float, section: _Section, from_1904: bool) -> str:
         else:
             m = moment.minute if before == "h" or after == "s" else moment.month
             shown[at] = f"{ {'d': moment.day, 'h': hour, 'm': m, 's': moment.second}[unit]:0{min(width, 2)}}"
-    for at, digit in zip(
-        (at for at, code in enumerate(codes) if code == "0"), f"{moment.microsecond:06}", strict=False
-    ):
-        shown[at] = digit
+    if decimals:
+        zeros = (at for at, code in enumerate(codes) if code == "0")
+        for at, digit in zip(zeros, f"{moment.microsecond:06}", strict=False):
+            shown[at] = digit
     return "".join(shown).strip()
+
+
+@lru_cache(maxsize=512)
+def _date_parts(codes: tuple[str, ...]) -> list[tuple[int, int, str, str, str]]:
+    """Return each part's place and width, and its unit between those of its neighbours."""
+    parts = [at for at, code in enumerate(codes) if _DATE_PART.fullmatch(code)]
+    units = ["", *(codes[at].lstrip("[")[0] for at in parts), ""]
+    return [(at, len(codes[at].strip("[]")), units[n], units[n + 1], units[n + 2]) for n, at in enumerate(parts)]

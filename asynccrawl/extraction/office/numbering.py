@@ -9,6 +9,7 @@ _PLACEHOLDER = re.compile("%([1-9])")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _LONGEST_CHAIN = 20
+_OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}pStyle", "{*}lvlRestart", "{*}isLgl")
 _PLACING = ("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl")
 
 
@@ -23,6 +24,9 @@ class _Level(NamedTuple):
     """Whether the numbers of higher levels are shown in figures, whatever their own format."""
 
 
+_Levels = dict[int, _Level]
+
+
 class Place(NamedTuple):
     list_id: str
     depth: int
@@ -31,8 +35,9 @@ class Place(NamedTuple):
 
 def value(element: Element | None, path: str) -> str | None:
     """Return the `val` of the element at a path of local names, in whichever namespace."""
-    found = None if element is None else element.find("{*}" + path.replace("/", "/{*}"))
-    return None if found is None else attribute(found, "val")
+    for name in path.split("/"):
+        element = None if element is None else next(element.iterchildren("{*}" + name), None)
+    return None if element is None else attribute(element, "val")
 
 
 def attribute(element: Element, name: str) -> str:
@@ -42,26 +47,46 @@ def attribute(element: Element, name: str) -> str:
 class Numbering:
     def __init__(self, numbering: Element, styles: Element) -> None:
         self._styles = {attribute(style, "styleId"): style for style in styles.iterfind("{*}style")}
-        abstract = {attribute(each, "abstractNumId"): each for each in numbering.iterfind("{*}abstractNum")}
-        defining = {style: key for key, each in abstract.items() if (style := value(each, "styleLink"))}
-        self._lists: dict[str, tuple[str, dict[int, _Level]]] = {}
+        self._abstract = {attribute(each, "abstractNumId"): each for each in numbering.iterfind("{*}abstractNum")}
+        self._defining = {style: key for key, each in self._abstract.items() if (style := value(each, "styleLink"))}
+        self._numbers = {attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
+        self._lists: dict[str, tuple[str, _Levels]] = {}
         self._restarts: dict[tuple[str, int], int] = {}
         self._places: dict[tuple[str, ...], Place] = {}
         # Lists that share a definition share their counts.
         self._counts: dict[str, dict[int, int]] = {}
-        for number in numbering.iterfind("{*}num"):
-            name, key = attribute(number, "numId"), value(number, "abstractNumId") or ""
-            key = defining.get(value(abstract.get(key), "numStyleLink") or "", key)
-            levels = [*abstract.get(key, number).iterfind("{*}lvl"), *number.iterfind("{*}lvlOverride/{*}lvl")]
+
+    def _list(self, name: str) -> tuple[str, _Levels]:
+        """Return a list's definition and levels. They are read when wanted, since files keep many that are not."""
+        if (number := self._numbers.pop(name, None)) is not None:
+            key = value(number, "abstractNumId") or ""
+            key = self._defining.get(value(self._abstract.get(key), "numStyleLink") or "", key)
+            levels = [*self._abstract.get(key, number).iterfind("{*}lvl"), *number.iterfind("{*}lvlOverride/{*}lvl")]
             self._lists[name] = key, {_integer(attribute(level, "ilvl"), 0): _level(level) for level in levels}
             for override in number.iterfind("{*}lvlOverride"):
                 if start := value(override, "startOverride"):
                     self._restarts[name, _integer(attribute(override, "ilvl"), 0)] = _integer(start, 1)
+        return self._lists.get(name, ("", {}))
+
+    def paragraphs(self, root: Element) -> list[Element]:
+        """Return the properties of the paragraphs that may have a number, in order."""
+        numbered = {name for name in self._styles if any(value(each, "numPr/numId") for each in self._inherited(name))}
+        marks = root.iter("{*}numPr", "{*}pStyle") if numbered else root.iter("{*}numPr")
+        found = (each.getparent() for each in marks if len(each) or attribute(each, "val") in numbered)
+        return [each for each in dict.fromkeys(found) if each.getparent().tag.endswith("}p")]
+
+    def _inherited(self, name: str) -> list[Element | None]:
+        """Return the paragraph properties of a style, and then of those that it is based on."""
+        chain, style = [], self._styles.get(name)
+        while style is not None and len(chain) < _LONGEST_CHAIN:
+            chain.append(style.find("{*}pPr"))
+            style = self._styles.get(value(style, "basedOn") or "")
+        return chain
 
     def next(self, place: Place) -> str:
         """Count a paragraph, and return its number as Word shows it. A bullet is none."""
         name, depth, _ = place
-        key, levels = self._lists.get(name, ("", {}))
+        key, levels = self._list(name)
         if not (level := levels.get(depth)):
             return ""
         counts = self._counts.setdefault(key, {})
@@ -82,18 +107,14 @@ class Numbering:
         """Return where a paragraph stands, by its own properties or else by those of its styles."""
         own = tuple([attribute(each, "val") + each.tag for each in properties.iter(*_PLACING)])
         if own not in self._places:
-            chain: list[Element | None] = [properties]
             named = value(properties, "pStyle") or ""
-            style = self._styles.get(named)
-            is_heading = (value(style, "name") or "").lower().startswith("heading ")
-            while style is not None and len(chain) < _LONGEST_CHAIN:
-                chain.append(style.find("{*}pPr"))
-                style = self._styles.get(value(style, "basedOn") or "")
+            is_heading = (value(self._styles.get(named), "name") or "").lower().startswith("heading ")
+            chain = [properties, *self._inherited(named)]
             name, depth, outline = (
                 next(filter(None, (value(each, path) for each in chain)), "")
                 for path in ("numPr/numId", "numPr/ilvl", "outlineLvl")
             )
-            levels = self._lists[name][1] if name in self._lists else {}
+            levels = self._list(name)[1]
             by_style = next((at for at, level in levels.items() if named and level.style == named), 0)
             self._places[own] = Place(name, _integer(depth, by_style), is_heading or outline not in ("", "9"))
         return self._places[own]
@@ -107,13 +128,14 @@ def item_marker(number: str) -> str:
 
 
 def _level(element: Element) -> _Level:
+    stated = {each.tag.rpartition("}")[2]: attribute(each, "val") for each in element.iterchildren(*_OF_A_LEVEL)}.get
     return _Level(
-        _integer(value(element, "start"), 0),
-        value(element, "numFmt") or "decimal",
-        value(element, "lvlText") or "",
-        value(element, "pStyle") or "",
-        _integer(value(element, "lvlRestart"), 9),
-        value(element, "isLgl") in ("", "1", "true", "on"),
+        _integer(stated("start"), 0),
+        stated("numFmt") or "decimal",
+        stated("lvlText") or "",
+        stated("pStyle") or "",
+        _integer(stated("lvlRestart"), 9),
+        stated("isLgl") in ("", "1", "true", "on"),
     )
 
 

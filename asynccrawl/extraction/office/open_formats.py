@@ -35,13 +35,13 @@ def read_rtf(data: bytes, limit: int) -> Reading:
 def read_package(archive: ZipFile, kind: str, limit: int) -> Reading:
     names = archive.namelist()
     texts = {name: archive.read(name) for name in names if name.endswith(("content.xml", "html", ".htm"))}
-    if "content.xml" in texts:
-        texts["content.xml"] = shown_content(archive)
-    styles = b"".join(archive.read(name) for name in names if name.endswith(("content.xml", ".css")))
+    if content := texts.get("content.xml", b""):
+        texts["content.xml"] = shown_content(content, archive.read("styles.xml") if "styles.xml" in names else b"")
+    styles = b"".join([content, *(archive.read(name) for name in names if name.endswith(".css"))])
     raised = _raised_tags(styles)
     data = without_media(archive, {name: raised.sub(rb"\1^", text) for name, text in texts.items()})
     parts = [name for name in names if name == "meta.xml" or name.endswith(".opf")][:1]
-    declared = {each.name: each.text for part in parts for each in reversed(list(elements(archive, part)))}
+    declared = {tag: text for part in parts for tag, _, _, text in reversed(list(elements(archive, part)))}
     metadata = {"author": declared.get("creator"), "description": declared.get("description")}
     return Reading(_Tree(data, kind, limit).blocks(), declared.get("title"), declared.get("language"), metadata)
 
@@ -154,7 +154,13 @@ class _Tree:
         return [[self._flat(cell.blocks) if cell else "" for cell in row] for row in grid], merges
 
     def _flat(self, nodes: Iterable[Any]) -> str:
-        return styled.collapse(styled.join([block.styled for block in self._blocks(nodes)], " "))
+        parts = []
+        for node in nodes:
+            if node.kind == "paragraph":
+                parts.append(self._inline(node.content))
+            else:
+                parts += [block.styled for block in self._blocks([node])]
+        return styled.collapse(styled.join(parts, " "))
 
     def _inline(self, nodes: Iterable[Any]) -> str:
         text = join_runs(self._runs(nodes, ""))
@@ -165,7 +171,8 @@ class _Tree:
         for node in nodes:
             match node.kind:
                 case "text":
-                    yield Run(node.text, link, node.style.strike, node.style.bold, node.style.italic, node.style.code)
+                    style = node.style
+                    yield Run(node.text, link, style.strike, style.bold, style.italic, style.code)
                 case "link":
                     yield from self._runs(node.content, node.target.value if node.target.kind == "external" else "")
                 case "math":

@@ -79,7 +79,7 @@ class _Tree(msgspec.Struct):
 def read_word(data: bytes, kind: Literal["doc", "docx"], limit: int) -> Reading:
     """Footnotes follow the body, and then each running header or footer, once."""
     tree, budget = _parse(data, kind), Budget(limit)
-    nodes = list(_descendants(node for section in tree.sections for node in section.elements))
+    nodes = _gather((node for section in tree.sections for node in section.elements), [])
     _number_notes(nodes)
     _mark_code(nodes)
     if kind == "doc":
@@ -124,13 +124,15 @@ def _parse(data: bytes, kind: Literal["doc", "docx", "ppt", "pptx"]) -> _Tree:
     return tree
 
 
-def _descendants(nodes: Iterable[_Node]) -> Iterator[_Node]:
+def _gather(nodes: Iterable[_Node], found: list[_Node]) -> list[_Node]:
+    """Add the nodes to `found`, each before its descendants."""
     for node in nodes:
-        yield node
+        found.append(node)
         if node.type != "text":
-            yield from _descendants(
-                (*node.children, *node.items, *node.rows, *node.cells, *filter(None, [node.nested]))
-            )
+            _gather(node.children or node.items or node.rows or node.cells, found)
+            if node.nested:
+                _gather([node.nested], found)
+    return found
 
 
 def _number_notes(nodes: list[_Node]) -> None:
@@ -192,7 +194,7 @@ def _blocks(nodes: Iterable[_Node], budget: Budget) -> Iterator[Block]:
         match node.type:
             case "heading" if text := styled.collapse(_inline(node)):
                 yield Block("heading", text, level=node.level)
-            case "paragraph" if {run.type for run in node.children} - {"line_break"} == {"code"}:
+            case "paragraph" if _is_code(node):
                 yield Block("code", "".join([run.text or "\n" for run in node.children]).rstrip())
             case "paragraph" if text := _inline(node):
                 yield Block("text", text)
@@ -209,6 +211,15 @@ def _blocks(nodes: Iterable[_Node], budget: Budget) -> Iterator[Block]:
                 yield from _blocks(node.children, budget)
 
 
+def _is_code(paragraph: _Node) -> bool:
+    has_code = False
+    for run in paragraph.children:
+        if run.type not in ("code", "line_break"):
+            return False
+        has_code |= run.type == "code"
+    return has_code
+
+
 def _is_comment(note: _Node) -> bool:
     """Reviewers' comments arrive as endnotes. They are no part of what the author published."""
     return note.author is not None or (note.marker or "").lower().startswith("comment")
@@ -216,19 +227,14 @@ def _is_comment(note: _Node) -> bool:
 
 def _inline(node: _Node) -> str:
     is_heading = node.type == "heading"  # whose style makes it bold
-    return join_runs(
-        Run(
-            "\n" if run.type == "line_break" else run.text.replace("\u2011", "-"),
-            link="" if (run.hyperlink or "#").startswith("#") else run.hyperlink or "",
-            strike=run.strikethrough,
-            strong=run.bold and not is_heading,
-            emphasis=run.italic and not is_heading,
-            code=run.type == "code",
-            math=run.font_name == MATH_FONT,
-            raised=run.vertical_align == "superscript",
-        )
-        for run in node.children
-    )
+    runs = []
+    for run in node.children:
+        text = "\n" if run.type == "line_break" else run.text.replace("\u2011", "-")
+        link = "" if not run.hyperlink or run.hyperlink.startswith("#") else run.hyperlink
+        strong, emphasis = run.bold and not is_heading, run.italic and not is_heading
+        code, math, raised = run.type == "code", run.font_name == MATH_FONT, run.vertical_align == "superscript"
+        runs.append(Run(text, link, run.strikethrough, strong, emphasis, code, math, raised))
+    return join_runs(runs)
 
 
 def _flat(node: _Node, budget: Budget) -> str:
@@ -238,6 +244,8 @@ def _flat(node: _Node, budget: Budget) -> str:
         if child.type == "table":
             cells = (_flat(cell, budget) for row in child.rows for cell in row.cells)
             parts.append(styled.join(filter(None, cells), "; "))
+        elif child.type == "paragraph" and not _is_code(child):
+            parts.append(_inline(child))
         else:
             parts += [block.styled for block in _blocks([child], budget)]
     return styled.collapse(styled.join(parts, " "))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import compress, groupby
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -25,22 +25,25 @@ class Run(NamedTuple):
 
 
 _OUTERMOST_FIRST: tuple[SpanKind, ...] = ("link", "strike", "strong", "emphasis", "code", "math")
+_PLAIN = Run("")[1:]
 
 
 def join_runs(runs: Iterable[Run]) -> str:
     runs = list(runs)
-    used = {name for run in runs if any(run[1:]) for name in compress(Run._fields, run)}
-    if not used:
-        return "".join([run.text for run in runs]).strip()
-    return styled.strip(_marked(runs, [kind for kind in _OUTERMOST_FIRST if kind in used]))
+    for run in runs:
+        if run[1:] != _PLAIN:
+            return styled.strip(_marked(runs, _OUTERMOST_FIRST))
+    return "".join([run.text for run in runs]).strip()
 
 
-def _marked(runs: list[Run], kinds: list[SpanKind]) -> str:
-    if not kinds:
-        groups = ((up, "".join(run.text for run in group)) for up, group in groupby(runs, attrgetter("raised")))
-        return "".join(text.replace(text.strip(), raised(text.strip()), 1) if up else text for up, text in groups)
-    parts = []
-    for value, group in groupby(runs, attrgetter(kinds[0])):
-        text = _marked(list(group), kinds[1:])
-        parts.append(styled.marked(kinds[0], text, value if kinds[0] == "link" else "") if value else text)
-    return styled.join(parts)
+def _marked(runs: list[Run], kinds: tuple[SpanKind, ...]) -> str:
+    """Mark the runs with the first of these kinds that any has, and within that with the rest."""
+    for at, kind in enumerate(kinds):
+        if any(map(look := attrgetter(kind), runs)):
+            parts = []
+            for value, group in groupby(runs, look):
+                text = _marked(list(group), kinds[at + 1 :])
+                parts.append(styled.marked(kind, text, value if kind == "link" else "") if value else text)
+            return styled.join(parts)
+    groups = [(up, "".join([run.text for run in group])) for up, group in groupby(runs, attrgetter("raised"))]
+    return "".join([text.replace(text.strip(), raised(text.strip()), 1) if up else text for up, text in groups])

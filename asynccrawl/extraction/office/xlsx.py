@@ -46,7 +46,7 @@ class _Workbook:
                 if part := parts.pop(key, None):
                     blocks += self._sheet(_unescaped(attributes["name"]), part)
         core = self._related("", "core-properties")
-        declared = {each.name: each.text for part in core for each in elements(self._archive, part)}
+        declared = {name: text for part in core for name, _, _, text in elements(self._archive, part)}
         metadata = {"author": declared.get("creator")} | {key: declared.get(key) for key in ("description", "modified")}
         return Reading(blocks, declared.get("title"), declared.get("language"), metadata)
 
@@ -118,9 +118,8 @@ class _Workbook:
         """Yield the id, kind and path of each part that `part` refers to."""
         folder, name = posixpath.split(part)
         if listing := self._names.get(posixpath.join(folder, "_rels", f"{name}.rels").lower()):
-            for element in elements(self._archive, listing):
-                if element.name == "Relationship":
-                    fields = element.attributes
+            for tag, _, fields, _ in elements(self._archive, listing):
+                if tag == "Relationship":
                     path = posixpath.normpath(posixpath.join(folder, fields["Target"])).lstrip("/")
                     yield fields["Id"], fields["Type"].rpartition("/")[2], self._names.get(path.lower(), path)
 
