@@ -108,7 +108,7 @@ class Api:
 
     async def preview(self, form: forms.Preview) -> object:
         settings = (await self._source(form.source, form.settings)).remembered() if form.action == "crawl" else {}
-        return await self.store.write(previews.deletions, form, settings)
+        return await self.store.read(previews.deletions, form, settings)
 
     async def changes(self, form: forms.RunChanges) -> object:
         return await self.store.read(previews.of_run, form)

@@ -8,7 +8,7 @@ from asynccrawl.engine import curation
 from asynccrawl.engine.curation import RuleResult
 from asynccrawl.model import Deletion, Value
 from asynccrawl.store import run_changes, sources
-from asynccrawl.store.curation import dry_run, prune, published
+from asynccrawl.store.curation import prune, published
 from asynccrawl.store.database import Connection
 from asynccrawl.store.run_changes import Changed
 
@@ -22,19 +22,18 @@ class Documents(Value, frozen=True):
 
 
 def deletions(db: Connection, form: Preview, settings: dict[str, Any]) -> Documents:
-    """It needs a connection that can write, but leaves nothing written."""
     if form.action == "remove":
         return Documents(*published(db, sources.named(db, form.source).id, form.offset, _PAGE))
     results: Sequence[RuleResult] = ()
-    with dry_run(db):
-        if form.action == "exclude":
-            curated = curation.add_rules(db, form.source, form.patterns)
-            report, results = curated.report, curated.results
-        elif form.action == "prune":
-            report = prune(db, form.source)
-        else:
-            report = curation.apply_settings(db, form.source, settings)
-    return Documents(len(report.deletions), report.deletions[form.offset : form.offset + _PAGE], results)
+    if form.action == "exclude":
+        curated = curation.add_rules(db, form.source, form.patterns, dry_run=True)
+        found: Sequence[Deletion] = curated.report.deletions
+        results = curated.results
+    elif form.action == "prune":
+        found = prune(db, form.source, dry_run=True).deletions
+    else:
+        found = curation.deleted_by(db, form.source, settings)
+    return Documents(len(found), found[form.offset : form.offset + _PAGE], results)
 
 
 def of_run(db: Connection, form: RunChanges) -> Documents:

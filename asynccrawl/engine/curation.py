@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
-from asynccrawl.model import Reason, Report, Value
+from asynccrawl.model import Deletion, Reason, Report, Value
 from asynccrawl.net import urls
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.website.site import Site, host_of
@@ -73,11 +73,12 @@ def restore(db: Connection, name: str, patterns: Sequence[str]) -> Report:
     return report
 
 
-def add_rules(db: Connection, name: str, patterns: Sequence[str]) -> Curated:
+def add_rules(db: Connection, name: str, patterns: Sequence[str], *, dry_run: bool = False) -> Curated:
     source, patterns = sources.named(db, name), list(dict.fromkeys(map(str.strip, patterns)))
     if not all(patterns):
         raise UsageError("an exclusion cannot be empty")
-    source = note_copies(db, replace(source, exclusions=list(dict.fromkeys([*source.exclusions, *patterns]))))
+    source = replace(source, exclusions=list(dict.fromkeys([*source.exclusions, *patterns])))
+    source = _with_copies(db, source) if dry_run else note_copies(db, source)
     added = Patterns(patterns, site_of(source), source.state.copies)
     known = {rule for _, key, url in curation.excluded(db, source.id) for rule in added.matching(key, url)}
     counts: Counter[str] = Counter()
@@ -87,7 +88,7 @@ def add_rules(db: Connection, name: str, patterns: Sequence[str]) -> Curated:
             counts.update(rules)
         return bool(rules)
 
-    report = curation.exclude(db, source, matches)
+    report = curation.exclude(db, source, matches, dry_run=dry_run)
     results = (
         RuleResult(rule, counts[rule]) if counts[rule] or rule in known else _unmatched(source, rule)
         for rule in patterns
@@ -144,16 +145,16 @@ def remove_rules(db: Connection, name: str, patterns: Sequence[str], fixed: Coll
     return Curated(report, tuple(RuleResult(each, were_out[each] - are_out[each], problem(each)) for each in patterns))
 
 
-def apply_settings(db: Connection, name: str, settings: dict[str, Any]) -> Report:
-    """Delete what the next crawl would, for its URL alone, if the source had these settings."""
-    source = note_copies(db, replace(sources.named(db, name), settings=settings))
-    report = curation.exclude(db, source, exclusions_of(source).match)
+def deleted_by(db: Connection, name: str, settings: dict[str, Any]) -> Sequence[Deletion]:
+    """Return what the next crawl would delete, for its URL alone, if the source had these settings."""
+    source = _with_copies(db, replace(sources.named(db, name), settings=settings))
+    excluded = curation.exclude(db, source, exclusions_of(source).match, dry_run=True).deletions
     if not (site := site_of(source)) or not site.ignored:
-        return report
+        return excluded
     rows = curation.with_queries(db, source.id)
-    renamed = [node for node, key, url in rows if url and site.locate(url)[0] != key]
-    more = curation.delete(db, source, dict.fromkeys(renamed, Reason.UNLINKED))
-    return report.replace(deleted=report.deleted + more.deleted, deletions=report.deletions + more.deletions)
+    renamed = {node: Reason.UNLINKED for node, key, url in rows if url and site.locate(url)[0] != key}
+    known = {each.id for each in excluded}
+    return [*excluded, *(e for e in curation.would_delete(db, source, renamed).deletions if e.id not in known)]
 
 
 def exclusions_of(source: StoredSource) -> Patterns:
@@ -161,7 +162,12 @@ def exclusions_of(source: StoredSource) -> Patterns:
 
 
 def note_copies(db: Connection, source: StoredSource) -> StoredSource:
-    """Save the source, with the duplicates of each web page that is excluded by name, or they would take its place.
+    sources.save(db, source := _with_copies(db, source))
+    return source
+
+
+def _with_copies(db: Connection, source: StoredSource) -> StoredSource:
+    """Exclude also the duplicates of each web page that is excluded by name, or they would take its place.
 
     A glob is left to mean what it says, since `/print/*` must not exclude the pages that those are copies of.
     """
@@ -170,7 +176,6 @@ def note_copies(db: Connection, source: StoredSource) -> StoredSource:
     if site and (rules := {unquote(site.locate(url)[0]): r for r in named if (url := Patterns.url_of(r, site))}):
         originals = ((copy, unquote(key)) for copy, key in curation.copies(db, source.id))
         source.state.copies |= {copy: rules[key] for copy, key in originals if key in rules}
-    sources.save(db, source)
     return source
 
 

@@ -1,7 +1,6 @@
 """The user's own changes to a source. Each takes effect at once, and its deletions go in the change log."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from asynccrawl.model import Deletion, Reason, Report
 from asynccrawl.store import bulk, deletion, documents, run_changes, sources
@@ -30,14 +29,6 @@ def with_queries(db: Connection, source: int) -> Iterator[tuple[int, str, str | 
     return addresses(db, source, "instr(key, '?')")
 
 
-@contextmanager
-def dry_run(db: Connection) -> Iterator[None]:
-    """Take back whatever the block writes, so that a preview is made by the code that it is a preview of."""
-    db.execute("SAVEPOINT dry_run")
-    yield  # an error ends the whole transaction
-    db.execute("ROLLBACK TO dry_run")
-
-
 def copies(db: Connection, source: int) -> Iterator[tuple[str, str]]:
     """Yield the key of each duplicate, with that of the published page that it is a copy of."""
     return db.execute(
@@ -48,19 +39,23 @@ def copies(db: Connection, source: int) -> Iterator[tuple[str, str]]:
     )
 
 
-def exclude(db: Connection, source: StoredSource, matches: Matches) -> Report:
+def exclude(db: Connection, source: StoredSource, matches: Matches, *, dry_run: bool = False) -> Report:
     """Exclude what matches, and what only it leads to. The report's `skipped` counts those nodes."""
     rows = addresses(db, source.id, f"NOT ({_IS_EXCLUDED}) AND reason IS NOT 'external'")
     matched = [node for node, key, url in rows if matches(key, url)]
+    behind = deletion.find_orphans(db, source.id, excluding=matched).behind_exclusions
+    reasons = dict.fromkeys([*matched, *behind], Reason.EXCLUDED)
+    if dry_run:
+        return would_delete(db, source, reasons)
+    before = db.total_changes
     db.execute(
         f"""UPDATE nodes SET gone = 1, version = NULL, visited = 0, state = 'skipped', reason = 'excluded',
                 detail = 'an exclusion matches it' WHERE id {bulk.AMONG}""",
         (bulk.listed(matched),),
     )
-    before = db.total_changes
-    behind = _exclude_what_is_cut_off(db, source)
-    count = len(matched) + db.total_changes - before
-    return delete(db, source, dict.fromkeys([*matched, *behind], Reason.EXCLUDED)).replace(skipped=count)
+    deletion.mark(db, behind, Reason.EXCLUDED, deletion.BEHIND_EXCLUSION)
+    count = db.total_changes - before
+    return _delete(db, source, reasons).replace(skipped=count)
 
 
 def restore(db: Connection, source: StoredSource, still_excluded: Matches, deepest: int | None) -> Report:
@@ -70,7 +65,9 @@ def restore(db: Connection, source: StoredSource, still_excluded: Matches, deepe
         f"UPDATE nodes SET gone = 0, state = 'discovered', reason = NULL, detail = NULL WHERE id {bulk.AMONG}",
         (bulk.listed(freed),),
     )
-    freed -= _exclude_what_is_cut_off(db, source)
+    behind = deletion.find_orphans(db, source.id).behind_exclusions
+    deletion.mark(db, behind, Reason.EXCLUDED, deletion.BEHIND_EXCLUSION)
+    freed -= behind
     too_deep = db.execute(
         f"""UPDATE nodes SET state = 'skipped', reason = 'depth',
                 detail = 'at depth ' || depth || ', and the limit is ' || ?1
@@ -80,7 +77,7 @@ def restore(db: Connection, source: StoredSource, still_excluded: Matches, deepe
     return Report(source=source.name, status="complete", discovered=len(freed) - too_deep)
 
 
-def prune(db: Connection, name: str) -> Report:
+def prune(db: Connection, name: str, *, dry_run: bool = False) -> Report:
     """Delete the documents that the last generation could not confirm."""
     source = sources.named(db, name)
     rows = db.execute(
@@ -89,13 +86,15 @@ def prune(db: Connection, name: str) -> Report:
         (source.id,),
     )
     stale = {node: Reason(reason) for node, reason in rows}
+    if dry_run:
+        return would_delete(db, source, stale)
     # Without a version, since "not modified" would confirm a document that is no longer here.
     db.execute(
         f"""UPDATE nodes SET version = NULL, visited = 0, state = iif(state = 'failed', state, 'skipped'),
                 reason = coalesce(reason, 'unlinked') WHERE id {bulk.AMONG}""",
         (bulk.listed(stale),),
     )
-    return delete(db, source, stale)
+    return _delete(db, source, stale)
 
 
 def published(db: Connection, source: int, offset: int, limit: int) -> tuple[int, list[Deletion]]:
@@ -122,13 +121,13 @@ def remove(db: Connection, name: str) -> Report:
     return tally.report(source=name, status="complete")
 
 
-def _exclude_what_is_cut_off(db: Connection, source: StoredSource) -> frozenset[int]:
-    behind = deletion.find_orphans(db, source.id).behind_exclusions
-    deletion.mark(db, behind, Reason.EXCLUDED, deletion.BEHIND_EXCLUSION)
-    return behind
+def would_delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
+    """A dry run only reads, so it keeps no crawl waiting."""
+    deletions = tuple(documents.published_among(db, reasons).values())
+    return Report(source=source.name, status="complete", deleted=len(deletions), deletions=deletions)
 
 
-def delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
+def _delete(db: Connection, source: StoredSource, reasons: dict[int, Reason]) -> Report:
     tally = Tally()
     documents.delete(db, source.name, reasons, tally)
     (last_run,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()

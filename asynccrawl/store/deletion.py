@@ -13,7 +13,7 @@ BEHIND_EXCLUSION = "only excluded pages lead to it"
 _GRACE_SECONDS = 7 * 24 * 3600
 _BY_THE_USER = (Reason.EXCLUDED, Reason.DROPPED)
 # The start is a route even when it is excluded, or excluding one page would empty the source.
-_IS_CLOSED = "gone AND reason IS 'excluded' AND depth > 0"
+_IS_CLOSED = f"(gone AND reason IS 'excluded' OR id {bulk.AMONG}) AND depth > 0"
 # A scan in the table's order is quickest, but among many sources each must keep to its own stretch of it.
 _OF_SOURCE = """source = ?1 AND id BETWEEN (SELECT min(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)
                                     AND (SELECT max(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)"""
@@ -32,15 +32,21 @@ class Orphans(Value, frozen=True):
     behind_exclusions: frozenset[int] = frozenset()
 
 
-def find_orphans(db: Connection, source: int, generation: int | None = None) -> Orphans:
-    """Walk the stored edges. If a finished generation is named, what it reached is known to have a route."""
+def find_orphans(
+    db: Connection, source: int, generation: int | None = None, excluding: Collection[int] = ()
+) -> Orphans:
+    """Walk the stored edges. If a finished generation is named, what it reached is known to have a route.
+
+    The nodes in `excluding` count as excluded already.
+    """
     unproven = "reached < ?2" if generation else "key != ?2"
     rows = db.execute(
         f"SELECT id FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND {unproven}", (source, generation or ROOT)
     )
     if not (lost := {node for (node,) in rows}):
         return Orphans()
-    closed = {node for (node,) in db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_CLOSED}", (source,))}
+    rows = db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_CLOSED}", (source, bulk.listed(excluding)))
+    closed = {node for (node,) in rows}
     proven = db.execute(
         f"""SELECT node, targets FROM nodes NOT INDEXED CROSS JOIN edges ON node = id
             WHERE {_OF_SOURCE} AND NOT {unproven} AND edge != {Edge.MENTION:d}""",

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -155,16 +157,19 @@ async def test_a_rule_of_the_settings_that_is_restored_during_a_crawl_stays_gone
     assert (source["exclusions"], source["documents"]) == ([], 7)
 
 
-async def test_a_preview_changes_nothing(console, serve, trial):
+async def test_a_preview_changes_nothing_and_waits_for_no_writer(console, serve, trial):
     await trial.crawl(serve(hub(3) | {"/p0": page("p0", "/p0?v=2"), "/p0?v=2": page("second")}), name="docs")
     before = await trial.changes()
     for count, form in (
         (2, {"action": "exclude", "patterns": ["/p0"]}),
         (1, {"action": "crawl", "settings": {"ignore_parameters": ["v"]}}),
         (0, {"action": "crawl", "settings": {"include": ["/p1"], "depth": 0}}),
+        (0, {"action": "prune"}),
         (5, {"action": "remove"}),
     ):
-        found = await console.call("preview", source="docs", **form)
+        with closing(sqlite3.connect(trial.db)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            found = await asyncio.wait_for(console.call("preview", source="docs", **form), 30)
         assert found["count"] == len(found["listed"]) == count
     assert await trial.changes() == before
     assert not (await console.settled())["exclusions"]
