@@ -121,8 +121,10 @@ def _save_children(
 ) -> None:
     if not (families := [(parent, children) for parent, children in families if children.urls]):
         return
-    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM nodes").fetchone()
-    ids = graph.identify(db, generation, families, depth_of)
+    ids, external = graph.identify(db, generation, families, depth_of)
+    if external:
+        tally.counts["skipped"] += len(external)
+        tally.explain(Failure(Reason.EXTERNAL, "", len(external), external[0] or ""))
     edges, payloads, listed, unfollowed = [], [], [], defaultdict(set)
     for parent, children in families:
         targets = list(map(ids.__getitem__, children.urls))
@@ -138,7 +140,6 @@ def _save_children(
             unfollowed[Reason.NOT_FOLLOWED, "following links is off"].update(targets)
     bulk.execute(db, "INSERT INTO edges {rows}", edges)
     listings.save(db, listed)
-    _skip_other_sites(db, [node for nodes in offers.values() for node in nodes if node > last], tally)
     # A node that two parents list is shown under the first.
     bulk.execute(
         db,
@@ -155,20 +156,6 @@ def _save_children(
         ).fetchall()
         if cut:
             tally.explain(Failure(reason, detail, len(cut), cut[0][0]))
-
-
-def _skip_other_sites(db: Connection, new: list[int], tally: Tally) -> None:
-    """Most sites have many more links to others than pages, too many to take each through the loop to be refused."""
-    where = f"id {bulk.AMONG} AND queue = '{ELSEWHERE}' AND kind = 'page'"
-    count, example = db.execute(f"SELECT count(*), min(url) FROM nodes WHERE {where}", (bulk.listed(new),)).fetchone()
-    if count:
-        db.execute(
-            f"""UPDATE nodes SET state = 'skipped', reason = 'external', reached = born,
-                    detail = substr(key, 3, instr(substr(key, 3), '/') - 1) WHERE {where}""",
-            (bulk.listed(new),),
-        )
-        tally.counts["skipped"] += count
-        tally.explain(Failure(Reason.EXTERNAL, "", count, example))
 
 
 def _mark_deleted(db: Connection, generation: Generation, keys: list[str]) -> None:

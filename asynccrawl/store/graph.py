@@ -10,11 +10,12 @@ import msgspec
 from asynccrawl.model import Reason
 from asynccrawl.store import bulk, listings
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import WAITING, Children, Edge, Generation, NodeRow
+from asynccrawl.store.outcomes import ELSEWHERE, WAITING, Children, Edge, Generation, NodeRow
 
 Offers = defaultdict[int, set[int]]
 """Nodes that a route has been found to, by the route's depth."""
 
+_IDS_KEPT = 50_000
 _COLUMNS = """nodes.id, key, nodes.url, kind, queue, depth, state, reason, gone, listed, visited, checked, version,
               cursor, payload, doubt, strikes, (SELECT mime_type FROM documents WHERE node = nodes.id),
               iif(listed, (SELECT count(*) FROM listings WHERE node = nodes.id), 0), pending,
@@ -76,31 +77,52 @@ def depths(db: Connection, nodes: Iterable[int]) -> dict[int, int]:
 
 def identify(
     db: Connection, generation: Generation, families: Sequence[tuple[int, Children]], depth_of: Mapping[int, int]
-) -> dict[str, int]:
-    """Return the id of every child's key, adding the nodes that are new."""
-    keys = sorted(set().union(*(children.urls for _, children in families)))  # in order, the index is read once
-    ids: dict[str, int] = {}
-    for some in bulk.portions(keys):
+) -> tuple[dict[str, int], list[str | None]]:
+    """Add the children that are new. Return every child's id by its key, and the new links to other sites.
+
+    Those are skipped at once. Most sites have many more of them than pages, too many to take through the loop.
+    """
+    keys = set[str]().union(*(children.urls for _, children in families))
+    ids, external = _look_up(db, generation, keys), list[str | None]()
+    if len(ids) == len(keys):
+        return ids, external
+
+    def new_rows(last: int) -> Iterator[tuple[object, ...]]:
+        for parent, children in families:
+            depth = depth_of[parent] + (children.edge != Edge.ALIAS)
+            is_followed = children.kind == "page" and generation.follows(children.edge)
+            for key in filterfalse(ids.__contains__, children.urls):
+                ids[key] = last = last + 1
+                url, queue = children.url(key), generation.queue(key)
+                if is_external := is_followed and queue == ELSEWHERE:
+                    external.append(url)
+                yield last, key, url, children.kind, queue, parent, depth, int(is_external)
+
+    insert = f"""INSERT INTO nodes
+                     (id, key, url, kind, queue, parent, depth, reached, source, born, state, reason, detail)
+                 SELECT column1, column2, column3, column4, column5, column6, column7, column8 * {generation.id},
+                     {generation.source}, {generation.id}, iif(column8, 'skipped', 'pending'),
+                     iif(column8, 'external', NULL),
+                     iif(column8, substr(column2, 3, instr(substr(column2, 3), '/') - 1), NULL)
+                 FROM ({{rows}})"""
+    (last,) = db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'nodes'").fetchone()
+    for rows in bulk.portions(new_rows(last)):
+        bulk.execute(db, insert, rows)
+    return ids, external
+
+
+def _look_up(db: Connection, generation: Generation, keys: set[str]) -> dict[str, int]:
+    if len(recent := generation.ids) > _IDS_KEPT:
+        recent.clear()
+    ids = {key: recent[key] for key in keys if key in recent}
+    for some in bulk.portions(sorted(keys.difference(ids))):  # in order, the index is read once
         (found,) = db.execute(
-            "SELECT json_group_array((SELECT id FROM nodes WHERE source = ? AND key = wanted.value))"
-            " FROM json_each(?) AS wanted",
-            (generation.source, bulk.listed(some)),
+            """SELECT json_group_object(nodes.key, nodes.id) FROM json_each(?) AS wanted
+               CROSS JOIN nodes ON source = ? AND nodes.key = wanted.value""",
+            (bulk.listed(some), generation.source),
         ).fetchone()
-        ids.update(zip(some, msgspec.json.decode(found), strict=True))
-    if None in ids.values():
-        (last,) = db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'nodes'").fetchone()
-
-        def new_rows(last: int) -> Iterator[tuple[object, ...]]:
-            for parent, children in families:
-                depth = depth_of[parent] + (children.edge != Edge.ALIAS)
-                for key in filterfalse(ids.__getitem__, children.urls):
-                    ids[key] = last = last + 1
-                    yield last, key, children.url(key), children.kind, generation.queue(key), parent, depth
-
-        columns = "source, born, id, key, url, kind, queue, parent, depth"
-        insert = f"INSERT INTO nodes ({columns}) SELECT {generation.source}, {generation.id}, * FROM ({{rows}})"
-        for rows in bulk.portions(new_rows(last)):
-            bulk.execute(db, insert, rows)
+        ids |= (stored := msgspec.json.decode(found))
+        recent |= stored
     return ids
 
 

@@ -186,6 +186,8 @@ class Generation(Value, frozen=True):
     fresh_from: int = 0
     follow_links: bool = True
     queue: Callable[[str], str] = lambda key: ""
+    ids: dict[str, int] = {}
+    """Of nodes that were looked up lately, by key. Navigation repeats on every page."""
 
     @property
     def targeted(self) -> bool:

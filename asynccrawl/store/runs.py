@@ -80,9 +80,10 @@ def begin(
 
 
 def _seed(db: Connection, generation: Generation, root_url: str | None, only: Mapping[str, str | None]) -> None:
-    root = graph.identify(db, generation, [(0, Children(Edge.ALIAS, "root", {ROOT: root_url}))], {0: 0})[ROOT]
+    ids, _ = graph.identify(db, generation, [(0, Children(Edge.ALIAS, "root", {ROOT: root_url}))], {0: 0})
+    root = ids[ROOT]
     if generation.mode == "only":
-        ids = graph.identify(db, generation, [(root, Children(Edge.LINK, "page", only))], {root: 0})
+        ids, _ = graph.identify(db, generation, [(root, Children(Edge.LINK, "page", only))], {root: 0})
         _queue(db, generation, f"id {bulk.AMONG}", bulk.listed(ids.values()))
     elif generation.mode == "extract":
         _queue(db, generation, "state = 'discovered'")
