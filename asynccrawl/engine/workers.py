@@ -34,13 +34,9 @@ _BE_NICE = "import os; os.setpgid(0, 0); os.nice(7); "
 class _Job(Struct):
     message: bytes
     deadline: float
+    weight: int
     answer: asyncio.Future[bytearray]
     crashes: int = 0
-
-    @property
-    def weight(self) -> int:
-        """Even the largest page leaves room for one more job behind it."""
-        return _FULL if self.deadline > LONG_JOB_SECONDS else min(_LEAST_WEIGHT + len(self.message), _FULL - 1)
 
 
 class Workers:
@@ -69,7 +65,9 @@ class Workers:
         if deadline <= LONG_JOB_SECONDS and self._is_tiny(message):
             result: T = await asyncio.to_thread(perform, function, *args)
             return result
-        job = _Job(message, deadline, asyncio.get_running_loop().create_future())
+        # Even the largest page leaves room for one more job behind it.
+        weight = _FULL if deadline > LONG_JOB_SECONDS else min(_LEAST_WEIGHT + len(message), _FULL - 1)
+        job = _Job(message, deadline, weight, asyncio.get_running_loop().create_future())
         self._waiting.append(job)
         self._dispatch()
         succeeded, result = pickle.loads(await job.answer)

@@ -54,7 +54,7 @@ class Transport:
     def __init__(self, settings: HttpSettings, network: Network, home: str | None) -> None:
         self._settings = settings
         self._home = home
-        self._credentials = credential_headers(settings)
+        self._credentials, self._is_private = credential_headers(settings), settings.has_credentials
         self._proxy = reveal(settings.proxy) if settings.proxy else None
         self._proxies: dict[str, URL | None] = {}
         if self._proxy:
@@ -112,8 +112,8 @@ class Transport:
                 await vars(self)[name].close()
 
     def credentials_for(self, url: str) -> Mapping[str, str]:
-        is_home = self._home is None or urls.shares_credentials(self._home, url)
-        return self._credentials if is_home or not self._settings.has_credentials else {}
+        is_withheld = self._is_private and self._home and not urls.shares_credentials(self._home, url)
+        return {} if is_withheld else self._credentials
 
     def proxy_for(self, url: str) -> URL | None:
         if (origin := urls.origin(url)) not in self._proxies:
@@ -199,10 +199,10 @@ class Transport:
             return b""
         failed = answer.status >= 300
         limit, truncate = self._limit(request, failed), failed or request.truncate
-        if not truncate and (answer.content_length or 0) > limit:
+        stream, chunks, size = answer.content, [], 0
+        if not (truncate or stream.is_eof()) and (answer.content_length or 0) > limit:
             raise codings.too_large(limit)
-        chunks, size = [], 0
-        while size <= limit and (chunk := await answer.content.readany()):
+        while size <= limit and (chunk := await stream.readany()):
             size += len(chunk)
             if request.into and not failed:
                 await request.into(chunk)
