@@ -14,6 +14,10 @@ _GRACE_SECONDS = 7 * 24 * 3600
 _BY_THE_USER = (Reason.EXCLUDED, Reason.DROPPED)
 # The start is a route even when it is excluded, or excluding one page would empty the source.
 _IS_CLOSED = f"(gone AND reason IS 'excluded' OR id {bulk.AMONG}) AND depth > 0"
+# A URL that was never followed, such as one under `nofollow`, has nothing to lose.
+_IS_MENTION = """NOT reached AND state = 'skipped' AND checked IS NULL AND NOT listed
+                 AND NOT EXISTS (SELECT 1 FROM edges WHERE node = nodes.id)
+                 AND NOT EXISTS (SELECT 1 FROM documents WHERE node = nodes.id)"""
 # A scan in the table's order is quickest, but among many sources each must keep to its own stretch of it.
 _OF_SOURCE = """source = ?1 AND id BETWEEN (SELECT min(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)
                                     AND (SELECT max(id) FROM nodes INDEXED BY nodes_by_key WHERE source = ?1)"""
@@ -41,7 +45,8 @@ def find_orphans(
     """
     unproven = "reached < ?2" if generation else "key != ?2"
     rows = db.execute(
-        f"SELECT id FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND {unproven}", (source, generation or ROOT)
+        f"SELECT id FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND {unproven} AND NOT ({_IS_MENTION})",
+        (source, generation or ROOT),
     )
     if not (lost := {node for (node,) in rows}):
         return Orphans()
@@ -105,8 +110,8 @@ def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold |
     """Delete the documents with evidence against them, or hold them all. Return the duplicates that took over."""
     mark(db, orphans.behind_exclusions, Reason.EXCLUDED, BEHIND_EXCLUSION)
     evidence = db.execute(
-        """SELECT node, reason FROM nodes CROSS JOIN documents ON node = nodes.id
-           WHERE nodes.source = ? AND gone AND reached >= ?""",
+        f"""SELECT id, reason FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND gone AND reached >= ?2
+            AND EXISTS (SELECT 1 FROM documents WHERE node = nodes.id)""",
         (generation.source, generation.id if generation.targeted else 0),
     )
     reasons = dict.fromkeys(orphans.unlinked, Reason.UNLINKED) | {node: Reason(reason) for node, reason in evidence}
