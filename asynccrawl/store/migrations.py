@@ -122,8 +122,9 @@ def _add_template(db: Connection) -> None:
     run_script(
         db,
         """CREATE TABLE outlines (
-            node INTEGER PRIMARY KEY, marks BLOB NOT NULL, traits BLOB NOT NULL, shared BLOB NOT NULL,
-            frame BLOB NOT NULL, dropped BLOB NOT NULL, undo BLOB NOT NULL) STRICT;
+            node INTEGER PRIMARY KEY, marks BLOB NOT NULL, traits BLOB NOT NULL, doubts BLOB NOT NULL,
+            shared BLOB NOT NULL, frame BLOB NOT NULL, dropped BLOB NOT NULL, undo BLOB NOT NULL) STRICT;
+        CREATE INDEX trimmed ON outlines (node) WHERE dropped != x'';
         CREATE TABLE template (
             source INTEGER NOT NULL, section TEXT NOT NULL, mark INTEGER NOT NULL, keeper TEXT NOT NULL,
             text TEXT NOT NULL, pages INTEGER NOT NULL, overruled INTEGER NOT NULL, settled INTEGER NOT NULL) STRICT;

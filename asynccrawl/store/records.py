@@ -131,7 +131,7 @@ def without(record: Record, secrets: list[str]) -> Record:
         return record
     document = _decode(clean)  # its spans are out of step with its text
     paragraphs = tuple(each.replace(spans=None) for each in document.paragraphs)
-    outline = record.outline and Outline(record.outline.marks, record.outline.traits)
+    outline = record.outline and Outline(record.outline.marks, record.outline.traits, record.outline.doubts)
     return pack(document.replace(paragraphs=paragraphs), record.canonical, outline=outline)
 
 

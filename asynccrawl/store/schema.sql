@@ -171,11 +171,13 @@ CREATE TABLE outlines (
     node    INTEGER PRIMARY KEY,
     marks   BLOB NOT NULL,
     traits  BLOB NOT NULL,
+    doubts  BLOB NOT NULL,
     shared  BLOB NOT NULL,
     frame   BLOB NOT NULL,
     dropped BLOB NOT NULL,
     undo    BLOB NOT NULL
 ) STRICT;
+CREATE INDEX trimmed ON outlines (node) WHERE dropped != x'';
 
 -- The blocks that most pages of a website, or of a section, share. template.py describes the columns.
 CREATE TABLE template (

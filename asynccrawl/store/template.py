@@ -82,14 +82,32 @@ def forget(db: Connection, nodes: Collection[int]) -> None:
         db.execute(f"UPDATE template SET text = '' WHERE (source, keeper) IN ({keepers})", (bulk.listed(nodes),))
 
 
-def outlines(db: Connection, source: int) -> Iterator[tuple[int, str, int, bool, bytes, bytes, bytes, bytes, bytes]]:
-    """Yield the id, key and depth of each page in the order of the keys, whether it is published, and its outline."""
+def ballots(db: Connection, source: int) -> Iterator[tuple[str, bytes, bytes]]:
+    """Yield the key, marks and doubts of each published page, in the order of the keys."""
     return db.execute(
-        """SELECT nodes.id, key, depth, duplicate_of IS NULL, marks, traits, shared, frame, dropped
-           FROM nodes CROSS JOIN outlines ON outlines.node = nodes.id CROSS JOIN documents ON documents.node = nodes.id
-           WHERE nodes.source = ? ORDER BY key""",
+        """SELECT key, marks, doubts FROM nodes CROSS JOIN outlines ON node = nodes.id
+           WHERE source = ? AND NOT EXISTS (SELECT 1 FROM documents INDEXED BY copies
+                                            WHERE documents.node = nodes.id AND duplicate_of IS NOT NULL)
+           ORDER BY key""",
         (source,),
     )
+
+
+def outlines(db: Connection, source: int, prefix: str) -> Iterator[tuple[int, str, int, bool, Outline]]:
+    """Yield the id, key and depth of the pages under a prefix, whether each is published, and its outline."""
+    rows = db.execute(
+        """SELECT nodes.id, key, depth, duplicate_of IS NULL, marks, traits, x'', shared, frame, dropped
+           FROM nodes CROSS JOIN outlines ON outlines.node = nodes.id CROSS JOIN documents ON documents.node = nodes.id
+           WHERE nodes.source = ?1 AND key >= ?2 AND key < ?2 || char(0x10FFFF) ORDER BY key""",
+        (source, prefix),
+    )
+    return ((node, key, depth, is_published, Outline(*rest)) for node, key, depth, is_published, *rest in rows)
+
+
+def trimmed(db: Connection, source: int) -> list[str]:
+    """The keys of the pages that have lost something."""
+    rest = "FROM outlines INDEXED BY trimmed CROSS JOIN nodes ON id = node WHERE dropped != x'' AND source = ?"
+    return [key for (key,) in bulk.select(db, "key", rest, source)]
 
 
 def pages(db: Connection, nodes: Iterable[int]) -> list[StoredPage]:

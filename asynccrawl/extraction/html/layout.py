@@ -60,6 +60,7 @@ class Run:
     continues: bool  # it is the next line of the run before
     introduces: bool  # it is the title of a tab or a note, and is kept with the run after
     kept: bool
+    is_doubted: bool  # the model was asked, and is not sure that it is content
 
 
 def new_run(form: int, text: str, marks: list[Mark], box: Box) -> Run:
@@ -67,7 +68,7 @@ def new_run(form: int, text: str, marks: list[Mark], box: Box) -> Run:
     run.form, run.text, run.marks, run.box, run.name = form, text, marks, box, NAMELESS
     run.prefix, run.quotes, run.label, run.rows = "", (), "", None
     run.linked = run.header_rows = 0
-    run.pinned = run.continues = run.introduces = False
+    run.pinned = run.continues = run.introduces = run.is_doubted = False
     run.kept = True
     return run
 

@@ -5,33 +5,93 @@ from zlib import crc32
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
-from asynccrawl.extraction.html.layout import FENCE, HEADING, PROSE, ROWS, Box, Layout, Run, is_links
+from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Layout, Run, is_links
 from asynccrawl.extraction.template import outline
 from asynccrawl.extraction.template.outline import Outline
 
 BLOCKS_AT_EACH_END = 32
+_NEXT_PLACE = 0x100000000
 _KIN_MASK = 0xFFFFFFFF
+# As C variables, once compiled.
+_HEADING: int = outline.HEADING
+_LINKS: int = outline.LINKS
+_FACT: int = outline.FACT
+_IN_MAIN: int = outline.IN_MAIN
+_MIDDLE: int = outline.MIDDLE
+_UNIQUE: int = outline.UNIQUE
 _LONGEST: int = outline.LONGEST
 _LONGEST_FACT = 60
+_LONGEST_VALUE = 40
+_LONGEST_KICKER = 80
+_MOST_LEFT_OUT = 256
 _LONGEST_SHARED = 4000
 _MOST_WORDS_IN_A_CLASS = 6  # more are a list of the page's own tags
 
 
 def outline_of(blocks: list[Block], layout: Layout) -> Outline:
     blocks = [block for block in blocks if block.text]
+    doubts: list[int] = _left_out(layout.runs)
+    if not blocks:
+        return Outline(b"", b"", _packed(sorted(set(doubts))))
+    last = _end_of_body(blocks)
+    body = _kin(blocks[last].origin.box)
     marks: list[int] = []
     traits: list[int] = []
+    fixed: list[str] = []
+    ends: list[int] = list(range(min(len(blocks), BLOCKS_AT_EACH_END + 1)))
+    ends += range(max(len(blocks) - BLOCKS_AT_EACH_END, len(ends)), len(blocks))
+    for index in range(len(ends)):
+        at: int = ends[index]
+        run: Run = blocks[at].origin
+        text: str = blocks[at].text
+        kin, flags, mark = _kin(run.box), _flags(run, text), _UNIQUE
+        if at == BLOCKS_AT_EACH_END and len(blocks) > 2 * BLOCKS_AT_EACH_END:
+            kin, text, flags = 0, "", _MIDDLE
+        elif _is_fixed(run, text, flags, kin == body, at <= last):
+            fixed.append(text)
+        else:
+            mark = _mark(run.box, text)
+            while mark in marks:  # a second copy has another place
+                mark += _NEXT_PLACE
+            if run.is_doubted and kin != body and _may_be_boilerplate(text, flags):
+                doubts.append(mark)
+        marks.append(mark)
+        traits.append(_traits(kin, len(text), flags))
+    for index in range(len(ends)):
+        if marks[index] and blocks[ends[index]].text in fixed:  # it could not be told from the copy that must stay
+            marks[index] = _UNIQUE
+    if not any(marks):
+        marks, traits = [], []
+    return Outline(_packed(marks), _packed(traits), _packed(sorted(set(doubts))))
+
+
+def _end_of_body(blocks: list[Block]) -> int:
+    """The last block of the kin that has the most text."""
+    sizes: dict[int, int] = {}
+    last, most = 0, 0
     for at in range(len(blocks)):
-        if at < BLOCKS_AT_EACH_END or at >= len(blocks) - BLOCKS_AT_EACH_END:
-            run: Run = blocks[at].origin
-            text: str = blocks[at].text
-            marks.append(_mark(run.box, text))
-            traits.append(_traits(_kin(run.box), len(text), _flags(run, text)))
-        elif at == BLOCKS_AT_EACH_END:
-            marks.append(outline.UNIQUE)
-            traits.append(_traits(0, 0, outline.MIDDLE | outline.FIXED))
-    marks += _left_out(layout.runs)
-    return Outline(_packed(marks), _packed(traits))
+        run: Run = blocks[at].origin
+        if run.form != HEADING and not is_links(run):
+            kin = _kin(run.box)
+            size: int = sizes.get(kin, 0) + len(blocks[at].text)
+            sizes[kin] = size
+            if size > most:
+                last, most = at, size
+    return last
+
+
+def _is_fixed(run: Run, text: str, flags: int, is_body: bool, is_early: bool) -> bool:
+    """Whether a block stays however many pages have it. Where a page marks its content, it is mostly believed."""
+    if run.pinned or run.form == FENCE or len(text) > _LONGEST_SHARED:
+        return True
+    if run.is_doubted or not flags & _IN_MAIN:
+        return False
+    return is_body or flags & _FACT != 0 or (is_early and (flags & _HEADING != 0 or len(text) <= _LONGEST_KICKER))
+
+
+def _may_be_boilerplate(text: str, flags: int) -> bool:
+    """A few words that some pages have and others lack, such as "Out of stock", tell something about the page."""
+    return not flags & _FACT and (len(text) > _LONGEST_VALUE or flags & (_HEADING | _LINKS) != 0)
 
 
 def _packed(numbers: list[int]) -> bytes:
@@ -43,21 +103,26 @@ def _traits(kin: int, length: int, flags: int) -> int:
 
 
 def _left_out(runs: list[Run]) -> list[int]:
-    """Mark the lines nearest to the content that were not kept. On other pages the same lines may slip through."""
-    first = 0
-    while first < len(runs) and not runs[first].kept:
-        first += 1
+    """Mark the blocks that the model left out. On other pages they may slip through."""
+    at = 0
     marks: list[int] = []
-    for at in range(max(first - BLOCKS_AT_EACH_END, 0), len(runs)):
+    while at < len(runs) and len(marks) < _MOST_LEFT_OUT:
         run = runs[at]
-        if not run.kept and run.form in (PROSE, HEADING) and len(marks) < 2 * BLOCKS_AT_EACH_END:
-            marks.append(_mark(run.box, run.text))
+        at += 1
+        if run.is_doubted and not run.kept and run.form != ROWS:
+            lines: list[str] = [run.prefix + run.text if run.form == ITEM else run.text]
+            while at < len(runs) and not runs[at].kept and _goes_on(run, runs[at]):
+                lines.append(runs[at].prefix + runs[at].text if run.form == ITEM else runs[at].text)
+                at += 1
+            marks.append(_mark(run.box, "\n".join(lines)))
     return marks
 
 
+def _goes_on(first: Run, run: Run) -> bool:
+    return run.form == first.form and (run.form == ITEM or (run.form == PROSE and run.continues))
+
+
 def _mark(box: Box, text: str) -> int:
-    if len(text) > _LONGEST_SHARED:
-        return outline.UNIQUE
     return _place(box, True) << 32 | _checksum(text)
 
 
@@ -92,17 +157,15 @@ def _kin(box: Box) -> int:
 
 
 def _flags(run: Run, text: str) -> int:
-    flags: int = outline.IN_MAIN if run.box.within & (1 << tags.MAIN | 1 << tags.ARTICLE) else 0
-    if run.pinned or run.form == FENCE:
-        return flags | outline.FIXED
+    flags: int = _IN_MAIN if run.box.within & (1 << tags.MAIN | 1 << tags.ARTICLE) else 0
     if run.form == HEADING:
-        return flags | outline.HEADING
+        return flags | _HEADING
     is_pair = len(text) <= _LONGEST_FACT and ": " in text
     if run.form != ROWS and is_links(run):
-        flags |= outline.LINKS
+        flags |= _LINKS
     elif run.form == ROWS or run.quotes or run.box.within & 1 << tags.DL or is_pair:
-        flags |= outline.FACT
+        flags |= _FACT
     for mark in run.marks:
         if mark.kind == "code":
-            flags |= outline.FACT
+            flags |= _FACT
     return flags

@@ -13,6 +13,8 @@ BAR_FOR_CODE = 0.02
 BAR_FOR_TABLES = 0.1
 # The chance needed by what opens from a kept run, and by a heading or a question just before one.
 ATTACHED_BAR = 0.2
+# Below this chance, a run is boilerplate more often than not if other pages have it too.
+SURE = 0.9
 MOST_RUNS_IN_A_ROW = 20
 
 
@@ -67,6 +69,7 @@ def drop_suspects(layout: Layout, page: Declarations, model: Classifier, in_main
         keep_likely(layout, page, model)
         for at in range(len(runs)):
             runs[at].kept = before[at] and (runs[at].kept or not suspect[at])
+            runs[at].is_doubted = runs[at].is_doubted and suspect[at]
 
 
 def _is_suspect(box: Box, in_main: bool) -> bool:
@@ -97,6 +100,7 @@ def keep_by_chance(layout: Layout, chances: Floats, title_at: int) -> float:
         run = runs[at]
         least = BAR_FOR_CODE if run.form == FENCE else BAR_FOR_TABLES if run.form == ROWS else bar
         run.kept = run.pinned or chances[at] >= min(bar, least)
+        run.is_doubted = chances[at] < SURE
     _mend_body(layout)
     _mend_wholes(layout, chances)
     if (

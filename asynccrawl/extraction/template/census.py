@@ -1,13 +1,25 @@
 """Counting which blocks the pages of each host and folder share."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
+from zlib import crc32
 
 from asynccrawl.extraction.template.outline import UNIQUE, numbers
 
-FEWEST_IN_A_HOST, FEWEST_IN_A_FOLDER = 5, 8
+_FEWEST_IN_A_HOST, _FEWEST_IN_A_FOLDER = 5, 8
 _DEEPEST_FOLDER = 6
+_SAMPLE = 100  # pages
+# The share of the pages that must have a block, or on which extraction must doubt it.
+_SHARED, _DOUBTED = 1 / 2, 1 / 10
+_FEWEST_DOUBTS = 3
+
+Ballot = tuple[int, str, bytes, bytes]
+"""A page's turn to be in a sample, its key, and the marks and doubts of its outline."""
+
+
+def ballot(key: str, marks: bytes, doubts: bytes) -> Ballot:
+    return crc32(key.encode(errors="replace")), key, marks, doubts
 
 
 def sections(key: str) -> tuple[str, ...]:
@@ -23,50 +35,58 @@ def _sections(folder: str) -> tuple[str, ...]:
     return "/".join(parts[:host]), *("/".join(parts[:end]) + "/" for end in ends)
 
 
-class Census:
-    """A block is counted from when it turns up twice within three pages, as one that most of them have must.
+class Sample:
+    """Some of a section's pages. Which ones does not depend on their order, and a new page displaces at most one."""
 
-    That leaves out each page's own, which are nearly all. Pages in the order of their keys always give the same counts.
-    """
+    def __init__(self, section: str) -> None:
+        self.fewest = _FEWEST_IN_A_FOLDER if section.endswith("/") else _FEWEST_IN_A_HOST
+        self.seen = 0
+        self._ballots: list[Ballot] = []
 
-    def __init__(self, known: Iterable[int] = ()) -> None:
-        self.pages: Counter[str] = Counter()
-        self._counts: defaultdict[str, Counter[int]] = defaultdict(Counter)
-        self._counted = set(known)
-        self._recent: dict[str, list[tuple[tuple[str, ...], bytes]]] = {}
+    def add(self, ballots: list[Ballot]) -> None:
+        self.seen += len(ballots)
+        self._ballots += ballots
+        if len(self._ballots) > 3 * _SAMPLE:
+            self._ballots = sorted(self._ballots)[:_SAMPLE]
 
-    def add(self, key: str, packed: bytes) -> set[int]:
-        """Return those of the page's marks that are counted."""
-        around, marks = sections(key), set(numbers(packed))
-        marks.discard(UNIQUE)
-        recent, unseen = self._recent.get(around[0], []), marks - self._counted
-        for their_sections, theirs in recent if unseen else ():
-            if repeated := unseen.intersection(numbers(theirs)):
-                self._counted |= repeated
-                self._count(their_sections, repeated)
-        self._recent[around[0]] = [*recent[-1:], (around, packed)]
-        self.pages.update(around)
-        self._count(around, marks := marks & self._counted)
-        return marks
+    def template(self, settled: Collection[int] = ()) -> set[int]:
+        """What is `settled` needs only half as many pages, so that one page more cannot rewrite a site."""
+        if self.seen < self.fewest and not settled:
+            return set()
+        _, keys, all_marks, all_doubts = zip(*sorted(self._ballots)[:_SAMPLE], strict=True)
+        marks, doubts = Counter(numbers(b"".join(all_marks))), Counter(numbers(b"".join(all_doubts)))
+        shared, doubted = _SHARED * len(keys), max(_DOUBTED * len(keys), _FEWEST_DOUBTS - 1)
+        found = {mark for mark in settled if marks[mark] > max(shared / 2, 1) or doubts[mark] > doubted / 2}
+        if self.seen >= self.fewest:
+            found.update(_more_than(shared, marks), marks.keys() & _more_than(doubted, doubts))
+        return found - {UNIQUE}
 
-    def _count(self, around: tuple[str, ...], marks: set[int]) -> None:
-        for section in around if marks else ():
-            self._counts[section].update(marks)
 
-    def is_shared(self, section: str, mark: int) -> bool:
-        fewest = FEWEST_IN_A_FOLDER if section.endswith("/") else FEWEST_IN_A_HOST
-        return fewest <= self.pages[section] < 2 * self._counts[section][mark]
+def _more_than(least: float, counts: Counter[int]) -> list[int]:
+    if max(counts.values(), default=0) <= least:  # as in most folders, and quick to see
+        return []
+    return [mark for mark, count in counts.items() if count > least]
 
-    def template(self, settled: Collection[tuple[str, int]]) -> Iterator[tuple[str, int]]:
-        """Yield each shared mark with the outermost section that shares it.
 
-        What is `settled` stays down to a quarter of the pages, so that one page more cannot rewrite a site.
-        """
-        found: set[tuple[str, int]] = set()
-        for section in sorted(self._counts):
-            outer, least = sections(section + "/" * (not section.endswith("/")))[:-1], self.pages[section] / 4
-            for mark, count in self._counts[section].items():
-                holds = count > max(least, 1) and ((section, mark) in settled or self.is_shared(section, mark))
-                if holds and not any((each, mark) in found for each in outer):
-                    found.add((section, mark))
-                    yield section, mark
+def census(
+    folders: Iterable[tuple[tuple[str, ...], list[Ballot]]], settled: Mapping[str, Collection[int]]
+) -> dict[str, set[int]]:
+    """Return the marks that each section shares, and no section around it. Pages come in the order of their keys."""
+    found = {
+        section: marks for section, each in _samples(folders) if (marks := each.template(settled.get(section, ())))
+    }
+    for section in found:
+        outer = sections(section)[:-1] if section.endswith("/") else ()
+        found[section].difference_update(*(found.get(each, ()) for each in outer))
+    return {section: marks for section, marks in found.items() if marks}
+
+
+def _samples(folders: Iterable[tuple[tuple[str, ...], list[Ballot]]]) -> Iterator[tuple[str, Sample]]:
+    """Yield each section once it has been passed. Other hosts' keys sort into the midst of the site's own."""
+    samples: dict[str, Sample] = {}
+    for around, ballots in folders:
+        for section in [each for each in samples if each and each not in around]:
+            yield section, samples.pop(section)
+        for section in around:
+            (samples.get(section) or samples.setdefault(section, Sample(section))).add(ballots)
+    yield from samples.items()

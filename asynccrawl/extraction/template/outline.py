@@ -10,14 +10,12 @@ HEADING = 1
 LINKS = 2
 FACT = 4
 """A table, a definition, a note, a line with code in it or one like `Status: stable`."""
-FIXED = 8
-"""Code, or what the source's settings keep."""
-IN_MAIN = 16
-MIDDLE = 32
+IN_MAIN = 8
+MIDDLE = 16
 """It stands for all the blocks between the two ends."""
 LONGEST = 0xFFFF
 UNIQUE = 0
-"""The mark of what is never shared."""
+"""The mark of what is never dropped, and so need not be counted."""
 
 _LONGEST_LABEL = 40
 
@@ -26,11 +24,13 @@ class Outline(Value, frozen=True, array_like=True):
     """What lets a stored page be trimmed to another template without its HTML."""
 
     marks: bytes
-    """For each block, in 64 bits, a hash of its place and then the CRC-32 of its text.
+    """For each block, in 64 bits, a hash of its place and then the CRC-32 of its text. No two are the same.
 
-    More follow for lines that are not in the document. They have no traits, and are only counted.
+    A page that has nothing to lose has no marks or traits.
     """
     traits: bytes
+    doubts: bytes = b""
+    """The marks of what extraction left out, and of what it was not sure to keep."""
     shared: bytes = b""
     """The indexes of the blocks that were taken to be shared by most pages."""
     frame: bytes = b""
@@ -38,12 +38,7 @@ class Outline(Value, frozen=True, array_like=True):
     dropped: bytes = b""
     """Of those, the ones that are left out of its document."""
     undo: bytes = b""
-    """JSON: the paragraphs of the whole page, each in full or as its index in the document."""
-
-    @property
-    def own_marks(self) -> Sequence[int]:
-        """Those of the document's blocks."""
-        return numbers(self.marks[: len(self.traits)])
+    """JSON: the paragraphs of the whole page, as they differ from the document's."""
 
 
 def numbers(packed: bytes) -> Sequence[int]:
@@ -54,13 +49,15 @@ def length_of(traits: int) -> int:
     return traits >> 8 & LONGEST
 
 
-def indexes(marks: Sequence[int], among: Collection[int]) -> bytes:
-    found = set(among).intersection(marks)
-    return bytes([at for at, mark in enumerate(marks) if mark in found]) if found else b""
+def indexes(packed: bytes, among: Collection[int]) -> bytes:
+    found = among and set(among).intersection(marks := numbers(packed))
+    return bytes(sorted(map(marks.index, found))) if found else b""
 
 
 def frame_of(traits: Sequence[int], shared: bytes) -> bytes:
     """Return the shared blocks that stand around the page's body. In the body, being shared makes nothing worthless."""
+    if not shared:
+        return b""
     own = [at for at in range(len(traits)) if at not in shared]
     prose = [at for at in own if not traits[at] & (HEADING | LINKS)]
     sizes: dict[int, int] = {}
@@ -80,7 +77,7 @@ def frame_of(traits: Sequence[int], shared: bytes) -> bytes:
     following = None  # the traits of the next block that stays
     for at in reversed(range(len(traits))):
         block = traits[at]
-        if at not in shared or block & FIXED:
+        if at not in shared:
             stays = True
         elif title is not None and at < title:
             stays = False

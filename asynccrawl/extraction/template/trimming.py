@@ -16,7 +16,9 @@ from asynccrawl.markdown.spans import Span
 from asynccrawl.model import Document, Paragraph
 
 _Range = tuple[int, int]
-_decode_undo = msgspec.json.Decoder(list[int | Paragraph]).decode
+_Undo = int | tuple[int, str, tuple[str, ...], tuple[Span, ...]] | Paragraph
+"""A paragraph's index in the trimmed document; that, its id, its headings and the spans it lost; or all of it."""
+_decode_undo = msgspec.json.Decoder(list[_Undo]).decode
 
 
 class Trim(NamedTuple):
@@ -33,11 +35,12 @@ def checksum(text: str) -> int:
 
 def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, Outline]:
     """The document's hash is left for the caller to set."""
-    marks, traits = outline.own_marks, numbers(outline.traits)
-    shared = indexes(marks, template.shared)
-    frame = frame_of(traits, shared) if shared else b""
+    if not (template.shared or outline.shared):
+        return whole, outline
+    marks, traits = numbers(outline.marks), numbers(outline.traits)
+    frame = frame_of(traits, shared := indexes(outline.marks, template.shared))
     dropped = bytes([at for at in frame if marks[at] not in template.spared])
-    outline = Outline(outline.marks, outline.traits, shared, frame, dropped)
+    outline = Outline(outline.marks, outline.traits, outline.doubts, shared, frame, dropped)
     if not dropped:
         return whole, outline
     ranges: dict[int, list[_Range]] = {}
@@ -46,21 +49,41 @@ def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, O
             ranges.setdefault(index, []).append((start, end))
     headings = {marks[at] & 0xFFFFFFFF for at in dropped if traits[at] & HEADING}
     paragraphs = _renumbered(list(_without(whole.paragraphs, ranges, headings)), whole.paragraphs)
-    places = {id(each): index for index, each in enumerate(paragraphs)}
-    undo = msgspec.json.encode([places.get(id(each), each) for each in whole.paragraphs])
-    return whole.replace(paragraphs=tuple(paragraphs)), outline.replace(undo=undo)
+    return whole.replace(paragraphs=tuple(paragraphs)), outline.replace(undo=_undo(whole.paragraphs, paragraphs))
 
 
 def untrim(document: Document, outline: Outline) -> Document:
     if not outline.undo:
         return document
-    entries = _decode_undo(outline.undo)
-    return document.replace(paragraphs=tuple(document.paragraphs[e] if isinstance(e, int) else e for e in entries))
+    return document.replace(paragraphs=tuple(_undone(each, document.paragraphs) for each in _decode_undo(outline.undo)))
+
+
+def _undo(before: Sequence[Paragraph], after: Sequence[Paragraph]) -> bytes:
+    """A dropped heading changes every paragraph under it, so for those only the difference is kept."""
+    places = {each.text: index for index, each in enumerate(after)}
+    entries: list[_Undo] = []
+    for each in before:
+        if (index := places.get(each.text)) is None:
+            entries.append(each)
+        elif after[index] == each:
+            entries.append(index)
+        else:
+            spans = each.spans or ()
+            entry = index, each.id, each.headings, spans[: len(spans) - len(after[index].spans or ())]
+            entries.append(entry if _undone(entry, after) == each else each)
+    return msgspec.json.encode(entries)
+
+
+def _undone(entry: _Undo, paragraphs: Sequence[Paragraph]) -> Paragraph:
+    if not isinstance(entry, tuple):
+        return paragraphs[entry] if isinstance(entry, int) else entry
+    index, old_id, headings, spans = entry
+    return paragraphs[index].replace(id=old_id, headings=headings, spans=spans + (paragraphs[index].spans or ()))
 
 
 def text_of(whole: Document, outline: Outline, mark: int) -> str:
     """The text of one of a page's blocks."""
-    marks = outline.own_marks
+    marks = numbers(outline.marks)
     parts = _locate(whole.paragraphs, marks, numbers(outline.traits), marks.index(mark))
     headings = (text for each in whole.paragraphs for text in each.headings if checksum(text) == mark & 0xFFFFFFFF)
     return " ".join(whole.paragraphs[index].text[start:end] for index, start, end in parts) or next(headings, "")
@@ -166,7 +189,7 @@ def _cut_out(paragraph: Paragraph, ranges: list[_Range]) -> Paragraph:
 def _renumbered(paragraphs: list[Paragraph], before: Sequence[Paragraph]) -> list[Paragraph]:
     """Give the edited paragraphs their ids. Copies are numbered, so those of an edited one get new ids too."""
     kept = set(map(id, paragraphs))
-    changed = [each.text for each in before if id(each) not in kept] + [each.text for each in paragraphs if not each.id]
+    changed = {each.text for each in before if id(each) not in kept} | {each.text for each in paragraphs if not each.id}
     copies: dict[str, int] = {}
     for index, each in enumerate(paragraphs):
         if each.text in changed and (new := paragraph_id(each.sheet, each.headings, each.text, copies)) != each.id:

@@ -1,11 +1,12 @@
 """Learning a website's template from the outlines of all its stored pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice, starmap
 from typing import NamedTuple
 
-from asynccrawl.extraction.template.census import Census, sections
-from asynccrawl.extraction.template.outline import frame_of, indexes, numbers
+from asynccrawl.extraction.template.census import Ballot, ballot, census, sections
+from asynccrawl.extraction.template.outline import Outline, frame_of, indexes, numbers
 from asynccrawl.extraction.template.trimming import text_of
 from asynccrawl.sources.website.template import Template
 from asynccrawl.store import template as stored
@@ -13,6 +14,7 @@ from asynccrawl.store.database import Connection
 from asynccrawl.store.records import unpack_whole
 from asynccrawl.store.template import Entry
 
+_PORTION = 1000
 _NOBODY = 0, ""  # keeps what no published document has
 
 
@@ -25,19 +27,12 @@ class Learned(NamedTuple):
 def learn(db: Connection, source: int, keep_text: Sequence[str], *, settled: bool, is_on: bool) -> Learned:
     """The result depends on the stored pages and on what earlier whole crawls settled, and on nothing else."""
     before = [each for each in stored.load(db, source) if each.settled]
-    census = Census(each.mark for each in before)
-    is_trimmed = False
-    for _, key, _, is_published, marks, *_, lost in stored.outlines(db, source):
-        is_trimmed |= bool(lost)
-        if is_published and is_on:
-            census.add(key, marks)
-    found = list(census.template({each[:2] for each in before}))
-    if not (found or is_trimmed):
-        return Learned([], [])
-
+    shared = census(_folders(db, source), Template(before).sections) if is_on else {}
+    found = [(section, mark) for section, marks in sorted(shared.items()) for mark in sorted(marks)]
     survey = _Survey([Entry(*each, "", "", 0, False, settled) for each in found], before)
-    for row in stored.outlines(db, source):
-        survey.add(*row)
+    for prefix in _outermost({*shared, *(sections(key)[-1] for key in stored.trimmed(db, source))}):
+        for row in stored.outlines(db, source, prefix):
+            survey.add(*row)
     keepers, framing = survey.keepers(), survey.framing()
     texts = _texts(db, {mark: keepers[mark][0] for mark in framing if mark in keepers})
     wanted = [_plain(each) for each in keep_text]
@@ -58,33 +53,44 @@ def learn(db: Connection, source: int, keep_text: Sequence[str], *, settled: boo
     return Learned(entries, sorted(outdated))
 
 
+def _folders(db: Connection, source: int) -> Iterator[tuple[tuple[str, ...], list[Ballot]]]:
+    for around, rows in groupby(stored.ballots(db, source), lambda row: sections(row[0])):
+        while ballots := list(starmap(ballot, islice(rows, _PORTION))):
+            yield around, ballots
+
+
+def _outermost(prefixes: set[str]) -> list[str]:
+    kept: list[str] = []
+    for prefix in sorted(prefixes):
+        if not (kept and prefix.startswith(kept[-1])):
+            kept.append(prefix)
+    return kept
+
+
 class _Survey:
     """Finds what each page would lose to a template, and the shallowest page that has each of its blocks."""
 
     def __init__(self, entries: list[Entry], before: list[Entry]) -> None:
         self._template = Template(entries)
-        self._marks = {each.mark for each in entries}
         self._incumbents = {(each.keeper, each.mark) for each in before}
         self._keys = {each.keeper for each in before}
-        self._best: dict[tuple[frozenset[int], str], tuple[int, int, str, int]] = {}
+        self._best: dict[tuple[tuple[int, ...], str], tuple[int, int, str, int]] = {}
         self._shared: tuple[tuple[str, ...], set[int]] = (), set()
         self.groups: defaultdict[tuple[tuple[int, ...], tuple[int, ...], bool], list[int]] = defaultdict(list)
         """Nodes, by the marks of their frames, those now dropped, and whether they are published."""
 
-    def add(self, node: int, key: str, depth: int, is_published: bool, packed: bytes, *outline: bytes) -> None:
-        traits, was_shared, frame, dropped = outline
-        marks = numbers(packed[: len(traits)])
-        if is_published:
-            group = frozenset(self._marks.intersection(marks)), key if key in self._keys else ""
-            rank = depth, len(key), key, node
-            self._best[group] = min(rank, self._best.get(group, rank))
+    def add(self, node: int, key: str, depth: int, is_published: bool, outline: Outline) -> None:
         if (around := sections(key)) != self._shared[0]:
-            self._shared = around, self._template.shared(key)
-        if (shared := indexes(marks, self._shared[1])) != was_shared:
-            frame = frame_of(numbers(traits), shared)
-        if frame or dropped:
-            at = marks.__getitem__
-            self.groups[tuple(map(at, frame)), tuple(map(at, dropped)), is_published].append(node)
+            self._shared = around, self._template.shared(around)
+        if not ((shared := indexes(outline.marks, self._shared[1])) or outline.dropped):
+            return
+        at = numbers(outline.marks).__getitem__
+        if is_published:
+            group, rank = (tuple(map(at, shared)), key if key in self._keys else ""), (depth, len(key), key, node)
+            self._best[group] = min(rank, self._best.get(group, rank))
+        frame = outline.frame if shared == outline.shared else frame_of(numbers(outline.traits), shared)
+        if frame or outline.dropped:
+            self.groups[tuple(map(at, frame)), tuple(map(at, outline.dropped)), is_published].append(node)
 
     def keepers(self) -> dict[int, tuple[int, str]]:
         """The node and key of each mark's. Among pages of one depth, the one that has been keeping it goes on."""

@@ -3,12 +3,12 @@
 That only spares most pages from being written twice. What is stored in the end is decided by learning.py.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Self
 
-from asynccrawl.extraction.template.census import Census, sections
-from asynccrawl.extraction.template.outline import indexes
+from asynccrawl.extraction.template.census import Sample, ballot, sections
+from asynccrawl.extraction.template.outline import Outline, frame_of, indexes, numbers
 from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.sources.visitor import Context, Runner
 from asynccrawl.sources.website.retrim import trim_again
@@ -17,52 +17,50 @@ from asynccrawl.store import template as stored
 from asynccrawl.store.outcomes import NodeRow, Outcome
 from asynccrawl.store.template import Entry
 
-_ALL_COUNTED, _THEN_ONE_IN = 64, 8  # pages of a folder, while guessing
+_NOTHING = Trim()
+_MOST_SAMPLES = 500  # sections that a guess goes on counting
 
 
 class Template:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self._shared: defaultdict[str, set[int]] = defaultdict(set)
+        self.sections: dict[str, set[int]] = {}
         self._kept: defaultdict[str, set[int]] = defaultdict(set)
         self._overruled: set[int] = set()
         self.is_settled = False
         for each in entries:
-            self._shared[each.section].add(each.mark)
+            self.sections.setdefault(each.section, set()).add(each.mark)
             (self._overruled if each.overruled else self._kept[each.keeper]).add(each.mark)
             self.is_settled |= each.settled
 
-    def shared(self, key: str) -> set[int]:
-        return set().union(*(self._shared.get(section, ()) for section in sections(key)))
+    def shared(self, around: tuple[str, ...]) -> set[int]:
+        return set().union(*[self.sections[each] for each in around if each in self.sections])
 
     def of(self, key: str) -> Trim:
-        if not self._shared:
-            return Trim()
-        return Trim(self.shared(key), self._overruled.union(self._kept.get(key, ())))
+        if self.sections.keys().isdisjoint(around := sections(key)):
+            return _NOTHING
+        return Trim(self.shared(around), self._overruled.union(self._kept.get(key, ())))
 
 
-class Guess:
-    """The template as the pages so far suggest it. It depends on their order."""
+class Guess(Template):
+    """The template as the pages so far suggest it. A section is counted again each time that it has doubled."""
 
-    def __init__(self) -> None:
-        self._census = Census()
-        self._shared: dict[str, set[int]] = {}  # by innermost section
-        self._seen: Counter[str] = Counter()
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        super().__init__(entries)
+        self._known = dict(self.sections)
+        self._samples: dict[str, Sample] = {}
 
-    def of(self, key: str) -> set[int]:
-        for section in reversed(sections(key)):
-            if section in self._shared:
-                return self._shared[section]
-        return set()
-
-    def add(self, key: str, marks: bytes) -> None:
-        around = sections(key)
-        self._seen[around[-1]] = seen = self._seen[around[-1]] + 1
-        if seen <= _ALL_COUNTED or not seen % _THEN_ONE_IN:
-            counted = self._census.add(key, marks)
-            shared = {mark for mark in counted if any(self._census.is_shared(each, mark) for each in around)}
-            if (guess := self.of(key) - counted | shared) or around[-1] in self._shared:
-                self._shared[around[0]] = {mark for mark in guess if self._census.is_shared(around[0], mark)}
-                self._shared[around[-1]] = guess
+    def add(self, key: str, outline: Outline) -> None:
+        ballots = [ballot(key, outline.marks, outline.doubts)]
+        for section in sections(key):
+            # Put back last, so that the first is the one that has been idle for longest.
+            sample = self._samples[section] = self._samples.pop(section, None) or Sample(section)
+            sample.add(ballots)
+            if not sample.seen % sample.fewest and (sample.seen // sample.fewest).bit_count() == 1:
+                self.sections.pop(section, None)
+                if marks := sample.template().union(self._known.get(section, ())):
+                    self.sections[section] = marks
+        while len(self._samples) > _MOST_SAMPLES:
+            del self._samples[next(iter(self._samples))]
 
 
 def learns(settings: Website) -> bool:
@@ -81,22 +79,20 @@ class Trimmer:
     async def open(cls, settings: Website, context: Context) -> Self:
         """Transforms are given whole pages, since they should not run again whenever the template changes."""
         is_on = learns(settings) and not settings.transforms
-        template = Template(await context.store.read(stored.load, context.source.id) if is_on else ())
-        return cls(template, Guess() if is_on and not template.is_settled else None, settings, context.runner)
+        template = Template(entries := await context.store.read(stored.load, context.source.id) if is_on else [])
+        return cls(template, Guess(entries) if is_on and not template.is_settled else None, settings, context.runner)
 
     def of(self, node: NodeRow) -> Trim:
         """A stored page is never trimmed to a guess, which could change it only to change it back."""
-        template = self._template.of(node.key)
-        if not self._guess or node.mime_type:
-            return template
-        return Trim((*self._guess.of(node.key), *template.shared), template.spared)
+        return (self._guess if self._guess and not node.mime_type else self._template).of(node.key)
 
     async def count(self, node: NodeRow, outcome: Outcome) -> Outcome:
         """Let a new page improve the guess, which may also have changed while it was being parsed."""
         if not self._guess or node.mime_type or not (record := outcome.record) or not (outline := record.outline):
             return outcome
-        self._guess.add(node.key, outline.marks)
-        if indexes(outline.own_marks, (template := self.of(node)).shared) == outline.shared:
+        self._guess.add(node.key, outline)
+        shared = indexes(outline.marks, (template := self._guess.of(node.key)).shared)
+        if shared == outline.shared or frame_of(numbers(outline.traits), shared) == outline.frame:
             return outcome
         job = [(record.body, record.canonical, outline, template)]
         return outcome.replace(record=(await self._runner.run(trim_again, job, deadline=self._deadline))[0])
