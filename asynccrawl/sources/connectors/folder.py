@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote, unquote_to_bytes
 
-import aiofiles
+import aiofiles.ospath
 
 from asynccrawl.errors import NodeError, SourceError, UsageError
 from asynccrawl.model import Listing, Node, Reason
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _HIDDEN = (".", "~$")  # the second is Office's mark on a file that is open
 _DATABASE_PARTS = ("", "-wal", "-shm", "-locks", "-search")
+_NAME_SURROGATE = 0x20000000  # Windows marks so a junction, which is a link that looks like a folder
 _EXPORT = re.compile(
     rb'{\s*("cursor":\d+,"change":"\w+",)?"id": ?"[0-9a-f]{32}",\s*"source":'  # JSON and JSONL
     rb'|"id","source","url","title","language","paragraph_id",'  # CSV
@@ -70,11 +71,7 @@ class Folder(Connector):
 
     async def _extract(self, node: Node) -> bytes:
         try:
-            path, size = await asyncio.to_thread(self._locate, node)
-            if size > self.max_bytes:
-                raise NodeError(Reason.TOO_LARGE, f"larger than {self.max_bytes:,} bytes")
-            async with aiofiles.open(path, "rb") as file:
-                data = await file.read(self.max_bytes + 1)
+            data: bytes = await aiofiles.ospath.wrap(self._read)(node)  # one trip to a thread, not one for each call
         except OSError as error:
             raise NodeError(Reason.UNREADABLE, f"cannot read the file: {error.strerror}") from None
         # Read back, an export would make its restricted documents public, and keep its deleted ones for ever.
@@ -82,47 +79,59 @@ class Folder(Connector):
             raise NodeError(Reason.UNSUPPORTED_TYPE, "asynccrawl wrote it, from documents of its own")
         return data
 
+    def _read(self, node: Node) -> bytes:
+        path, size = self._locate(node)
+        if size > self.max_bytes:
+            raise NodeError(Reason.TOO_LARGE, f"larger than {self.max_bytes:,} bytes")
+        with path.open("rb") as file:
+            data = file.read(size + 1)  # asking for the limit would have that much memory set aside
+            return data + file.read(self.max_bytes - size) if len(data) > size else data
+
     def _children(self, parent: Node) -> list[Node]:
         folder, _ = self._locate(parent)
-        names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(_HIDDEN)}
+        with os.scandir(folder) as found:
+            entries = {entry.name: entry for entry in found if not entry.name.startswith(_HIDDEN)}
         # An open SQLite file, such as the crawl's own, would lose its locks if this process opened and closed it.
-        names -= {name[:-4] + part for name in names if name.endswith("-wal") for part in _DATABASE_PARTS}
-        nodes = []
-        for name in sorted(names):
+        in_use = {name[:-4] + part for name in entries if name.endswith("-wal") for part in _DATABASE_PARTS}
+        within = "".join(f"{part}/" for part in folder.relative_to(self.path).parts)
+        nodes, url = [], folder.as_uri().removesuffix("/")
+        for name in sorted(entries.keys() - in_use):
             with suppress(FileNotFoundError):
-                if node := self._node(folder / name):
+                if node := _node(entries[name], within + name, url):
                     nodes.append(node)
         return nodes
 
-    def _node(self, path: Path) -> Node | None:
-        status, within = path.lstat(), path.relative_to(self.path)
-        node = Node(
-            _readable(within),
-            name=_readable(Path(path.name)),
-            url=path.as_uri(),
-            data={"path": quote(os.fsencode(within))},  # a name need not be text, and an id must be
-        )
-        if stat.S_ISDIR(status.st_mode):
-            return node.replace(kind="folder")
-        if stat.S_ISREG(status.st_mode):
-            # A copy or an archive can restore the time of modification, but not that of the last change.
-            return node.replace(version=f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-        return None
-
     def _locate(self, node: Node) -> tuple[Path, int]:
         """Return a node's path and size. It was listed a while ago, perhaps by another run, so it is vetted again."""
-        within = os.fsdecode(unquote_to_bytes(node.data.get("path", "")))
-        path = self.path / within
-        status = path.stat()
-        is_plain = stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode)
-        if not is_plain or path.resolve() != self.path.resolve() / within:
-            raise NodeError(Reason.UNREADABLE, "it has become a link or a device")
+        within = Path(os.fsdecode(unquote_to_bytes(node.data.get("path", ""))))
+        path, status = self.path, self.path.stat()
+        for part in within.parts:
+            status = (path := path / part).lstat()
+            is_plain = stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode)
+            if not is_plain or getattr(status, "st_reparse_tag", 0) & _NAME_SURROGATE or part in ("..", within.anchor):
+                raise NodeError(Reason.UNREADABLE, "it has become a link or a device")
         return path, status.st_size
+
+
+def _node(entry: os.DirEntry[str], within: str, folder_url: str) -> Node | None:
+    status = entry.stat(follow_symlinks=False)
+    is_folder = stat.S_ISDIR(status.st_mode)
+    if not is_folder and not stat.S_ISREG(status.st_mode):
+        return None
+    node = Node(
+        _readable(within),
+        name=_readable(entry.name),
+        url=f"{folder_url}/{quote(os.fsencode(entry.name))}",
+        data={"path": quote(os.fsencode(within))},  # a name need not be text, and an id must be
+        # A copy or an archive can restore the time of modification, but not that of the last change.
+        version=None if is_folder else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}",
+    )
+    return node.replace(kind="folder") if is_folder else node
 
 
 def rule_within(folder: Path, rule: str) -> str:
     """Spell a rule as ids are. People also write `./drafts`, `/drafts`, `drafts/` and the whole path."""
-    rule = rule.strip().replace(os.sep, "/").removeprefix(f"{_readable(folder)}/")
+    rule = rule.strip().replace(os.sep, "/").removeprefix(f"{_readable(folder.as_posix())}/")
     rule = rule.removeprefix("./").removeprefix("/")
     return f"{rule}*" if rule.endswith("/") or not rule else rule
 
@@ -137,5 +146,5 @@ def typed_rule(folder: Path, rule: str) -> str:
     return rule_within(folder, rule)
 
 
-def _readable(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+def _readable(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
