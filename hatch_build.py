@@ -27,7 +27,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code document dom features flow formulas grid layout lexicon limits line metadata names"
 HTML += " json_ld outline phrases references selection tabs tags visibility walk"
-MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "writer")]
+MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 BINDING = f"{PACKAGE}.html.nodes"
 """The one module that has a `.pyx` and a `.pxd` of its own."""

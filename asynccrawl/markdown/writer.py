@@ -1,44 +1,41 @@
 """Writes blocks as CommonMark, with GitHub's tables, task lists and strike-through."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from operator import attrgetter
 
-from asynccrawl.markdown.inline import CONTROLS, write_image, write_inline
-from asynccrawl.markdown.offsets import cut
-from asynccrawl.markdown.spans import Span
+from asynccrawl.markdown.inline import printable, write_image, write_inline
+from asynccrawl.markdown.offsets import Mark, cut_marks
 from asynccrawl.markdown.structure import Part
 
-_LINE = re.compile(r"[^\n]+")
-_CELL = re.compile(r"(?:[^|\n\\]++|\\\|?)++")
 _RULE = re.compile(r"\|(---\|)+")
 _MARKER = re.compile(r"- |\d{1,9}\. ")
-_TASK = re.compile(r"\[[ x]\] ")
+_TASKS = ("[ ] ", "[x] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
 _FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
 _BACKTICKS = re.compile("`{3,}")
 _PREFIX = attrgetter("prefix")
 
 
-def write(parts: Iterable[Part]) -> str:
+def write(parts: list[Part]) -> str:
     writer = _Writer()
     for part in parts:
         writer.add(part)
     return "\n".join(writer.lines)
 
 
-@dataclass(slots=True)
 class _Container:
     """A quotation or a list's item that is still open."""
 
     prefix: str
     """What its lines start with, after the prefixes of those around it."""
-    quotation: str | None = None
-    column: int = 0
+    quotation: str | None
+    column: int
     """Where an item's text starts in the plain text."""
-    number: int | None = None
-    delimiter: str = "."
+    number: int | None
+    delimiter: str
+
+    def __init__(self, prefix: str, quotation: str | None, column: int = 0) -> None:
+        self.prefix, self.quotation, self.column, self.number, self.delimiter = prefix, quotation, column, None, "."
 
 
 class _Writer:
@@ -52,29 +49,29 @@ class _Writer:
 
     def add(self, part: Part) -> None:
         quotations: list[str] = []
-        figures: list[Span] = []
+        figures: list[Mark] = []
         item = None
-        for span in part.spans:
-            if span.kind == "quote" and span.target not in quotations:
-                quotations.append(span.target)
-            elif span.kind == "item" and item is None:
-                item = span.target
-            elif span.kind == "figure":
-                figures.append(span)
+        for mark in part.marks:
+            if mark.kind == "quote" and mark.target not in quotations:
+                quotations.append(mark.target)
+            elif mark.kind == "item" and item is None:
+                item = mark.target
+            elif mark.kind == "figure":
+                figures.append(mark)
         for figure in figures:
             if not figure.start:
-                self.block([write_image(figure)], [], "")
+                self.block([write_image(figure, True)], [], "")
         if part.kind == "list":
             self.items(part, quotations)
         else:
-            self.block(list(_WRITERS[part.kind](part)), quotations, item or "")
+            self.block(_lines(part), quotations, item or "")
         for figure in figures:
             if figure.start:
-                self.block([write_image(figure)], [], "")
+                self.block([write_image(figure, True)], [], "")
 
     def block(self, lines: list[str], quotations: list[str], item: str) -> None:
         if any(lines):
-            column, _, markers = _markers(item, set())
+            column, _, markers = _markers(item, [])
             first = prefix = self.enter(quotations, column, apart=True)
             if markers:
                 first += self.open_items(markers, column, interrupts=False)
@@ -109,12 +106,18 @@ class _Writer:
         return "".join(map(_PREFIX, self.open))
 
     def items(self, part: Part, quotations: list[str]) -> None:
-        ranges = [found.span() for found in _LINE.finditer(part.text)]
-        for index, ((start, end), spans) in enumerate(zip(ranges, cut(part.spans, ranges), strict=True)):
-            line = part.text[start:end]
-            column, at, markers = _markers(line, {span.start for span in spans if span.kind == "literal"})
-            task = line[at : at + 4] if markers and _TASK.match(line, at) else ""
-            text = task + _line(line[at + len(task) :], [span.moved(-at - len(task)) for span in spans])
+        ranges = _pieces(part.text, 0, len(part.text), "\n")
+        shares = cut_marks(part.marks, ranges)
+        for index in range(len(ranges)):
+            line: str = part.text[ranges[index][0] : ranges[index][1]]
+            marks: list[Mark] = shares[index]
+            column, at, markers = _markers(line, marks)
+            task = line[at : at + 4] if markers and line.startswith(_TASKS, at) else ""
+            skipped: int = at + len(task)
+            for mark in marks:
+                mark.start -= skipped
+                mark.end -= skipped
+            text = task + _unblocked(write_inline(line[skipped:], marks).strip())
             depth = len(self.open)
             prefix = self.enter(quotations, column, apart=not index)
             if markers:
@@ -137,7 +140,7 @@ class _Writer:
         return written
 
     def open_item(self, marker: str, column: int, prefix: str, interrupts: bool) -> str:
-        item, before = _Container(" " * len(marker), column=column), self.last_item
+        item, before = _Container(" " * len(marker), None, column), self.last_item
         self.open.append(item)
         if marker == "- ":
             return marker
@@ -155,70 +158,91 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def _markers(line: str, literal: set[int]) -> tuple[int, int, list[str]]:
+def _markers(line: str, marks: list[Mark]) -> tuple[int, int, list[str]]:
     """Return a line's indentation, where its text starts, and the markers between, of the items that it opens."""
-    column = at = _indentation(line)
+    column: int = _indentation(line)
+    at: int = column
     markers = []
-    while at not in literal and (found := _MARKER.match(line, at)):
+    literal = [mark.start for mark in marks if mark.kind == "literal"]
+    while at < len(line) and not line[at].isalpha() and at not in literal and (found := _MARKER.match(line, at)):
         markers.append(found[0])
         at = found.end()
     return column, at, markers
 
 
-def _line(text: str, spans: list[Span]) -> str:
-    return _unblocked(write_inline(text, spans).strip())
+def _pieces(text: str, start: int, end: int, separator: str) -> list[tuple[int, int]]:
+    """Return the ranges between separators that are not empty. A bar after a backslash separates nothing."""
+    ranges: list[tuple[int, int]] = []
+    while start < end:
+        stop: int = text.find(separator, start, end)
+        while separator == "|" and stop > start and text[stop - 1] == "\\":
+            stop = text.find(separator, stop + 1, end)
+        stop = end if stop < 0 else stop
+        if stop > start:
+            ranges.append((start, stop))
+        start = stop + 1
+    return ranges
 
 
 def _unblocked(line: str) -> str:
-    found = _BLOCK_START.match(line)
+    found = None if line and line[0].isalpha() else _BLOCK_START.match(line)
     return f"{found[0]}\\{line[found.end() :]}" if found else line
 
 
-def _prose(part: Part) -> Iterator[str]:
-    lines = [line for line in map(str.strip, write_inline(part.text, part.spans).split("\n")) if line]
-    for at, line in enumerate(lines, 1):
-        yield _unblocked(line) + "  " * (at < len(lines))
+def _lines(part: Part) -> list[str]:
+    if part.kind == "prose":
+        return _prose(part)
+    return _table(part) if part.kind == "table" else _fence(part) if part.kind == "fence" else [_heading(part)]
 
 
-def _heading(part: Part) -> Iterator[str]:
-    text = write_inline(part.text.replace("\n", " "), part.spans).strip()
+def _prose(part: Part) -> list[str]:
+    lines: list[str] = []
+    for line in write_inline(part.text, part.marks).split("\n"):
+        if stripped := line.strip():
+            if lines:
+                lines[-1] += "  "
+            lines.append(_unblocked(stripped))
+    return lines
+
+
+def _heading(part: Part) -> str:
+    text = write_inline(part.text.replace("\n", " "), part.marks).strip()
     bare = text.rstrip("#")
     if bare != text and not bare[-1:].strip():  # those would close the heading
         text = f"{bare}\\{text[len(bare) :]}"
-    yield f"{'#' * min(part.level, 6)} {text}"
+    return f"{'#' * min(part.level, 6)} {text}"
 
 
-def _fence(part: Part) -> Iterator[str]:
-    text = CONTROLS.sub("", part.text)
+def _fence(part: Part) -> list[str]:
+    text = printable(part.text)
     _, language, code = found.groups() if (found := _FENCED.fullmatch(text)) else ("", "", text)
-    fence = max(_BACKTICKS.findall(code), key=len, default="``") + "`"
-    yield from (fence + language, *code.split("\n"), fence)
+    fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
+    return [fence + language, *code.split("\n"), fence]
 
 
-def _table(part: Part) -> Iterator[str]:
+def _table(part: Part) -> list[str]:
     """Markdown has no table without a header, so one that lacks it gets an empty one."""
-    text = part.text
-    lines = [[cell.span() for cell in _CELL.finditer(text, *line.span())] for line in _LINE.finditer(text)]
-    shares = iter(cut(part.spans, [cell for line in lines for cell in line]))
-    rows = [[_cell(text[start:end], next(shares)) for start, end in line] for line in lines]
+    text: str = part.text
+    lines = _pieces(text, 0, len(text), "\n")
+    cells = [_pieces(text, start, end, "|") for start, end in lines]
+    shares = iter(cut_marks(part.marks, [cell for line in cells for cell in line]))
+    rows = [[_cell(text[start:end], next(shares)) for start, end in line] for line in cells]
     if not (width := max(map(len, rows), default=0)):
-        return
+        return []
     if len(rows) > 1 and _RULE.fullmatch(text.split("\n", 2)[1]):
         del rows[1]
     else:
         rows.insert(0, [])
     rows[0] += [""] * (width - len(rows[0]))
-    for index, row in enumerate(rows):
-        yield f"| {' | '.join(row)} |"
-        if not index:
-            yield "|" + "---|" * width
+    written = [f"| {' | '.join(row)} |" for row in rows]
+    written.insert(1, "|" + "---|" * width)
+    return written
 
 
-def _cell(text: str, spans: list[Span]) -> str:
+def _cell(text: str, marks: list[Mark]) -> str:
     if "\\|" in text:
-        spans = [span.at(*(at - text.count("\\|", 0, at + 1) for at in (span.start, span.end))) for span in spans]
+        for mark in marks:
+            mark.start -= text.count("\\|", 0, mark.start + 1)
+            mark.end -= text.count("\\|", 0, mark.end + 1)
         text = text.replace("\\|", "|")
-    return write_inline(text, spans).strip().replace("|", "\\|")
-
-
-_WRITERS = {"prose": _prose, "heading": _heading, "fence": _fence, "table": _table}
+    return write_inline(text, marks).strip().replace("|", "\\|")
