@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -119,7 +120,7 @@ def _vanishes(element: Element) -> bool | None:
 
 
 def _inherited(
-    styles: Mapping[object, Element], own: Callable[[Element], object], parent: Callable[[Element], object]
+    styles: Mapping[Any, Element], own: Callable[[Element], object], parent: Callable[[Element], object]
 ) -> dict[object, object]:
     """Return what each style says itself, or else the nearest that it is based on."""
 

@@ -77,7 +77,8 @@ class Numbering:
 
     def _inherited(self, name: str) -> list[Element | None]:
         """Return the paragraph properties of a style, and then of those that it is based on."""
-        chain, style = [], self._styles.get(name)
+        chain: list[Element | None] = []
+        style = self._styles.get(name)
         while style is not None and len(chain) < _LONGEST_CHAIN:
             chain.append(style.find("{*}pPr"))
             style = self._styles.get(value(style, "basedOn") or "")

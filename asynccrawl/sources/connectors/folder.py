@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote, unquote_to_bytes
 
-import aiofiles.ospath
+from aiofiles.base import wrap
 
 from asynccrawl.errors import NodeError, SourceError, UsageError
 from asynccrawl.model import Listing, Node, Reason
@@ -71,7 +71,7 @@ class Folder(Connector):
 
     async def _extract(self, node: Node) -> bytes:
         try:
-            data: bytes = await aiofiles.ospath.wrap(self._read)(node)  # one trip to a thread, not one for each call
+            data: bytes = await wrap(self._read)(node)  # one trip to a thread, not one for each call
         except OSError as error:
             raise NodeError(Reason.UNREADABLE, f"cannot read the file: {error.strerror}") from None
         # Read back, an export would make its restricted documents public, and keep its deleted ones for ever.
@@ -131,7 +131,7 @@ def _node(entry: os.DirEntry[str], within: str, folder_url: str) -> Node | None:
 
 def rule_within(folder: Path, rule: str) -> str:
     """Spell a rule as ids are. People also write `./drafts`, `/drafts`, `drafts/` and the whole path."""
-    rule = rule.strip().replace(os.sep, "/").removeprefix(f"{_readable(folder.as_posix())}/")
+    rule = rule.strip().replace(os.sep, "/").removeprefix(f"{_readable(folder)}/")
     rule = rule.removeprefix("./").removeprefix("/")
     return f"{rule}*" if rule.endswith("/") or not rule else rule
 
@@ -146,5 +146,5 @@ def typed_rule(folder: Path, rule: str) -> str:
     return rule_within(folder, rule)
 
 
-def _readable(path: str) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
+def _readable(path: Path | str) -> str:
+    return os.fsencode(path if isinstance(path, str) else path.as_posix()).decode(errors="backslashreplace")

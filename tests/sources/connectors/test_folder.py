@@ -98,14 +98,14 @@ async def test_a_vanished_folder_deletes_nothing(trial, docs):
 
 async def test_an_unreadable_folder_deletes_nothing(trial, docs, monkeypatch):
     await trial.crawl(Folder(docs))
-    iterdir = Path.iterdir
+    scandir = os.scandir
 
     def refusing(path):  # root, who runs CI, is refused nothing
-        if path.name == "guide":
+        if Path(path).name == "guide":
             raise PermissionError(13, "Permission denied")
-        return iterdir(path)
+        return scandir(path)
 
-    monkeypatch.setattr(Path, "iterdir", refusing)
+    monkeypatch.setattr(os, "scandir", refusing)
     report = await trial.crawl(Folder(docs))
     assert (report.failed, report.deleted) == (1, 0)
     assert trial.outcome("guide") == ("unreadable", "cannot list the folder: Permission denied")
