@@ -31,6 +31,8 @@ MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "stru
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 BINDING = f"{PACKAGE}.html.nodes"
 """The one module that has a `.pyx` and a `.pxd` of its own."""
+RUNTIME = f"{PACKAGE}._cython"
+"""Cython's own support code. A copy in each extension would take longer to compile, and to import, than all the rest."""
 
 C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
 C_TYPES |= {"Floats": "double[::1]", "Integers": "long long[::1]", "str": "str", "bytes": "bytes"}
@@ -45,13 +47,20 @@ from setuptools import Extension, setup
 
 # Fused multiplication would round otherwise than the interpreter does.
 flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", *os.environ.get("CFLAGS", "").split()]
-names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[1:]}
+names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[2:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
+extensions.append(Extension(sys.argv[1], [], extra_compile_args=["-O2", "-g0", "-w"]))
 directives = {"language_level": 3, "annotation_typing": False, "infer_types": True}
-directives |= {"auto_pickle": False, "binding": False, "initializedcheck": False, "emit_code_comments": False}
-get_directive_defaults()["no_gc"] = True  # for every class; `cythonize` takes only the directives that have a default
+directives |= {"auto_pickle": False, "binding": False, "initializedcheck": False}
+# For every class. `cythonize` takes only the directives that have a default.
+get_directive_defaults().update(no_gc=True, freelist=4096)
 setup(
-    ext_modules=cythonize(extensions, compiler_directives=directives, quiet=True),
+    ext_modules=cythonize(
+        extensions,
+        compiler_directives=directives,
+        shared_utility_qualified_name=sys.argv[1],
+        quiet=True,
+    ),
     packages=[],
     script_args=["-q", "build_ext", "--inplace", f"--parallel={os.cpu_count()}"],
 )
@@ -102,9 +111,10 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
             for module, tree in trees.items():  # Cython does not see that these depend on it
                 if file.suffix == ".pxd" and file.stem in imported_names(tree):
                     (scratch / path_of(module, ".c")).unlink(missing_ok=True)
-    command = [sys.executable, "-c", SETUP, path_of(BINDING, ".pyx"), *(path_of(each, ".py") for each in MODULES)]
+    sources = [path_of(BINDING, ".pyx"), *(path_of(each, ".py") for each in MODULES)]
+    command = [sys.executable, "-c", SETUP, RUNTIME, *sources]
     subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
-    return {(name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in (BINDING, *MODULES)}
+    return {(name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in (RUNTIME, BINDING, *MODULES)}
 
 
 def install(built: dict[str, Path], root: Path) -> None:
@@ -138,14 +148,20 @@ def is_c_function(node: ast.stmt) -> bool:
 
 
 def c_variable(node: ast.stmt) -> tuple[str, ast.expr] | None:
-    """A module's numbers, and whatever else it annotates, are C variables, which interpreted code cannot import."""
+    """What a module annotates is a C variable. Interpreted code can import neither those nor the constants."""
     match node:
         case ast.AnnAssign(ast.Name(name), annotation) if ast.unparse(annotation) != "TypeAlias":
             return name, annotation
-        case ast.Assign(
-            [ast.Name(name)], ast.Constant(int() | float() as value) | ast.BinOp(ast.Constant(int() as value))
-        ):
-            return name, ast.Name(type(value).__name__)
+    return None
+
+
+def constant(node: ast.stmt) -> tuple[str, int | float] | None:
+    """A number that is written out is put in place by the C compiler."""
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Constant(int() | float() as value)):
+            return name, value
+        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Constant(value), ast.LShift(), ast.Constant(places))):
+            return name, value << places
     return None
 
 
@@ -153,15 +169,17 @@ def c_names(tree: ast.Module) -> Iterator[str]:
     for node in tree.body:
         if is_struct(node) or is_c_function(node):
             yield node.name
-        elif variable := c_variable(node):
+        elif variable := c_variable(node) or constant(node):
             yield variable[0]
 
 
 def with_cimports(source: str, tree: ast.Module, exports: dict[str, set[str]]) -> tuple[str, list[str]]:
-    """Move the imports of C names from a module to its declarations. Its other lines keep their numbers."""
+    """Move the constants, and the imports of C names, from a module to its declarations. No line's number changes."""
     lines, cimports = source.split("\n"), ["cimport cython"]
     for node in tree.body:
-        if isinstance(node, ast.ImportFrom):
+        if constant(node):
+            lines[node.lineno - 1] = ""
+        elif isinstance(node, ast.ImportFrom):
             names = [each.name for each in node.names]
             in_c = [
                 name
@@ -185,7 +203,11 @@ class Declarations:
 
     def of(self, tree: ast.Module) -> Iterator[str]:
         for node in tree.body:
-            if variable := c_variable(node):
+            if number := constant(node):
+                name, value = number
+                c_type = C_TYPES[type(value).__name__]
+                yield f'cdef extern from *:\n    const {c_type} {name} "(({c_type}) {value})"'
+            elif variable := c_variable(node):
                 yield f"cdef {self.type(variable[1])} {variable[0]}"
             elif is_c_function(node):
                 yield from self.function(node)
