@@ -29,14 +29,16 @@ HTML = "assembly classifier code document dom features flow formulas grid layout
 HTML += " json_ld outline phrases references selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
+MODULES += ["asynccrawl.sources.website.links"]
 BINDING = f"{PACKAGE}.html.nodes"
 """The one module that has a `.pyx` and a `.pxd` of its own."""
 RUNTIME = f"{PACKAGE}._cython"
-"""Cython's own support code. A copy in each extension would take longer to compile, and to import, than all the rest."""
+"""Cython's own support code. A copy in each extension would take over a third of the build."""
 
 C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
 C_TYPES |= {"Floats": "double[::1]", "Integers": "long long[::1]", "str": "str", "bytes": "bytes"}
-C_TYPES |= {"AttributeSet": "AttributeSet", "Codes": "int[::1]", "Kind": "str", "Located": "dict"}
+C_TYPES |= {"Codes": "int[::1]", "Kind": "str", "Located": "dict"}
+C_TYPES |= {name: name for name in ("AttributeSet", "ClassCache", "CodePoints")}
 # What a function returns when it raises. Without one, every caller would have to ask the interpreter.
 ERROR_VALUES = {"Py_ssize_t": -1, "bint": -1, "double": -1, "Node": 1}
 SETUP = """
@@ -52,8 +54,7 @@ extensions = [Extension(name, [file], extra_compile_args=flags) for file, name i
 extensions.append(Extension(sys.argv[1], [], extra_compile_args=["-O2", "-g0", "-w"]))
 directives = {"language_level": 3, "annotation_typing": False, "infer_types": True}
 directives |= {"auto_pickle": False, "binding": False, "initializedcheck": False}
-# For every class. `cythonize` takes only the directives that have a default.
-get_directive_defaults().update(no_gc=True, freelist=4096)
+get_directive_defaults()["no_gc"] = True  # for every class; `cythonize` takes only the directives that have a default
 setup(
     ext_modules=cythonize(
         extensions,

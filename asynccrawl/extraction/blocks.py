@@ -66,6 +66,15 @@ class Block:
         return Styled(self.text, self.spans) if self.marks else self.text
 
 
+def new_block(kind: Kind, text: str, marks: list[Mark]) -> Block:
+    """A block of plain text. Compiled, this calls nothing in Python."""
+    block: Block = Block.__new__(Block)
+    block.kind, block.text, block.marks, block.language = kind, text, marks, ""
+    block.level = block.header_lines = 0
+    block.anchor = block.page = block.sheet = block.start = None
+    return block
+
+
 @dataclass
 class Reading:
     """What a reader found in a file. The title is the one that the file declares, if any."""

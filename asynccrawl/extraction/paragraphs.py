@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from zlib import crc32
+
+from isal.isal_zlib import crc32  # in a third of the time that zlib takes
 
 from asynccrawl.extraction.blocks import Block, Text
-from asynccrawl.markdown.offsets import Mark, as_spans, copy_at, cut_marks, move_to, new_mark
+from asynccrawl.markdown.offsets import Mark, add_spans, copy_at, cut_marks, move_to, new_mark
 from asynccrawl.markdown.spans import Span, SpanKind
 from asynccrawl.model import Paragraph, digest
 
@@ -109,8 +110,7 @@ def _heading_spans(above: list[Block], shown: list[Block]) -> list[Span]:
             break
         if index < len(shown) and shown[index].text == heading.text:  # nothing else would show that it is another
             spans.append(Span(at, at + len(heading.text), "heading"))
-        if heading.marks:
-            spans += as_spans(heading.marks, at)
+        add_spans(spans, heading.marks, at)
     return spans
 
 
@@ -121,10 +121,9 @@ def _join(pieces: list[Piece], spans: list[Span]) -> Text:
         kind, end = piece.block.kind, at + len(piece.text)
         if kind != "text" and (kind != "heading" or len(piece.block.text) <= _LONGEST_HEADING):
             spans.append(Span(at, end, _BLOCK_SPANS[kind]))
-        if piece.marks:
-            spans += as_spans(piece.marks, at)
+        add_spans(spans, piece.marks, at)
         at = end + 2
-    return "\n\n".join([piece.text for piece in pieces])
+    return pieces[0].text if len(pieces) == 1 else "\n\n".join([piece.text for piece in pieces])
 
 
 def _sections(blocks: list[Block]) -> list[Section]:
@@ -317,5 +316,5 @@ def _cut_after(pattern: re.Pattern[str], text: str) -> list[str]:
 
 def _fenced(code: str, block: Block) -> str:
     fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
-    language = block.language if _CODE_LANGUAGE.fullmatch(block.language) else ""
+    language = block.language if block.language and _CODE_LANGUAGE.fullmatch(block.language) else ""
     return f"{fence}{language}\n{code}\n{fence}"

@@ -80,6 +80,8 @@ _BY_STREAM = {"worddocument": DOC, "workbook": XLS, "book": XLS, "powerpoint doc
 _VAGUE_LABEL = re.compile(r"|text/plain|.*(octet-stream|download|unknown|binary)")
 _ASSETS = frozenset(("css", "js", "mjs", "cjs", "map", "svg", "xml", "rss", "atom"))
 
+_PATH = re.compile(r"\w+://[^/?#]*([^?#]*)")
+
 _HEAD = 2048
 _PROLOG = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
 _HTML_PAGE = re.compile(_PROLOG + rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.I | re.S)
@@ -135,8 +137,8 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
 
 def file_name(url: str | None) -> str:
     """Return the last part of a URL's or a file's path."""
-    path = re.sub(r"^\w+://[^/?#]*([^?#]*).*", r"\1", url or "", flags=re.S)
-    return unquote(re.split(r"[/\\]", path)[-1])
+    path = found[1] if url and (found := _PATH.match(url)) else url or ""
+    return unquote(path.rpartition("/")[2].rpartition("\\")[2])
 
 
 def _container_type(data: bytes, claimed: str | None) -> str | None:

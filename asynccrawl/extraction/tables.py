@@ -4,7 +4,7 @@ import re
 from itertools import zip_longest
 
 from asynccrawl.extraction import styled
-from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.extraction.blocks import Block, Text, new_block
 from asynccrawl.extraction.styled import Styled
 from asynccrawl.markdown.offsets import Mark, as_marks, as_spans, move_to
 
@@ -34,7 +34,9 @@ def table_of_cells(rows: list[list[Cell]], header_rows: int) -> Block:
     marks: list[Mark] = []
     at = 0
     if _has_text(header):
-        header += [new_cell("", [])] * (max(map(len, rows)) - len(header))
+        for row in rows:
+            while len(header) < len(row):
+                header.append(new_cell("", []))
         lines += [_line(header, 0, marks), "|" + "---|" * len(header)]
         at = len(lines[0]) + len(lines[1]) + 2
     header_lines = len(lines)
@@ -42,8 +44,8 @@ def table_of_cells(rows: list[list[Cell]], header_rows: int) -> Block:
         if _has_text(row):
             lines.append(_line(row, at, marks))
             at += len(lines[-1]) + 1
-    block: Block = Block("table", "\n".join(lines), 0, header_lines)
-    block.marks = marks
+    block = new_block("table", "\n".join(lines), marks)
+    block.header_lines = header_lines
     return block
 
 
@@ -69,14 +71,15 @@ def _merged(rows: list[list[Cell]]) -> list[Cell]:
 
 def _line(cells: list[Cell], at: int, marks: list[Mark]) -> str:
     """Return a row's line, which starts at `at`, and add its marks to `marks`."""
-    written = []
+    written = ["|"]
     for cell in cells:
         if _needs_care(cell.text):
             cell = _cell(styled.substitute(_PIPE, "\\|", styled.collapse(_styled(cell))))
         move_to(marks, cell.marks, at + 2)
         written.append(cell.text)
+        written.append("|")
         at += len(cell.text) + 3
-    return f"| {' | '.join(written)} |"
+    return " ".join(written)
 
 
 def _needs_care(cell: str) -> bool:

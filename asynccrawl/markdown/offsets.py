@@ -41,7 +41,14 @@ def as_marks(spans: Iterable[Span]) -> list[Mark]:
 
 
 def as_spans(marks: list[Mark], shift: int = 0) -> list[Span]:
-    return [Span(mark.start + shift, mark.end + shift, mark.kind, mark.target, mark.alt, mark.link) for mark in marks]
+    spans: list[Span] = []
+    add_spans(spans, marks, shift)
+    return spans
+
+
+def add_spans(spans: list[Span], marks: list[Mark], shift: int) -> None:
+    for mark in marks:
+        spans.append(Span(mark.start + shift, mark.end + shift, mark.kind, mark.target, mark.alt, mark.link))
 
 
 def move_to(target: list[Mark], marks: list[Mark], shift: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from asynccrawl.model import Failure, Reason, State, Value
 from asynccrawl.store import archive, bulk, documents, graph, listings, template
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import CONTAINERS, ELSEWHERE, Children, Edge, Generation, NodeRow, Outcome, Verdict
+from asynccrawl.store.outcomes import CONTAINERS, Children, Edge, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
 
 Outcomes = Sequence[tuple[NodeRow, Outcome]]

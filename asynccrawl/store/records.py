@@ -16,6 +16,7 @@ except ImportError:
     from backports import zstd  # type: ignore[no-redef, unused-ignore]
 
 _encode = msgspec.json.Encoder().encode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 _decode = msgspec.json.Decoder(Document).decode
 _compressor = zstd.ZstdCompressor(1)  # it has its own lock, and making one costs as much as a small page
 _WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|\w+")  # a character counts as a word in scripts without spaces
@@ -82,7 +83,7 @@ def pack(
     document: Document, canonical: str | None = None, text: str | None = None, outline: Outline | None = None
 ) -> Record:
     """`text` is the document's, with any template: duplicates go by it."""
-    metadata = msgspec.json.decode(msgspec.json.encode(document.metadata, order="sorted"))
+    metadata = msgspec.Raw(_encode_sorted(document.metadata))
     data = _encode(document.replace(depth=0, metadata=metadata))
     text = document.text if text is None else text
     fingerprint = sha256(_encode(document.permissions) + text.encode()).digest()[:16] if text else None

@@ -2,12 +2,12 @@
 
 import re
 
-from asynccrawl.extraction.blocks import Block
+from asynccrawl.extraction.blocks import Block, new_block
 from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Figure, Layout, Run
 from asynccrawl.extraction.html.references import Targets
 from asynccrawl.extraction.tables import Cell, new_cell, table_of_cells
-from asynccrawl.markdown.offsets import Mark, copy_at, new_mark
+from asynccrawl.markdown.offsets import Mark, new_mark
 
 _LIKE_A_MARKER = re.compile(r"- |\d{1,9}\. ")
 _LONGEST_ALT = 1000
@@ -130,7 +130,7 @@ class Assembly:
             self._mark(figure.marks, self.length, self.marks)  # a picture does not end a list
             return
         self.close()
-        block: Block = Block("text", "")
+        block = new_block("text", "", [])
         self._mark(figure.marks, 0, block.marks)
         self.blocks.append(block)
 
@@ -139,16 +139,17 @@ class Assembly:
         if first is None:
             return
         text = self.pieces[0] if len(self.pieces) == 1 else "".join(self.pieces)
-        block: Block
-        if first.form == HEADING:
-            block = Block("heading", text, first.box.kind - tags.H1 + 1)
-        elif first.form == FENCE:
-            block = Block("code", text, 0, 0, first.label)
-        elif first.form == ROWS:
+        if first.form == ROWS:
             block = self._table(first)
+            block.marks.extend(self.marks)
+        elif first.form == HEADING:
+            block = new_block("heading", text, self.marks)
+            block.level = first.box.kind - tags.H1 + 1
+        elif first.form == FENCE:
+            block = new_block("code", text, self.marks)
+            block.language = first.label
         else:
-            block = Block("list" if first.form == ITEM and not self._is_loose() else "text", text)
-        block.marks.extend(self.marks)
+            block = new_block("list" if first.form == ITEM and not self._is_loose() else "text", text, self.marks)
         for quote in first.quotes:
             block.marks.append(new_mark("quote", 0, len(block.text), quote))
         if first.prefix and block.kind != "list":
@@ -157,7 +158,8 @@ class Assembly:
         block.anchor = (first.label if first.form == HEADING else "") or self.anchor
         self.blocks.append(block)
         self.first = self.last = None
-        self.pieces, self.marks, self.length = [], [], 0
+        self.marks, self.length = [], 0
+        self.pieces.clear()
 
     def _table(self, table: Run) -> Block:
         assert table.rows is not None
@@ -172,9 +174,10 @@ class Assembly:
         return table_of_cells(rows, table.header_rows)
 
     def _cell(self, run: Run) -> Cell:
+        if not run.marks:
+            return new_cell(run.text, run.marks)
         cell = new_cell(run.text, [])
-        if run.marks:  # copied, since a cell that spans rows is in each of them
-            self._mark([copy_at(mark, mark.start, mark.end) for mark in run.marks], 0, cell.marks)
+        self._mark(run.marks, 0, cell.marks)
         return cell
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, chance_of, zeros
-from asynccrawl.extraction.html.lexicon import Integers
 
 # Most runs are clear after a few trees, and need no more.
 BATCH = 8
@@ -22,50 +21,45 @@ class Forest:
 
     count: int
     depth: int
-    columns: Integers
+    columns: bytes
     thresholds: Floats
     votes: Floats
 
     def __init__(self, trees: list[Any]) -> None:
         self.count, self.depth = len(trees), len(trees[0][0]).bit_length()
-        self.columns = array("q", [column for tree in trees for column in (0, *tree[0])])
+        self.columns = bytes([column for tree in trees for column in (0, *tree[0])])
         self.thresholds = array("d", [threshold for tree in trees for threshold in (0, *tree[1])])
         self.votes = array("d", [vote for tree in trees for vote in tree[2]])
         sizes = {(len(columns) + 1, len(thresholds) + 1, len(votes)) for columns, thresholds, votes in trees}
         # Compiled, `chances` does not check its indexes.
-        if (
-            self.count % 2
-            or sizes != {(1 << self.depth,) * 3}
-            or not 0 <= min(self.columns) <= max(self.columns) < WIDTH
-        ):
+        if self.count % 4 or sizes != {(1 << self.depth,) * 3} or max(self.columns) >= WIDTH:
             raise ValueError("the model was trained on other features")
 
     def chances(self, features: Features) -> Floats:
-        count, depth, leaves = self.count, self.depth, 1 << self.depth
         chances = zeros(features.count)
-        values, columns, thresholds, votes = features.values, self.columns, self.thresholds, self.votes
-        forks = _batch_of_zeros()
         for at in range(features.count):
-            row, vote, first = at * WIDTH, 0.0, 0
-            while first < count and -CLEAR < vote < CLEAR:
-                # A batch goes down together, so that the processor need not wait for each step.
-                size, start = min(BATCH, count - first), first * leaves
-                for tree in range(size):
-                    forks[tree] = 1
-                for _ in range(depth):
-                    for tree in range(size):
-                        fork = start + tree * leaves + forks[tree]
-                        forks[tree] += forks[tree] + (values[row + columns[fork]] > thresholds[fork])
-                for tree in range(0, size, 2):
-                    leaf = start + tree * leaves
-                    vote += votes[leaf - leaves + forks[tree]] + votes[leaf + forks[tree + 1]]
-                first += size
+            vote, tree = 0.0, 0
+            while tree < self.count and (tree % BATCH or -CLEAR < vote < CLEAR):
+                vote = self._add_four(vote, tree, features, at * WIDTH)
+                tree += 4
             chances[at] = chance_of(vote)
         return chances
 
+    def _add_four(self, vote: float, tree: int, features: Features, row: int) -> float:
+        """Trees go down together, so that the processor need not wait for each step."""
+        leaves: int = 1 << self.depth
+        start: int = tree * leaves
+        first = second = third = fourth = 1
+        for _ in range(self.depth):
+            first += first + self._side(start + first, features, row)
+            second += second + self._side(start + leaves + second, features, row)
+            third += third + self._side(start + 2 * leaves + third, features, row)
+            fourth += fourth + self._side(start + 3 * leaves + fourth, features, row)
+        vote += self.votes[start - leaves + first] + self.votes[start + second]
+        return vote + (self.votes[start + leaves + third] + self.votes[start + 2 * leaves + fourth])
 
-def _batch_of_zeros() -> Integers:
-    return array("q", [0]) * BATCH
+    def _side(self, fork: int, features: Features, row: int) -> int:
+        return features.values[row + self.columns[fork]] > self.thresholds[fork]
 
 
 class Classifier:

@@ -4,7 +4,16 @@ import re
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
-from asynccrawl.extraction.html.nodes import Node, address, attribute, first_child, next_sibling, text_of
+from asynccrawl.extraction.html.nodes import (
+    CodePoints,
+    Node,
+    address,
+    attribute,
+    code_at,
+    first_child,
+    next_sibling,
+    text_of,
+)
 from asynccrawl.extraction.html.phrases import unmasked
 
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "text", "undefined"))
@@ -16,7 +25,8 @@ _LINE_KINDS: int = tags.bit(tags.DIV) | tags.bit(tags.P) | tags.bit(tags.LI) | t
 class Listing:
     """Reads one preformatted element."""
 
-    pieces: list[str]
+    codes: CodePoints
+    length: int
     at_start: bool  # of a line
     owes_break: bool  # a line's element has ended, and the markup may or may not go on to break the line
     sign: str  # of a diff, owed before the line's first text
@@ -24,13 +34,13 @@ class Listing:
     verdicts: dict[int, bool]
 
     def __init__(self, verdicts: dict[int, bool]) -> None:
-        self.pieces, self.sign, self.language, self.verdicts = [], "", "", verdicts
+        self.codes, self.length, self.sign, self.language, self.verdicts = CodePoints(), 0, "", "", verdicts
         self.at_start, self.owes_break = True, False
 
     def read(self, box: Box) -> str:
         """Return the code, or nothing if it is only a column of line numbers."""
         self._children(box.node)
-        text: str = "".join(self.pieces).rstrip()
+        text: str = self.codes.string(0, self.length).rstrip()
         if not text.isascii() or "\x1b" in text or "\r" in text:
             text = _CONTROLS.sub("", text.replace("\xa0", " ")).rstrip()
         if not text:
@@ -47,17 +57,17 @@ class Listing:
         return "" if box.within & tags.bit(tags.TD) and _is_gutter(text, box) else text
 
     def _note_language(self, node: Node, name: names.Name) -> None:
-        self.language = (attribute(node, "data-language") or attribute(node, "data-lang") or name.language()).lower()
+        if language := attribute(node, "data-language") or attribute(node, "data-lang") or name.language:
+            self.language = language.lower()
 
     def _children(self, parent: Node) -> None:
         node = first_child(parent)
         while node:
             kind = tags.kind_of(node)
             if kind == tags.TEXT:
-                text = text_of(node)
                 # Between the elements of lines or cells, white space is only the markup's own indentation.
-                if not (text.isspace() and _is_between_boxes(node, parent)):
-                    self._write(text)
+                if not (_is_between_boxes(node, parent) and text_of(node).isspace()):
+                    self._take(self.codes.put_text_of(self.length, node))
             elif kind == tags.BR:
                 self._write("\n")
             elif kind not in (tags.IGNORED, tags.SCRIPT, tags.BUTTON) and (
@@ -82,13 +92,13 @@ class Listing:
                 self.sign = "+"
             elif kind == tags.STRIKE or (flags & names.DIFF and flags & names.REMOVED):
                 self.sign = "-"
-        before = len(self.pieces)
+        before = self.length
         if flags & names.MASKED:
             self._write(unmasked(attribute(node, "data-cfemail")))
         else:
             self._children(node)
         if is_line:
-            is_blank = len(self.pieces) == before and (flags & names.LINE or kind == tags.TR)
+            is_blank = self.length == before and (flags & names.LINE or kind == tags.TR)
             self.owes_break, self.sign = self.owes_break or not self.at_start or bool(is_blank), ""
 
     def _is_added(self, node: Node, kind: int, flags: int) -> bool:
@@ -106,14 +116,19 @@ class Listing:
         )
 
     def _write(self, text: str) -> None:
-        if not text:
+        self._take(self.codes.put(self.length, text))
+
+    def _take(self, end: int) -> None:
+        """Take in the text that has been put after the code, up to `end`."""
+        if end == self.length:
             return
-        if self.owes_break and text[0] != "\n":
-            self.pieces.append("\n")
-        if self.sign and text[0] != "\n" and text[0] != self.sign[0]:
-            self.pieces.append(self.sign + " ")
-        self.pieces.append(text)
-        self.at_start, self.owes_break, self.sign = text[-1] == "\n", False, ""
+        if self.owes_break or self.sign:
+            text = self.codes.string(self.length, end)
+            if text[0] != "\n":
+                sign = self.sign + " " if self.sign and text[0] != self.sign[0] else ""
+                end = self.codes.put(self.length, ("\n" if self.owes_break else "") + sign + text)
+        self.length, self.at_start = end, code_at(self.codes, end - 1) == ord("\n")
+        self.owes_break, self.sign = False, ""
 
 
 def _is_between_boxes(space: Node, parent: Node) -> bool:

@@ -70,11 +70,12 @@ def _attach_shadows(templates: list[LexborNode], depth: int) -> bool:
         raise NodeError(Reason.UNREADABLE, "the page nests its shadow roots too deep")
     # Innermost first, since a copy of a template is empty.
     for template in reversed(roots):
-        if (host := template.parent) is None:
+        # In SVG and MathML, a template is an ordinary element.
+        if (host := template.parent) is None or not (fragments := template.template_fragments()):
             continue
         if len(_ancestors(template)) > _DEEPEST_HOST:
             raise NodeError(Reason.UNREADABLE, "the page nests its shadow roots too deep")
-        shadow = template.template_fragments()[0]
+        shadow = fragments[0]
         _attach_shadows(shadow.css("template"), depth + 1)
         light = [each for each in host.iter(include_text=True) if each.mem_id != template.mem_id]
         _fill_slots(shadow.css("slot"), light)

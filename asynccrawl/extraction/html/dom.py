@@ -56,13 +56,12 @@ class Dom:
         """Return the elements with any tag, in document order. This searches the tree if it has any."""
         return self.tree.tags(tag) if tag not in _PLACES or self.elements(tag) else []
 
-    def values(self, name: str, *tags: str) -> list[str]:
-        """Return an attribute of the elements with these listed tags, where it is not empty."""
+    def values(self, name: str, tag: str) -> list[str]:
+        """Return an attribute of the elements with a listed tag, where it is not empty."""
         values = []
-        for tag in tags:
-            for node in self.elements(tag):
-                if value := attribute(node, name):
-                    values.append(value)
+        for node in self.elements(tag):
+            if value := attribute(node, name):
+                values.append(value)
         return values
 
     def has_few_links(self, most: int) -> bool:
@@ -75,11 +74,3 @@ class Dom:
                 if len(found) > most:
                     return False
         return True
-
-    def pairs(self, tag: str, key: str, name: str) -> list[tuple[str, str]]:
-        """Return two attributes of the elements with a listed tag that have the first, which is put in lower case."""
-        pairs = []
-        for node in self.elements(tag):
-            if value := attribute(node, key):
-                pairs.append((value.lower(), attribute(node, name)))
-        return pairs

@@ -111,6 +111,7 @@ class Features:
     at: int  # where the next value goes
     title_at: int  # the heading that names the page, or -1
     text: Floats  # the running total of the runs' sizes
+    good: Floats  # the same of their good text
     guesses: Floats
     groups: list[Group]
     lineages: list[Lineage]  # by run
@@ -120,7 +121,7 @@ class Features:
     def __init__(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         self.runs, self.count = layout.runs, len(layout.runs)
         self.values, self.guesses = zeros(self.count * WIDTH), zeros(self.count)
-        self.text = sizes(self.runs)
+        self.text, self.good = sizes(self.runs), zeros(self.count + 1)
         self.title_at = _title_run(self.runs, page.facts.get("title", ""))
         self._inherit(layout.boxes, linear)
         self._tally_places()
@@ -184,8 +185,7 @@ class Features:
 
     def _fix(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         runs, text, count = self.runs, self.text, self.count
-        seen: dict[str, Tally] = {}
-        copies: list[Tally] = [_tally(seen, run.text) for run in runs]
+        copies = _copies(runs)
         pictured = zeros(count + 1)
         for figure in layout.figures:
             pictured[figure.at] = 1.0
@@ -218,9 +218,7 @@ class Features:
             self._put(run.form)
             self._put(wording)
             self._put(phrase)
-            copy = copies[at]
-            self._put(-copy.count if copy.size else copy.count)  # negative for all but the first
-            copy.size = size
+            self._put(copies[at])
             self._put(len(run.text) > 8 and len(run.text) <= len(title) and run.text in title)
             # Its boxes.
             self._put(box.kind)
@@ -308,7 +306,7 @@ class Features:
     def weigh(self, guesses: Floats) -> None:
         """Fill in the features that depend on guesses."""
         text, count = self.text, self.count
-        good = zeros(count + 1)
+        good = self.good
         for place in self.all_places:
             place.good = 0.0
         for group in self.groups:
@@ -347,8 +345,8 @@ class Features:
             self._put(guesses[at])
             self._put(guesses[at - 1] if at else 0.0)
             self._put(guesses[at + 1] if at + 1 < count else 0.0)
-            self._put(_purity(good, text, max(at - 5, 0), at))
-            self._put(_purity(good, text, at + 1, min(at + 6, count)))
+            self._put(self._purity(max(at - 5, 0), at))
+            self._put(self._purity(at + 1, min(at + 6, count)))
             self._put(guesses[heading])
             heading = at if self.runs[at].form == HEADING else heading
             # How far the content has got.
@@ -359,20 +357,20 @@ class Features:
             self._put(_distance(at, first, last))
             # Its containers.
             self._put((good[group.end] - good[group.start]) / all_good)
-            self._put(_purity(good, text, group.start, group.end))
+            self._put(self._purity(group.start, group.end))
             self._put((text[group.end] - text[group.start]) / (group.end - group.start))
             self._put(group.direct / most_direct)
             self._put(group.outer_direct / most_direct)
             self._put((good[outer.end] - good[outer.start]) / all_good)
-            self._put(_purity(good, text, outer.start, outer.end))
-            self._put(_purity(good, text, group.titled_start, group.titled_end))
+            self._put(self._purity(outer.start, outer.end))
+            self._put(self._purity(group.titled_start, group.titled_end))
             self._put(place.good / top_place.good)
             self._put(place.good / place.size)
             # The containers that most likely are the content: by what they hold directly, and by all that they hold.
             self._put(_distance(at, top.start, top.end))
             self._put(_distance(at, best.start, best.end))
             self._put(self.lineages[at].depth - top_depth)
-            self._put(_purity(good, text, group.joint_start, group.joint_end))
+            self._put(self._purity(group.joint_start, group.joint_end))
             self._put((text[group.joint_end] - text[group.joint_start]) / (text[top.end] - text[top.start]))
             self._put(text[at] - good[at] - text[top.end] + good[top.end] if at >= top.end else -1.0)
             self._put(self.lineages[at].names - self.lineages[(top.start + top.end) // 2].names)
@@ -383,6 +381,9 @@ class Features:
             self._put(top.repeats)
             self._put(top_place.good / all_good)
             assert self.at == (at + 1) * WIDTH
+
+    def _purity(self, start: int, end: int) -> float:
+        return (self.good[end] - self.good[start]) / (self.text[end] - self.text[start]) if start < end else 0.0
 
 
 def sizes(runs: list[Run]) -> Floats:
@@ -420,13 +421,24 @@ def _tally(places: dict[Any, Tally], key: object) -> Tally:
     return place
 
 
+def _copies(runs: list[Run]) -> Floats:
+    """Return how many runs have each run's text, made negative for all but the first of them."""
+    copies, firsts = zeros(len(runs)), {}
+    originals: list[int] = []
+    for at in range(len(runs)):
+        first: int = firsts.setdefault(runs[at].text, at)
+        copies[first] += 1
+        originals.append(first)
+    for at in range(len(runs)):
+        first = originals[at]
+        if first != at:
+            copies[at] = -copies[first]
+    return copies
+
+
 def _inside(box: Box, page: int, kind: int) -> int:
     """Return 1 inside an element of a kind, -1 outside it, and 0 if the page has none."""
     return 1 if box.within & tags.bit(kind) else -1 if page & tags.bit(kind) else 0
-
-
-def _purity(good: Floats, text: Floats, start: int, end: int) -> float:
-    return (good[end] - good[start]) / (text[end] - text[start]) if start < end else 0.0
 
 
 def _distance(at: int, start: int, end: int) -> int:

@@ -7,6 +7,7 @@ from asynccrawl.extraction.html.nodes import (
     Node,
     address,
     attribute,
+    find_character,
     first_child,
     has_attribute,
     next_sibling,
@@ -22,7 +23,7 @@ from asynccrawl.markdown.spans import SpanKind
 # Less than this in a noscript only asks for JavaScript. More is the page itself, put there for crawlers.
 LONGEST_NOTICE = 500
 _LONGEST_SCRIPTED = 12
-_MASKED_LINK = "/cdn-cgi/l/email-protection#"
+_MASKED_LINK: str = "/cdn-cgi/l/email-protection#"
 
 
 class Flow:
@@ -61,7 +62,7 @@ class Flow:
         while node:
             kind = tags.kind_of(node)
             if kind == tags.TEXT:
-                self.line.write(text_of(node))
+                self.line.write_node(node)
             elif self.verdicts and address(node) in self.verdicts:
                 self.overruled(node, kind, box)
             elif kind != tags.IGNORED:
@@ -173,7 +174,7 @@ class Flow:
         elif kind == tags.BUTTON:
             self.button(node, flags, box)
         elif (kind == tags.LABEL and _is_field_label(node, box)) or (
-            kind == tags.NOSCRIPT and len(tags.words_of(node)) <= LONGEST_NOTICE
+            kind == tags.NOSCRIPT and not tags.is_longer(node, LONGEST_NOTICE)
         ):
             self.skip(node, box)
         else:
@@ -203,7 +204,7 @@ class Flow:
             line.retract("·")
             return
         is_note: bool = False
-        if href.find("#") >= 0:
+        if find_character(href, "#") >= 0:
             text: str = text_of(node)
             text = text.strip() if text and (text[0] <= " " or text[-1] <= " ") else text
             if len(text) < 10 and phrases.is_permalink(text, box):

@@ -14,7 +14,7 @@ from asynccrawl.extraction.html.layout import (
     new_run,
 )
 from asynccrawl.extraction.html.nodes import attribute
-from asynccrawl.markdown.offsets import new_mark
+from asynccrawl.markdown.offsets import copy_at, new_mark
 
 # Spans could otherwise make a small page into a huge table.
 WIDEST_SPAN = 50
@@ -109,19 +109,29 @@ class Grid:
         if places is None:
             return None
         table = new_run(ROWS, " ".join([run.text for run in self.runs[self.start :]]), [], self.table)
-        contents: dict[Box | None, Run] = {None: new_run(PROSE, "", [], self.table)}
+        first, empty = self.table.index, new_run(PROSE, "", [], self.table)
+        contents: list[Run] = [empty] * (len(self.inner) + 1)  # by the index of a box, from the table's
         for cell in cells:
-            contents[cell] = content = self._content(cell)
+            contents[cell.index - first] = content = self._content(cell)
             table.linked += content.linked
             table.pinned = table.pinned or content.pinned
         for figure in self.figures:
             holder: Box | None = figure.box
-            while holder is not None and holder not in contents:
+            while holder is not None and not self._is_cell(holder, contents):
                 holder = holder.parent
             if holder is not None:
-                extend(contents[holder], "", new_run(PROSE, "", figure.marks, holder))
-        table.rows, table.header_rows = [[contents[place] for place in line] for line in places], header_rows
+                extend(contents[holder.index - first], "", new_run(PROSE, "", figure.marks, holder))
+        table.rows, table.header_rows = [], header_rows
+        for each in places:
+            line: list[Box | None] = each
+            table.rows.append(
+                [empty if place is None else _for_a_cell(contents[place.index - first]) for place in line]
+            )
         return table
+
+    def _is_cell(self, box: Box, contents: list[Run]) -> bool:
+        at = box.index - self.table.index
+        return 0 < at < len(contents) and self.inner[at - 1] is box and contents[at] is not contents[0]
 
     def _places(self, rows: list[list[Box]], header_rows: int, room: int) -> "list[list[Box | None]] | None":
         """A cell is repeated in each row that it spans, and a header in each column, so that rows stand alone."""
@@ -161,6 +171,16 @@ class Grid:
             is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
             extend(whole, "; " if is_item else " ", run)
         return whole
+
+
+def _for_a_cell(content: Run) -> Run:
+    """Marks are moved to where their cell is written, so each further cell with this content needs copies."""
+    if content.is_placed:
+        return new_run(
+            PROSE, content.text, [copy_at(mark, mark.start, mark.end) for mark in content.marks], content.box
+        )
+    content.is_placed = True
+    return content
 
 
 def _fill_from_above(line: "list[Box | None]", hanging: "dict[int, tuple[int, Box | None]]", row: int) -> None:

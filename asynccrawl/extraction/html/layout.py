@@ -59,6 +59,7 @@ class Run:
     pinned: bool  # the source's settings keep it
     continues: bool  # it is the next line of the run before
     introduces: bool  # it is the title of a tab or a note, and is kept with the run after
+    is_placed: bool  # in the rows of a table
     kept: bool
     is_doubted: bool  # the model was asked, and is not sure that it is content
 
@@ -68,7 +69,7 @@ def new_run(form: int, text: str, marks: list[Mark], box: Box) -> Run:
     run.form, run.text, run.marks, run.box, run.name = form, text, marks, box, NAMELESS
     run.prefix, run.quotes, run.label, run.rows = "", (), "", None
     run.linked = run.header_rows = 0
-    run.pinned = run.continues = run.introduces = run.is_doubted = False
+    run.pinned = run.continues = run.introduces = run.is_placed = run.is_doubted = False
     run.kept = True
     return run
 

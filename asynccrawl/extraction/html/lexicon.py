@@ -4,6 +4,7 @@ from array import array
 from typing import TypeAlias
 
 Integers: TypeAlias = "array[int]"
+Codes: TypeAlias = "array[int]"
 
 MOST_WORDS = 15  # also the mask of a count
 _MASK = 0xFFFFFFFFFFFF
@@ -12,32 +13,34 @@ _MASK = 0xFFFFFFFFFFFF
 class Lexicon:
     """A hash table of words, each with a number."""
 
-    slots: Integers  # a key, and then its number
+    slots: Codes  # where each entry is, or 0; kept apart and small, since most words have none
+    entries: Integers  # a key, and then its number
     last: int
     adds: bool  # the numbers of a text's words are summed, and not joined as flags
 
     def __init__(self, numbers: dict[str, int], adds: bool = False) -> None:
         self.adds = adds
         self.last = (4 << len(numbers).bit_length()) - 1
-        self.slots = array("q", [0]) * (2 * self.last + 2)
-        for word, number in numbers.items():
-            self._set(word, number)
+        self.slots, self.entries = array("i", [0]) * (self.last + 1), array("q", [0, 0]) * (len(numbers) + 1)
+        for place, (word, number) in enumerate(numbers.items(), 1):
+            self._set(2 * place, word, number)
 
-    def _set(self, word: str, number: int) -> None:
+    def _set(self, entry: int, word: str, number: int) -> None:
         key = 1
         for character in word:
             key = mixed(key, ord(character))
-        slot = self._slot(key)
-        self.slots[slot], self.slots[slot + 1] = key, number
+        self.entries[entry], self.entries[entry + 1] = key, number
+        self.slots[self._slot(key)] = entry
 
     def _slot(self, key: int) -> int:
-        slot = (key ^ key >> 11) & self.last
-        while self.slots[2 * slot] and self.slots[2 * slot] != key:
+        slot = ((key ^ key >> 24) & 0xFFFFFFF) * 0x61C88647 >> 16 & self.last
+        # One branch, which is seldom taken. Whether a word is known cannot be predicted.
+        while (self.slots[slot] != 0) & (self.entries[self.slots[slot]] != key):
             slot = (slot + 1) & self.last
-        return 2 * slot
+        return slot
 
     def get(self, key: int) -> int:
-        return self.slots[self._slot(key) + 1]
+        return self.entries[self.slots[self._slot(key)] + 1]
 
     def read(self, text: str, longest: int, words: "list[str] | None" = None) -> int:
         """Look up the words at the start of a text, and add them to `words`. camelCase is two words, and `a` is none.
@@ -79,6 +82,13 @@ class Lexicon:
 
 def mixed(key: int, code: int) -> int:
     return (key * 131 + code) & _MASK
+
+
+def is_space_code(code: int) -> bool:
+    """What `str.isspace` says of a code point."""
+    if code < 0x1680:
+        return 9 <= code <= 13 or 28 <= code <= 32 or code in (0x85, 0xA0)
+    return 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
 _EMPTY: Lexicon = Lexicon({})

@@ -1,15 +1,11 @@
 """The run being read: text with its white space collapsed, and the marks over it."""
 
-from array import array
-from typing import TypeAlias
-
 from asynccrawl.extraction.html.layout import PROSE, Box, Run, new_run
+from asynccrawl.extraction.html.lexicon import is_space_code
 from asynccrawl.extraction.html.names import NAMELESS, Name
-from asynccrawl.extraction.html.nodes import string_of
+from asynccrawl.extraction.html.nodes import CodePoints, Node, code_at, set_code
 from asynccrawl.markdown.offsets import Mark, new_mark
 from asynccrawl.markdown.spans import SpanKind
-
-Codes: TypeAlias = "array[int]"
 
 # What is owed before the next word.
 NO_GAP = 0
@@ -31,51 +27,55 @@ def _is_invisible(code: int) -> bool:
 class Line:
     """It holds code points, so that a run becomes a string only once, however many nodes it is made of."""
 
-    buffer: object
-    codes: Codes  # the same, as compiled code indexes it
+    codes: CodePoints
     length: int
     written: int  # where the last words start
     gap: int
     marks: list[Mark]
     open: list[Mark]  # up to `depth`, outermost first; they carry on into the next run
     depth: int
-    begun: int  # how many of those have text in this run
+    struck: "Mark | None"  # the one of them that strikes text out
+    begun: int  # how many of them have text in this run
     name: Name
 
     def __init__(self) -> None:
         self.marks, self.open, self.name = [], [new_mark("link", 0, 0, "")] * _MOST_OPEN, NAMELESS
         self.length = self.written = self.gap = self.depth = self.begun = 0
-        self._resize(2048)
-
-    def _resize(self, size: int) -> None:
-        buffer = array("i", [0]) * size
-        codes: Codes = buffer
-        for at in range(self.length):
-            codes[at] = self.codes[at]
-        self.buffer, self.codes = buffer, codes
+        self.codes, self.struck = CodePoints(), None
 
     def write(self, text: str) -> None:
-        for first in text:
-            if first.isspace():
-                self.owe(SPACE)
-            elif not _is_invisible(ord(first)):
+        self._collapse(self.codes.put(self.length + _SPARE, text))
+
+    def write_node(self, node: Node) -> None:
+        self._collapse(self.codes.put_text_of(self.length + _SPARE, node))
+
+    def _collapse(self, end: int) -> None:
+        """Take in the text that has been put after the line, and some spare room, up to `end`."""
+        codes, start = self.codes, self.length + _SPARE
+        code: int = 0
+        while start < end:
+            code = code_at(codes, start)
+            if 32 < code < 127:
                 break
+            if code == 32 or code == 10 or is_space_code(code):
+                self.gap = max(self.gap, SPACE)
+            elif not _is_invisible(code):
+                break
+            start += 1
         else:
             return
-        if self.length + len(text) + _SPARE > len(self.codes):
-            self._resize(2 * self.length + len(text) + _SPARE)
-        self._start_words(self.gap == GUARD and not first.isalnum())
+        self._start_words(self.gap == GUARD and not chr(code).isalnum())
         at = self.written = self.length
         was_space: bool = True
-        for character in text:
-            code: int = ord(character)
+        for index in range(start, end):
+            code = code_at(codes, index)
             if not 32 <= code < 127:
-                if character.isspace():
+                if code == 10 or is_space_code(code):
                     code = 32
                 elif _is_invisible(code):
                     continue
             is_space: bool = code == 32
-            self.codes[at] = code
+            set_code(codes, at, code)
             at += 1 - (is_space & was_space)  # no branch, which would be mispredicted at every word
             was_space = is_space
         self.length, self.gap = at - was_space, SPACE if was_space else NO_GAP
@@ -94,27 +94,27 @@ class Line:
             self._delimit(mark)
 
     def _append(self, code: int) -> None:
-        self.codes[self.length] = code
+        set_code(self.codes, self.length, code)
         self.length += 1
 
     def _delimit(self, mark: Mark) -> None:
-        if mark.kind == "strike":
+        if mark is self.struck:
             self.written = self.length
             self._append(ord("~"))
             self._append(ord("~"))
 
     def last(self) -> str:
         """Return the character that the next would touch, or a space."""
-        return chr(self.codes[self.length - 1]) if self.length and self.gap < SPACE else " "
+        return chr(code_at(self.codes, self.length - 1)) if self.length and self.gap < SPACE else " "
 
     def last_words(self) -> str:
-        return string_of(self.buffer, min(self.written, self.length), self.length)
+        return self.codes.string(min(self.written, self.length), self.length)
 
     def retract(self, separator: str) -> None:
         """Take back a separator, since what it led to is left out."""
         if not self.begun and not self.marks and self.last_words() == separator:
             self.length = self.written
-            if self.length and self.codes[self.length - 1] == ord(" "):
+            if self.length and code_at(self.codes, self.length - 1) == ord(" "):
                 self.length -= 1
 
     def begin(self, kind: SpanKind, target: str = "") -> bool:
@@ -122,6 +122,8 @@ class Line:
         if self.find(kind) is not None:
             return False
         self.open[self.depth] = new_mark(kind, 0, 0, target)
+        if kind == "strike":
+            self.struck = self.open[self.depth]
         self.depth += 1
         return True
 
@@ -137,11 +139,11 @@ class Line:
         if self.begun <= self.depth:
             return False
         self.begun -= 1
+        self._delimit(self.open[self.depth])
         self._finish(self.open[self.depth])
         return True
 
     def _finish(self, mark: Mark) -> None:
-        self._delimit(mark)
         mark.end = self.length
         self.marks.append(mark)
 
@@ -159,8 +161,9 @@ class Line:
         while self.begun:
             self.begun -= 1
             mark = self.open[self.begun]
+            self._delimit(mark)
             self._finish(new_mark(mark.kind, mark.start, 0, mark.target))
-        run = new_run(PROSE, string_of(self.buffer, 0, self.length), self.marks, box)
+        run = new_run(PROSE, self.codes.string(0, self.length), self.marks, box)
         run.name = self.name
         for mark in self.marks:
             if mark.kind == "link":

@@ -25,7 +25,7 @@ SOURCES = {
 LINKED_DATA_KEYS = [name[3:] for names in SOURCES.values() for name in names if name.startswith("ld:")]
 # Things that a page mentions, whose description or author is not the page's.
 NOT_THE_PAGE = {"Organization", "Person", "WebSite", "ImageObject", "BreadcrumbList", "Comment", "Review"}
-_WANTED = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
+_WANTED: set[str] = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
 # Documentation generators put nothing but content in their main element, even when it is all links.
 MANUAL_GENERATOR = re.compile(
     "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
@@ -100,7 +100,10 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
     # Not only in the head: one stray element in it pushes the rest into the body.
     for meta in dom.elements("meta"):
         for key in ("name", "property", "http-equiv"):
-            name: str = attribute(meta, key).lower()
+            name: str = attribute(meta, key)
+            if not name:
+                continue
+            name = name.lower()
             if name == "generator":  # a framework and the theme on top of it each name themselves
                 declared[name] = f"{declared.get(name, '')[:200]} {attribute(meta, 'content')}"
             elif name in _WANTED:
@@ -108,10 +111,10 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
     for base in dom.elements("base"):
         _note(declared, "<base>", attribute(base, "href"))
     for link in dom.elements("link"):
-        if attribute(link, "rel").lower() == "canonical":
+        if _is(attribute(link, "rel"), "canonical"):
             _note(declared, "<link>", attribute(link, "href"))
     for script in dom.elements("script"):
-        if attribute(script, "type").lower() == "application/ld+json":
+        if _is(attribute(script, "type"), "application/ld+json"):
             text: str = text_of(script)
             data = json_ld.parse(text)
             _note_linked_data(declared, data)
@@ -125,6 +128,10 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
             _note(declared, "<title>", text_of(title))
             break
     return declared
+
+
+def _is(value: str, lower_case: str) -> bool:
+    return len(value) == len(lower_case) and value.lower() == lower_case
 
 
 def _note(declared: dict[str, str], name: str, value: str) -> None:

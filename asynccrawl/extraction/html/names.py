@@ -4,7 +4,7 @@ import re
 
 from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, mixed, words_in
-from asynccrawl.extraction.html.nodes import AttributeSet, Node, attribute
+from asynccrawl.extraction.html.nodes import AttributeSet, ClassCache, Node, attribute
 
 BOILERPLATE = 1 << 0  # never content
 UNSEEN = 1 << 1  # for screen readers only
@@ -141,7 +141,6 @@ _STYLES = {
 }
 _LANGUAGE_NAME = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)")
 _LONGEST_NAME = 300
-_MOST_REMEMBERED = 4000
 
 
 def _by_name(table: dict[int, str]) -> dict[str, int]:
@@ -166,15 +165,12 @@ class Name:
     flags: int
     count: int  # of words
     key: int  # a hash that is the same in every process, and leaves out digits
+    language: str  # of code
     weight: float  # the model's, which it notes here
     weighed_by: object
 
     def words(self) -> list[str]:
         return words_in(self.text)
-
-    def language(self) -> str:
-        found = _LANGUAGE_NAME.search(self.text) if self.flags & LANGUAGE else None
-        return found[1] if found else ""
 
 
 def _parsed(text: str) -> Name:
@@ -192,27 +188,27 @@ def _parsed(text: str) -> Name:
             if code > 57:
                 key = (key * 31 + code) & 0xFFFFFFF
     name.text, name.flags, name.count, name.key = text, flags | _OF_CLASS.get(token), found & MOST_WORDS, key
-    name.weighed_by = None
+    language = _LANGUAGE_NAME.search(text) if name.flags & LANGUAGE else None
+    name.language, name.weighed_by = language[1] if language else "", None
     return name
 
 
 NAMELESS: Name = _parsed("")
-_NAMES: dict[str, Name] = {}  # a site uses the same few on every page
+_BY_CLASS: ClassCache = ClassCache()  # a site uses the same few on every page
 
 
 def name_of(text: str) -> Name:
-    name = _NAMES.get(text)
-    if name is None:
-        name = _parsed(text[:_LONGEST_NAME])
-        if len(_NAMES) >= _MOST_REMEMBERED:
-            _NAMES.clear()
-        if len(text) <= _LONGEST_NAME:
-            _NAMES[text] = name
-    return name
+    return _parsed(text[:_LONGEST_NAME])
 
 
 def class_of(node: Node) -> Name:
-    return name_of(attribute(node, "class"))
+    name: Name | None = _BY_CLASS.get(node)
+    if name is None:
+        text = attribute(node, "class")
+        name = name_of(text)
+        if len(text) <= _LONGEST_NAME:
+            _BY_CLASS.put(text, name)
+    return name
 
 
 TELLING: AttributeSet = AttributeSet(

@@ -68,10 +68,42 @@ class AttributeSet:
         return sum([self._bits.get(name, 0) for name in node.attributes])
 
 
-def find_byte(data: bytes, byte: int, start: int) -> int:
-    return data.find(byte, start)
+class ClassCache:
+    """Values by an element's class attribute. It may forget any of them. Compiled, a look-up makes no string."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+
+    def get(self, node: Node) -> Any:
+        return self._values.get(attribute(node, "class"))
+
+    def put(self, classes: str, value: Any) -> None:
+        if len(self._values) >= 4096:
+            self._values.clear()
+        self._values[classes] = value
 
 
-def string_of(codes: Any, start: int, end: int) -> str:
-    """Return a range of an array of 32-bit code points."""
-    return "".join(map(chr, codes[start:end]))
+class CodePoints(list[int]):
+    """An array that grows, in which text is worked on before it becomes a string."""
+
+    def put(self, at: int, text: str) -> int:
+        """Copy a text to a place, and return where it ends."""
+        self.extend([0] * (at - len(self)))
+        self[at : at + len(text)] = map(ord, text)
+        return at + len(text)
+
+    def put_text_of(self, at: int, node: Node) -> int:
+        return self.put(at, text_of(node))
+
+    def string(self, start: int, end: int) -> str:
+        return "".join(map(chr, self[start:end]))
+
+
+code_at = CodePoints.__getitem__
+set_code = CodePoints.__setitem__
+find_byte = bytes.find
+find_character = str.find
+
+
+def spliced(head: str, text: str, start: int) -> str:
+    return head + text[start:]

@@ -4,20 +4,24 @@ import os
 
 from selectolax import lexbor
 
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport (
-    PyUnicode_1BYTE_DATA,
     PyUnicode_4BYTE_KIND,
+    PyUnicode_AsUCS4,
     PyUnicode_AsUTF8AndSize,
     PyUnicode_DecodeUTF8,
     PyUnicode_FromKindAndData,
     PyUnicode_New,
 )
 from libc.stdint cimport uint64_t
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 
-ctypedef Node (*Step)(Node) noexcept
+cdef extern from *:
+    bint PyUnicode_IS_ASCII(object text)
+    int lowest_bit "__builtin_ctz" (unsigned int bits)
+
 ctypedef int (*Type)(Node) noexcept
 ctypedef const char* (*Text)(Node, size_t*) noexcept
 ctypedef void* (*Destroy)(Node, const char*) noexcept
@@ -25,6 +29,9 @@ ctypedef void* (*Destroy)(Node, const char*) noexcept
 cdef enum:  # the DOM standard's node types
     ELEMENT = 1
     DOCUMENT = 9
+
+cdef enum:
+    CACHE_BITS = 12
 
 cdef void* library = dlopen(os.fsencode(lexbor.__file__), RTLD_LAZY)
 
@@ -36,14 +43,15 @@ cdef void* exported(str name) except NULL:
     return found
 
 
-cdef Step node_first_child = <Step> exported("node_first_child_noi")
-cdef Step node_next = <Step> exported("node_next_noi")
-cdef Step node_prev = <Step> exported("node_prev_noi")
-cdef Step node_parent = <Step> exported("node_parent_noi")
-cdef Step node_tag_id = <Step> exported("node_tag_id_noi")
+node_first_child = <Step> exported("node_first_child_noi")
+node_next = <Step> exported("node_next_noi")
+node_prev = <Step> exported("node_prev_noi")
+node_parent = <Step> exported("node_parent_noi")
+node_tag_id = <Step> exported("node_tag_id_noi")
 cdef Type node_type = <Type> exported("node_type_noi")
 cdef Text node_text = <Text> exported("node_text_content")
 cdef Text element_name = <Text> exported("element_qualified_name")
+cdef Text element_class = <Text> exported("element_class_noi")
 cdef Step first_attribute = <Step> exported("element_first_attribute_noi")
 cdef Step next_attribute = <Step> exported("element_next_attribute_noi")
 cdef Text attribute_name = <Text> exported("attr_qualified_name")
@@ -55,30 +63,6 @@ cdef Node node_of(wrapper) except? 0:
     if not isinstance(wrapper, lexbor.LexborNode):
         raise TypeError(f"expected a LexborNode, not {type(wrapper).__name__}")
     return wrapper.mem_id
-
-
-cdef Py_ssize_t address(Node node) noexcept:
-    return node
-
-
-cdef Node first_child(Node node) noexcept:
-    return node_first_child(node) if node else 0
-
-
-cdef Node next_sibling(Node node) noexcept:
-    return node_next(node) if node else 0
-
-
-cdef Node previous_sibling(Node node) noexcept:
-    return node_prev(node) if node else 0
-
-
-cdef Node parent_of(Node node) noexcept:
-    return node_parent(node) if node else 0
-
-
-cdef Py_ssize_t tag_id(Node node) noexcept:
-    return node_tag_id(node) if node else 0
 
 
 cdef str tag_name(Node node):
@@ -106,17 +90,21 @@ cdef inline str decoded(const char* text, size_t length):
     return string
 
 
+cdef inline void release(Node node, const char* copy, size_t length) noexcept:
+    if length > 256:  # a short copy is not worth the search for its document, which frees it in the end
+        while node and node_type(node) != DOCUMENT:
+            node = node_parent(node)
+        if node:
+            destroy_text(node, copy)
+
+
 cdef str text_of(Node node):
     cdef size_t length = 0
     cdef const char* copy = node_text(node, &length) if node else NULL
     if not copy:
         return ""
     text = decoded(copy, length)
-    if length > 256:  # a short copy is not worth the search for its document, which frees it in the end
-        while node and node_type(node) != DOCUMENT:
-            node = node_parent(node)
-        if node:
-            destroy_text(node, copy)
+    release(node, copy, length)
     return text
 
 
@@ -134,7 +122,7 @@ cdef Node find_attribute(Node node, str name) except? 1:
     cdef const char* found
     while each:
         found = attribute_name(each, &length)
-        if found and length == <size_t> wanted and memcmp(found, spelling, length) == 0:
+        if found and length == <size_t> wanted and found[0] == spelling[0] and memcmp(found, spelling, length) == 0:
             break
         each = next_attribute(each)
     return each
@@ -151,41 +139,124 @@ cdef bint has_attribute(Node node, str name) except -1:
     return find_attribute(node, name) != 0
 
 
+cdef str spliced(str head, str text, Py_ssize_t start):
+    cdef Py_ssize_t first = len(head), second = len(text) - start
+    if start < 0 or second <= 0 or not first or not (PyUnicode_IS_ASCII(head) and PyUnicode_IS_ASCII(text)):
+        return head + text[start:]
+    cdef str string = PyUnicode_New(first + second, 127)
+    memcpy(PyUnicode_1BYTE_DATA(string), PyUnicode_1BYTE_DATA(head), first)
+    memcpy(PyUnicode_1BYTE_DATA(string) + first, PyUnicode_1BYTE_DATA(text) + start, second)
+    return string
+
+
+cdef int out_of_range() except -1:
+    raise IndexError("the place is not in the array")
+
+
+@cython.final
 cdef class AttributeSet:
     def __init__(self, names):
+        cdef Py_ssize_t index, length
         self.names = list(names[:32])
-        self.count = len(self.names)
-        for index in range(self.count):
-            self.spellings[index] = PyUnicode_AsUTF8AndSize(self.names[index], &self.lengths[index])
+        for index in range(len(self.names)):
+            self.spellings[index] = PyUnicode_AsUTF8AndSize(self.names[index], &length)
+            self.lengths[index] = length
+            self.by_length[length & 31] |= 1U << index
+            self.by_initial[self.spellings[index][0] & 31] |= 1U << index
 
     cdef Py_ssize_t on(self, Node node) noexcept:
-        cdef Py_ssize_t index, bits = 0
+        cdef uint32_t candidates, bits = 0
         cdef size_t length = 0
         cdef const char* found
         cdef Node each = attributes_of(node)
         while each:
             found = attribute_name(each, &length)
-            for index in range(self.count if found else 0):
-                if <size_t> self.lengths[index] == length and found[0] == self.spellings[index][0]:
-                    if memcmp(found, self.spellings[index], length) == 0:
-                        bits |= 1 << index
-                        break
+            candidates = self.by_length[length & 31] & self.by_initial[found[0] & 31] if found and length else 0
+            while candidates:
+                index = lowest_bit(candidates)
+                if self.lengths[index] == length and memcmp(found, self.spellings[index], length) == 0:
+                    bits |= 1U << index
+                candidates &= candidates - 1
             each = next_attribute(each)
         return bits
 
 
-cdef Py_ssize_t find_byte(bytes data, int byte, Py_ssize_t start) noexcept:
-    cdef const char* first = data
-    cdef const char* found = <const char*> memchr(first + start, byte, len(data) - start) if 0 <= start < len(data) else NULL
-    return found - first if found else -1
+cdef inline size_t slot_of(const char* text, size_t length) noexcept:
+    cdef uint64_t word = 0, mixed = length
+    cdef size_t at
+    for at in range(length // 8):
+        memcpy(&word, text + 8 * at, 8)
+        mixed = (mixed ^ mixed >> 32 ^ word) * 0x9E3779B97F4A7C15ULL
+    for at in range(length // 8 * 8, length):
+        word = word << 8 | <unsigned char> text[at]
+    return (mixed ^ mixed >> 32 ^ word) * 0x9E3779B97F4A7C15ULL >> (64 - CACHE_BITS) << 1
 
 
-cdef str string_of(codes, Py_ssize_t start, Py_ssize_t end):
-    cdef Py_buffer view
-    PyObject_GetBuffer(codes, &view, PyBUF_SIMPLE)
-    try:
-        if not 0 <= start <= end <= view.len // 4:
-            raise IndexError("the range is not in the array")
-        return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, <char*> view.buf + 4 * start, end - start)
-    finally:
-        PyBuffer_Release(&view)
+@cython.final
+cdef class ClassCache:
+    """Each key has one slot, followed by its value's, and takes it from whatever was there."""
+
+    def __cinit__(self):
+        self.entries = [None] * (2 << CACHE_BITS)
+
+    cdef object get(self, Node node):
+        cdef size_t length = 0
+        cdef const char* classes = element_class(node, &length) if node and node_type(node) == ELEMENT else NULL
+        if not classes:
+            classes, length = "", 0
+        cdef size_t slot = slot_of(classes, length)
+        key = <str> self.entries[slot]
+        if key is None or <size_t> len(key) != length or memcmp(PyUnicode_1BYTE_DATA(key), classes, length):
+            return None
+        return self.entries[slot + 1]
+
+    cdef put(self, str classes, value):
+        cdef size_t slot, length = len(classes)
+        if PyUnicode_IS_ASCII(classes):
+            slot = slot_of(<const char*> PyUnicode_1BYTE_DATA(classes), length)
+            self.entries[slot], self.entries[slot + 1] = classes, value
+
+
+@cython.final
+cdef class CodePoints:
+    def __dealloc__(self):
+        PyMem_Free(self.codes)
+
+    cdef int reserve(self, Py_ssize_t at, Py_ssize_t count) except -1:
+        cdef size_t size = 2 * at + count + 100
+        if at < 0:
+            return out_of_range()
+        if <size_t> (at + count) > self.size:
+            codes = <uint32_t*> PyMem_Realloc(self.codes, 4 * size)
+            if not codes:
+                raise MemoryError
+            memset(codes + self.size, 0, 4 * (size - self.size))
+            self.codes, self.size = codes, size
+        return 0
+
+    cdef Py_ssize_t put(self, Py_ssize_t at, str text) except -1:
+        self.reserve(at, len(text) + 1)
+        PyUnicode_AsUCS4(text, <Py_UCS4*> self.codes + at, len(text), False)
+        return at + len(text)
+
+    cdef Py_ssize_t put_text_of(self, Py_ssize_t at, Node node) except -1:
+        cdef size_t index, length = 0
+        cdef const char* copy = node_text(node, &length) if node else NULL
+        if not copy:
+            return self.put(at, "")
+        self.reserve(at, length)
+        cdef uint32_t* codes = self.codes + at
+        cdef unsigned char bits = 0
+        for index in range(length):
+            codes[index] = <unsigned char> copy[index]
+            bits |= <unsigned char> copy[index]
+        at = at + length if bits < 128 else self.put(at, PyUnicode_DecodeUTF8(copy, length, "replace"))
+        release(node, copy, length)
+        return at
+
+    cdef str string(self, Py_ssize_t start, Py_ssize_t end):
+        if start == end:
+            return ""
+        if not 0 <= start < end <= <Py_ssize_t> self.size:
+            out_of_range()
+        return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, self.codes + start, end - start)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from string import ascii_letters, digits
 
+from asynccrawl.extraction.html.nodes import find_character, spliced
 from asynccrawl.extraction.targets import safe_target
 
 LONGEST_CACHED = 300
@@ -41,20 +42,14 @@ def plain_from(href: str, end: int) -> int:
         while start + 2 < end and href[start] == "." and href[start + 1] == "." and href[start + 2] == "/":
             start += 3
     is_new_segment: bool = True
-    at: int = 0
-    for character in href:
-        at += 1
-        if at <= start:
-            continue
-        if at > end:
-            break
-        code: int = ord(character)
+    for at in range(start, end):
+        code: int = ord(href[at])
         if code < 128 and _IS_PLAIN[code]:
             is_new_segment = False
-        elif is_new_segment or character not in "./":
+        elif is_new_segment or not 46 <= code <= 47:  # a dot or a slash
             return -1
         else:
-            is_new_segment = character == "/"
+            is_new_segment = code == 47
     return start
 
 
@@ -67,7 +62,7 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
     key: str | None = None  # of the folder that the prefix leads to
     url: str | None = None
     for href in hrefs:
-        if not with_fragments and (end := href.find("#")) >= 0:
+        if not with_fragments and (end := find_character(href, "#")) >= 0:
             href = href[:end]
         count = len(seen)
         seen.add(href)
@@ -80,8 +75,7 @@ def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Locate
                     folders[prefix] = locate(prefix or "./")
                 key, url = folders[prefix] or (None, None)
             if key is not None:
-                path = href[start:]
-                located.setdefault(key + path, url + path if url else url)
+                located.setdefault(spliced(key, href, start), spliced(url, href, start) if url else url)
                 continue
         if found := locate(href):
             located.setdefault(found[0], found[1])
@@ -94,30 +88,29 @@ class Targets:
     base: "str | None"
     known: dict[str, str]
     folders: dict[str, str]
+    prefix: str  # of the last plain reference
+    folder: str  # where that leads, if it is on the web
 
     def __init__(self, base: "str | None") -> None:
-        self.base, self.known, self.folders = base, {}, {}
+        self.base, self.known, self.folders, self.prefix, self.folder = base, {}, {}, "#", ""
 
     def resolve(self, href: str) -> str:
-        target: str | None = self.known.get(href)
-        if target is None:
-            self.known[href] = target = self._resolved(href)
-        return target
-
-    def _resolved(self, href: str) -> str:
-        end = href.find("#")
+        end = find_character(href, "#")
         if end < 0:
             end = len(href)
         elif len(href) > LONGEST_CACHED or not _is_plain_fragment(href, end):
             return self._parsed(href)
         elif not end:
             page = self._parsed("#")
-            return page + href[1:] if page else ""
+            return spliced(page, href, 1) if page else ""
         start = plain_from(href, end)
         if start < 0:
             return self._parsed(href)
-        folder = self._folder(href[:start])
-        return folder + href[start:] if folder.startswith("http") else self._parsed(href)
+        if len(self.prefix) != start or not href.startswith(self.prefix):
+            self.prefix = href[:start]
+            folder = self._folder(self.prefix)
+            self.folder = folder if folder.startswith("http") else ""
+        return spliced(self.folder, href, start) if self.folder else self._parsed(href)
 
     def _folder(self, prefix: str) -> str:
         """Return where the start of a plain reference leads."""
@@ -145,8 +138,8 @@ class Targets:
 
 
 def _is_plain_fragment(href: str, start: int) -> bool:
-    at: int
-    for at, character in enumerate(href):
-        if at >= start and (not " " < character <= "~" or character in '"<>`'):
+    for at in range(start, len(href)):
+        code: int = ord(href[at])
+        if not 32 < code < 127 or code in (34, 60, 62, 96):  # quotation marks and angle brackets
             return False
     return True

@@ -14,10 +14,12 @@ class Tabs:
     moved: dict[int, bool]  # by the address of each title met so far
     in_rows: set[int]
     root: Node
-    ids: "dict[str, Node] | None"
+    ids: dict[str, Node]  # of the elements before `unseen`
+    unseen: Node
 
     def __init__(self, root: Node) -> None:
-        self.titles, self.moved, self.in_rows, self.root, self.ids = {}, {}, set(), root, None
+        self.titles, self.moved, self.in_rows, self.ids = {}, {}, set(), {}
+        self.root, self.unseen = root, first_child(root)
 
     def claim(self, title: Node) -> bool:
         """Return whether a title is to be left out here."""
@@ -53,14 +55,14 @@ class Tabs:
         name = attribute(title, "aria-controls") or attribute(title, "data-bs-target") or attribute(title, "href")
         if not name:
             return NO_NODE
-        if self.ids is None:
-            self.ids = {}
-            node = first_child(self.root)
-            while node:
-                if tags.kind_of(node) < tags.TEXT and (found := attribute(node, "id")):
-                    self.ids.setdefault(found, node)
-                node = tags.following(node, self.root)
-        return self.ids.get(name.removeprefix("#"), NO_NODE)
+        name = name.removeprefix("#")
+        is_found: bool = name in self.ids
+        while self.unseen and not is_found:
+            if tags.kind_of(self.unseen) < tags.TEXT and (found := attribute(self.unseen, "id")):
+                self.ids.setdefault(found, self.unseen)
+                is_found = found == name
+            self.unseen = tags.following(self.unseen, self.root)
+        return self.ids.get(name, NO_NODE)
 
 
 def is_title(node: Node, kind: int, flags: int) -> bool:

@@ -2,16 +2,19 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
+from asynccrawl.extraction.html.lexicon import is_space_code
 from asynccrawl.extraction.html.nodes import (
     NO_NODE,
+    CodePoints,
     Node,
     address,
+    code_at,
     first_child,
     next_sibling,
     parent_of,
     previous_sibling,
+    set_code,
     tag_id,
-    text_of,
 )
 
 # Boxes. The model knows them by these numbers.
@@ -205,13 +208,28 @@ def elements_from(node: Node, most: int) -> list[Node]:
     return found
 
 
-def words_of(root: Node) -> str:
-    """Return the text in an element on one line, without that of scripts and graphics."""
-    pieces = []
+def words_of(root: Node, enough: int = -1) -> str:
+    """Return the text in an element on one line, without that of scripts and graphics.
+
+    It may be cut short once it is longer than `enough`.
+    """
+    codes: CodePoints = CodePoints()
+    length: int = 0
+    was_space: bool = True
     node = first_child(root)
-    while node:
+    while node and not 0 <= enough < length - was_space:
         kind = kind_of(node)
         if kind == TEXT:
-            pieces.append(text_of(node))
+            for at in range(length, codes.put_text_of(length, node)):
+                code: int = code_at(codes, at)
+                is_space: bool = code == 32 if 32 <= code < 127 else is_space_code(code)
+                set_code(codes, length, 32 if is_space else code)
+                length += 1 - (is_space & was_space)
+                was_space = is_space
         node = following(node, root, kind != IGNORED and kind != SCRIPT)
-    return " ".join("".join(pieces).split())
+    return codes.string(0, length - was_space) if length else ""
+
+
+def is_longer(root: Node, length: int) -> bool:
+    """Whether the words of an element have more characters than this."""
+    return len(words_of(root, length)) > length

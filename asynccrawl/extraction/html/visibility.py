@@ -25,7 +25,7 @@ def is_shown_phrase(node: Node, flags: int) -> bool:
     if flags & (names.UNSEEN | names.BOILERPLATE):
         return False
     opens = flags & names.COLLAPSIBLE or names.name_of(attribute(node, "id")).flags & names.COLLAPSIBLE
-    return len(tags.words_of(node)) > (40 if opens else LONGEST_MESSAGE)
+    return tags.is_longer(node, 40 if opens else LONGEST_MESSAGE)
 
 
 def is_shown_box(box: Box, runs: list[Run]) -> bool:
@@ -53,8 +53,10 @@ def _can_be_opened(box: Box, runs: list[Run]) -> bool:
         return False
     if tags.H1 < tags.kind_of(before) <= tags.H6 or tags.kind_of(before) == tags.LABEL:
         return not box.within & tags.bit(tags.FORM)
-    button = tags.find(before, tags.BUTTON) or before
-    if len(tags.words_of(button)) < len(tags.words_of(before)):
+    button = tags.find(before, tags.BUTTON)
+    if not button:
+        button = before
+    elif tags.is_longer(before, len(tags.words_of(button))):
         return False  # what it opens is beside it
     return (
         has_attribute(button, "aria-expanded")

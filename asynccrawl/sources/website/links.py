@@ -9,7 +9,9 @@ from urllib.parse import quote
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
+from asynccrawl.extraction.html.nodes import attribute
 from asynccrawl.extraction.html.references import Located, locate_all
+from asynccrawl.extraction.targets import is_normal
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.sources.website.media.players import recordings
@@ -36,21 +38,37 @@ class Links:
     recordings: Sequence[Children] = ()
 
 
-def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lambda: "utf-8") -> Links:
-    links = Links({}, set())
-    base = next(filter(None, (urls.join(url, href) for href in dom.values("href", "base"))), url)
-    hrefs = dom.values("href", "a", "area") + dom.values("src", "frame", "iframe") + _other_references(dom)
-    for relations, href in dom.pairs("link", "rel", "href"):
-        if href and not _NAVIGATION.isdisjoint(relations.split()):
-            hrefs.append(href)
-            if "canonical" in relations and not links.canonical and (found := _resolve(base, href, site)):
+def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | None = None) -> Links:
+    """`encoding` gives the page's, if that may not be UTF-8."""
+    links, base = Links({}, set()), _base(dom, url)
+    hrefs = dom.values("href", "a") + dom.values("href", "area") + dom.values("src", "frame")
+    hrefs += dom.values("src", "iframe") + dom.values("data-src", "iframe")
+    translations, files, neighbours = [], [], []
+    for link in dom.elements("link"):
+        if not (href := attribute(link, "href")):
+            continue
+        if attribute(link, "hreflang"):
+            translations.append(href)
+        if (kind := attribute(link, "type")) and kind.lower() == "application/pdf":
+            files.append(href)
+        if (relations := attribute(link, "rel")) == "stylesheet":  # as most are
+            continue
+        if not _NAVIGATION.isdisjoint(relations.lower().split()):
+            neighbours.append(href)
+            if "canonical" in relations.lower() and not links.canonical and (found := _resolve(base, href, site)):
                 links.canonical = found[0]
-    for name, content in dom.pairs("meta", "name", "content"):
-        if name in ("robots", TOKEN):
-            links.robots |= directives(content)
-        elif name == "citation_pdf_url" and content:
-            hrefs.append(content)
-    if any(name == "refresh" for name, _ in dom.pairs("meta", "http-equiv", "content")):
+    hrefs += translations + files + _embedded_documents(dom) + neighbours
+    has_refresh: bool = False
+    for node in dom.elements("meta"):
+        if name := attribute(node, "name"):
+            name = name.lower()
+            if name in ("robots", TOKEN):
+                links.robots |= directives(attribute(node, "content"))
+            elif name == "citation_pdf_url" and (content := attribute(node, "content")):
+                hrefs.append(content)
+        if (header := attribute(node, "http-equiv")) and header.lower() == "refresh":
+            has_refresh = True
+    if has_refresh:
         for meta in dom.tree.css("meta[http-equiv=refresh i]"):
             if refresh := _REFRESH.match(meta.attrs.get("content") or ""):
                 hrefs.append(refresh[2])
@@ -64,10 +82,15 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] = lam
     return links
 
 
-def _other_references(dom: Dom) -> list[str]:
-    """Return embedded documents, frames that load late, and the page in other languages or as a PDF."""
-    found = dom.values("data-src", "iframe") + [href for _, href in dom.pairs("link", "hreflang", "href") if href]
-    found += [href for kind, href in dom.pairs("link", "type", "href") if kind == "application/pdf" and href]
+def _base(dom: Dom, url: str) -> str:
+    for href in dom.values("href", "base"):
+        if base := urls.join(url, href):
+            return base
+    return url
+
+
+def _embedded_documents(dom: Dom) -> list[str]:
+    found = []
     for element in dom.named("embed") + dom.named("object"):
         attributes = element.attributes
         source = attributes.get("src") or attributes.get("data")
@@ -78,18 +101,19 @@ def _other_references(dom: Dom) -> list[str]:
     return found
 
 
-def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str]) -> Located:
+def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str] | None) -> Located:
     folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
+    origin = urls.origin(folder)
 
     def locate(href: str) -> tuple[str, str | None] | None:
         if href.startswith(("mailto:", "javascript:", "tel:")):
             return None
-        if not href.isascii() and "?" in href:
+        if encoding and not href.isascii() and "?" in href:
             href = _with_query_in(encoding(), href)
         if not href or href[0] in "?#" or href[0] <= " " or len(href) > _LONGEST_CACHED or href.endswith(":"):
             return _locate(base, href, site)
         is_rooted = href.startswith(("/", "http://", "https://"))
-        return _locate_cached(urls.origin(folder) if is_rooted else folder, href, site)
+        return _locate_cached(origin if is_rooted else folder, href, site)
 
     return locate_all(hrefs, locate, site.routes)
 
@@ -103,7 +127,9 @@ def _with_query_in(encoding: str, href: str) -> str:
 
 
 def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
-    url = urls.join(base, href) if href else base.partition("#")[0]  # most pages link to a part of themselves
+    if not href:  # most pages link to a part of themselves
+        return site.locate(base.partition("#")[0])
+    url = href if is_normal(href) else urls.join(base, href)
     return site.locate(url) if url else None
 
 
@@ -112,4 +138,6 @@ def _locate(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
     return (found[0], None) if found and found[1] == site.origin + found[0] else found
 
 
-_locate_cached = lru_cache(maxsize=20_000)(_locate)  # navigation repeats on every page
+@lru_cache(maxsize=20_000)  # navigation repeats on every page
+def _locate_cached(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
+    return _locate(base, href, site)

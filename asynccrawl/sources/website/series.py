@@ -78,14 +78,16 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     if not (first := _VARIABLE.search(key)):
         return None
     stem, family = key[: first.start()], _shape(key)
-    if not (steps := [link for link in links if link.startswith(stem) and _shape(link) == family]):
+    tail = family[family.rindex("0") + 1 :]
+    steps = [link for link in links if link.endswith(tail) and link.startswith(stem) and _shape(link) == family]
+    if not steps:
         return None
     others = set(links).difference(steps)
     is_vacant = len(text) < 1000 and bool(VACANT.search(text))
     is_dated = month_of(key) is not None
     is_month = is_dated and set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
-    pictures = [] if is_vacant or is_month else [_CACHE_BUSTER.sub("", "\n".join(images()))]
+    pictures = [] if is_vacant or is_month else ["\n".join(map(_unbusted, images()))]
     if is_dated:
         others = {_shape(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
@@ -97,6 +99,10 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     bare = _without_echoes(offer, key)
     is_numbered = not is_vacant and bare.split() != offer.split()
     return Series(family, steps, digest(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
+
+
+def _unbusted(url: str) -> str:
+    return _CACHE_BUSTER.sub("", url) if "?" in url or "=" in url else url
 
 
 @lru_cache(maxsize=20_000)  # the same links are on many pages

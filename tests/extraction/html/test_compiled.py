@@ -47,6 +47,6 @@ def test_the_sources_give_the_same_documents(tmp_path):
 
 
 def test_no_source_is_newer_than_the_extension_that_hides_it():
-    extensions = {file: file.with_name(file.name.partition(".")[0] + ".py") for file in PACKAGE.rglob("*.so")}
+    extensions = {file: file.with_name(file.name.partition(".")[0] + ".py") for file in PACKAGE.rglob("[!_]*.so")}
     stale = [source.name for file, source in extensions.items() if source.stat().st_mtime > file.stat().st_mtime]
     assert not stale, "run python hatch_build.py"

@@ -21,6 +21,7 @@ CODE = "```\nif ready:\n    start()\n```"
             "So x^2 grows.",
         ),
         ("<p>Open <x-y><template shadowrootmode=open>the lid</template></x-y> now.", "Open the lid now."),
+        ("<p>Open <svg><template shadowrootmode=open></template></svg> it.", "Open it."),
         (
             "<ul><li>Hive<ol start=3><li>Frame<li><p>Comb<p>Wax</ol><li>Smoker</ul>",
             "- Hive\n  3. Frame\n  4. Comb\n     Wax\n- Smoker",
