@@ -59,10 +59,6 @@ def move_to(target: list[Mark], marks: list[Mark], shift: int) -> None:
         target.append(mark)
 
 
-def moved(spans: Iterable[Span], by: int) -> list[Span]:
-    return as_spans(as_marks(spans), by) if by else list(spans)
-
-
 def cut(spans: Iterable[Span], ranges: Sequence[tuple[int, int]]) -> list[list[Span]]:
     """Share spans among ascending ranges of their text, with offsets from the start of each range.
 

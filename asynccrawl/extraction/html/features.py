@@ -423,7 +423,8 @@ def _tally(places: dict[Any, Tally], key: object) -> Tally:
 
 def _copies(runs: list[Run]) -> Floats:
     """Return how many runs have each run's text, made negative for all but the first of them."""
-    copies, firsts = zeros(len(runs)), {}
+    copies = zeros(len(runs))
+    firsts: dict[str, int] = {}
     originals: list[int] = []
     for at in range(len(runs)):
         first: int = firsts.setdefault(runs[at].text, at)

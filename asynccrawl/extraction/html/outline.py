@@ -1,7 +1,8 @@
 """The outline of a page's blocks, from which a site's template is learned."""
 
-from struct import pack
-from zlib import crc32
+from array import array
+
+from isal.isal_zlib import crc32
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
@@ -37,6 +38,7 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
     body = _kin(blocks[last].origin.box)
     marks: list[int] = []
     traits: list[int] = []
+    taken: set[int] = set()
     fixed: list[str] = []
     ends: list[int] = list(range(min(len(blocks), BLOCKS_AT_EACH_END + 1)))
     ends += range(max(len(blocks) - BLOCKS_AT_EACH_END, len(ends)), len(blocks))
@@ -51,8 +53,9 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             fixed.append(text)
         else:
             mark = _mark(run.box, text)
-            while mark in marks:  # a second copy has another place
+            while mark in taken:  # a second copy has another place
                 mark += _NEXT_PLACE
+            taken.add(mark)
             if run.is_doubted and kin != body and _may_be_boilerplate(text, flags):
                 doubts.append(mark)
         marks.append(mark)
@@ -95,7 +98,7 @@ def _may_be_boilerplate(text: str, flags: int) -> bool:
 
 
 def _packed(numbers: list[int]) -> bytes:
-    return pack(f"{len(numbers)}q", *numbers)
+    return array("q", numbers).tobytes()
 
 
 def _traits(kin: int, length: int, flags: int) -> int:
