@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 from asynccrawl.errors import CrawlError, NodeError
@@ -41,6 +42,10 @@ def perform(function: Callable[..., Any], *args: Any) -> Any:
         if isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith("asynccrawl."):
             raise NodeError.internal(error) from None
         raise NodeError(Reason.UNREADABLE, f"{type(error).__name__}: {error}") from None
+
+
+def preload(module: str) -> None:
+    import_module(module)
 
 
 def serve() -> None:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from asynccrawl.engine.worker import LENGTH, dump_function, perform
+from asynccrawl.engine.worker import LENGTH, dump_function, perform, preload
 from asynccrawl.errors import NodeError, SourceError, UsageError
 from asynccrawl.model import Reason
 
@@ -26,7 +26,7 @@ _LEAST_WEIGHT = 25_000  # a job weighs this much, and its bytes
 _FULL = 750_000  # with a greater load, a worker would be left with jobs that others could share
 LONG_JOB_SECONDS = 120  # nothing is queued behind a job that may take longer
 _TINY_JOBS, _TINY_JOB_BYTES = 6, 8_000
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from asynccrawl.engine.worker import serve; {}serve()"
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from asynccrawl.engine.worker import serve; serve()"
 # Linux weighs niceness only within a session, so a nice worker escapes Ctrl-C by leaving just its process group.
 _BE_NICE = "import os; os.setpgid(0, 0); os.nice(7); "
 
@@ -57,7 +57,10 @@ class Workers:
     async def start(self, module: str) -> None:
         """Have one more worker import what its jobs will need, while this process is still starting too."""
         if len(self._workers) < self._size:
-            self._add_worker(_BOOT.format(f"import {module}; "))
+            (unwanted := asyncio.get_running_loop().create_future()).cancel()
+            message = pickled(preload, [module], LONG_JOB_SECONDS)
+            # It weighs so much that jobs go to any worker that is ready.
+            self._add_worker().give(_Job(message, LONG_JOB_SECONDS, _FULL - 1, unwanted))
         await asyncio.sleep(0)
 
     async def run(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
@@ -97,20 +100,20 @@ class Workers:
                 continue
             worker = min(self._workers, key=attrgetter("load"), default=None)
             if (worker is None or worker.load) and len(self._workers) < self._size:
-                worker = self._add_worker(_BOOT.format(""))
+                worker = self._add_worker()
             if worker is None or worker.load >= _FULL:
                 return
             worker.give(self._waiting.popleft())
 
-    def _add_worker(self, program: str) -> "_Worker":
+    def _add_worker(self) -> "_Worker":
         self._workers.append(worker := _Worker(self._dispatch))
-        self._tasks.add(task := asyncio.create_task(self._supervise(worker, program)))
+        self._tasks.add(task := asyncio.create_task(self._supervise(worker)))
         task.add_done_callback(self._tasks.discard)
         return worker
 
-    async def _supervise(self, worker: "_Worker", program: str) -> None:
+    async def _supervise(self, worker: "_Worker") -> None:
         try:
-            status = await worker.live(program, self._nice)
+            status = await worker.live(self._nice)
         except (OSError, NotImplementedError) as error:
             for job in worker.jobs:
                 _fail(job, SourceError(f"cannot start a worker process: {error!r}"))
@@ -141,9 +144,9 @@ class _Worker(asyncio.SubprocessProtocol):
         self._exited: asyncio.Future[None] = self._loop.create_future()
         self._killed = False
 
-    async def live(self, program: str, nice: bool) -> int | None:
+    async def live(self, nice: bool) -> int | None:
         """Start the process, and return its exit status when it ends."""
-        command = sys.executable, "-c", _BE_NICE * nice + program, *map(str, sys.path)
+        command = sys.executable, "-c", _BE_NICE * nice + _BOOT, *map(str, sys.path)
         spawning = self._loop.subprocess_exec(lambda: self, *command, stderr=None, start_new_session=not nice)
         self._process, _ = await spawning
         try:

@@ -86,3 +86,15 @@ async def test_a_page_of_100000_nested_elements_fails_alone(serve, trial):
         report = await run.wait()
     assert (report.status, report.added, report.failed) == ("complete", 2, 1)
     assert "nest" in report.failures[0].detail
+
+
+async def test_jobs_do_not_wait_for_a_worker_that_is_still_importing(tmp_path, monkeypatch):
+    (tmp_path / "endless_import.py").write_text("import time; time.sleep(600)")
+    monkeypatch.syspath_prepend(tmp_path)
+    workers = Workers(2)
+    try:
+        first = await workers.run(os.getpid, deadline=600)  # too long to be spared a process
+        await workers.start("endless_import")
+        assert await asyncio.gather(*(workers.run(os.getpid, deadline=60) for _ in range(10))) == [first] * 10
+    finally:
+        await workers.close()
