@@ -68,6 +68,7 @@ class Neighbour(NamedTuple):
     standing: str | None
     digest: str
     """Of its document; empty if it has none that is sure to stay."""
+    size: int
 
 
 class StoppedFamily(Value, frozen=True):
@@ -281,13 +282,14 @@ def count_withheld(db: Connection, generation: Generation) -> list[tuple[str, in
 def neighbours(db: Connection, generation: Generation, nodes: Iterable[int]) -> list[Neighbour]:
     rows = bulk.select(
         db,
-        """nodes.id, key, queue, born, state, reason, standing,
-           (SELECT hex(digest) FROM documents WHERE node = nodes.id AND NOT gone AND reached >= ?1)""",
-        "FROM nodes LEFT JOIN variants ON node = nodes.id WHERE nodes.id IN (SELECT value FROM json_each(?2))",
+        "nodes.id, key, queue, born, state, reason, standing, hex(digest), coalesce(documents.size, 0)",
+        """FROM nodes LEFT JOIN variants ON variants.node = nodes.id
+             LEFT JOIN documents ON documents.node = nodes.id AND NOT gone AND reached >= ?1
+           WHERE nodes.id IN (SELECT value FROM json_each(?2))""",
         0 if generation.targeted else generation.id,
         bulk.listed(nodes),
     )
-    return sorted((Neighbour(*row) for row in rows), key=lambda each: each.key)
+    return [Neighbour(*row) for row in rows]
 
 
 def siblings(db: Connection, source: int, stem: str, limit: int) -> list[int]:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise
 
 from asynccrawl.model import Document
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.series import VACANT
 
 _A_SENTENCE = 7  # words
-_A_STATEMENT = 4  # words that are neither the URL's nor a caption's
 # What JSON or CSV may add to the page that it renders: unknown words, and known ones in a new order.
 _WORDS_OF_A_FORMAT, _PAIRS_OF_A_FORMAT = 12, 40
 
@@ -47,28 +46,28 @@ def _is_in(text: str, sentence: str) -> bool:
     return not plain or f" {plain}{'' if is_cut_short else ' '}" in text
 
 
-def _is_entry(line: str, name: str) -> bool:
-    before, found, _ = f" {line} ".partition(f" {name} ")
-    return bool(found) and len(before.split()) < _A_STATEMENT
-
-
 class Text:
     """A document, reduced to what comparisons need."""
 
     def __init__(self, document: Document) -> None:
-        self.raw = document.text
-        self.plain = " " + _plain(f"{document.title} {self.raw}") + " "
+        self.raw, self._title = document.text, document.title
+        self.size = len(self.raw) + len(self._title)
         self.titles = frozenset(filter(None, map(_plain, _TITLE_PART.split(document.title))))
         self.heading = next((_plain(each.headings[0]) for each in document.paragraphs if each.headings), "")
         self.names = (self.titles | {self.heading}) - {""}
 
     @cached_property
+    def plain(self) -> str:
+        return " " + _plain(f"{self._title} {self.raw}") + " "
+
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(self.plain.split())
 
-    @cached_property
-    def phrases(self) -> frozenset[str]:
-        return frozenset(_plain(phrase) for line in self.raw.splitlines() for phrase in _PHRASE_END.split(line))
+    def has_phrase(self, plain: str) -> bool:
+        word = max(plain.split(), key=len)
+        lines = (line for line in self.raw.lower().splitlines() if word in line)
+        return any(_plain(phrase) == plain for line in lines for phrase in _PHRASE_END.split(line) if word in phrase)
 
 
 @dataclass
@@ -80,8 +79,6 @@ class Comparison:
     _relatives: Sequence[Text]
     _linked: Sequence[Text]
     """Those of the relatives that it links to."""
-    _siblings: Sequence[Text]
-    """Those that are variants of the same page."""
     _has_base: bool
     """There is a page at its stem."""
     _is_narrowed: bool
@@ -97,17 +94,14 @@ class Comparison:
     @cached_property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        return len(self._entries) >= 2
+        return len(self._named_in(self._page.plain, self._page.names)) >= 2
 
-    @cached_property
-    def _entries(self) -> list[set[str]]:
-        """The names that it gives of each page that it links to."""
-        own, text = self._page.names, self._page.plain
-        return [named for each in self._linked if (named := {n for n in each.names - own if f" {n} " in text})]
+    def _named_in(self, plain: str, own: frozenset[str]) -> list[Text]:
+        return [each for each in self._linked if any(f" {name} " in plain for name in each.names - own)]
 
     def _has_own_name(self) -> bool:
         """An article or a record is a page in its own right, even if a listing repeats all of it."""
-        if self.is_about_its_value:
+        if self.is_no_filter:
             return True
         names, address = self._names, self._address
         if names and self.is_listing:
@@ -116,7 +110,7 @@ class Comparison:
             names = {name for name in names if self._telling(name.split())}
         elif not self._is_narrowed:
             return bool(names)
-        return any(name in each.phrases for name in names for each in self._relatives)
+        return any(each.has_phrase(name) for name in names for each in self._relatives)
 
     @cached_property
     def _names(self) -> set[str]:
@@ -125,31 +119,38 @@ class Comparison:
         for each in self._relatives:
             names -= each.titles
             # A listing may start with the name of its first entry.
-            if len(each.plain) < 1.5 * len(self._page.plain) or self._address.is_selection:
+            if each.size < 1.5 * self._page.size or self._address.is_selection:
                 names.discard(each.heading)
         return names
 
     @cached_property
-    def is_about_its_value(self) -> bool:
-        """Whether /color/teal is a page about teal, and not a filter. Either would be named after it."""
+    def is_no_filter(self) -> bool:
+        """Whether /color/teal is a page in its own right, though a filter would be spelt and named the same."""
         address = self._address
         if len(address.terms) != 1 or address.is_paged or (self._has_base and not address.path_shape):
             return False
         value = _plain(_EXTENSION.sub("", address.terms[0][1])).replace(" ", "")
-        is_named = any(map(str.isalpha, value)) and any(value in name.replace(" ", "") for name in self._names)
-        return is_named and self._describes_itself()
+        if not (self._names and any(map(str.isalpha, value))):
+            return False
+        if any(value in name.replace(" ", "") for name in self._names):
+            return self._is_about_itself()
+        # A file that has a name of its own, where there is no page for it to filter.
+        is_file = bool(address.path_shape and _EXTENSION.search(address.key))
+        return is_file and not self._has_base and any(self._telling(name.split()) for name in self._names)
 
-    def _describes_itself(self) -> bool:
-        """Whether text of its own follows its heading. A listing has only a caption there, and then its entries."""
-        lines = [line for line in map(_plain, self._page.raw.splitlines()) if line]
-        lines = lines[lines.index(self._page.heading) + 1 :] if self._page.heading in lines else lines
-        names = set().union(*self._entries)
-        lead = list(takewhile(lambda line: not any(_is_entry(line, name) for name in names), lines))
-        said = [words for line in lead if not VACANT.search(line) and (words := self._telling(line.split()))]
-        if len(lead) == len(lines):
-            return bool(said)
-        said = [words for words in said if len(words) >= _A_STATEMENT]
-        return any(not any(each.words.issuperset(words) for each in self._siblings) for words in said)
+    def _is_about_itself(self) -> bool:
+        """Whether it says more of its own than it quotes from pages that it has named."""
+        named: list[Text] = []
+        own = quoted = 0
+        for line in map(_plain, self._page.raw.splitlines()):
+            entries = self._named_in(f" {line} ", self._page.titles)
+            if (words := self._telling(line.split())) and not (line in self._names or VACANT.search(line)):
+                named = entries or named
+                if entries or any(each.words.issuperset(words) for each in named):
+                    quoted += len(words)
+                else:
+                    own += len(words)
+        return own > quoted
 
     def _is_another_record(self) -> bool:
         """Records may share every value with some other, and still each be new."""
@@ -196,7 +197,7 @@ class Comparison:
             return True
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
-        return any(self._is_prose(_plain(each).split(), _A_STATEMENT) for each in _PHRASE_END.split(sentence))
+        return any(self._is_prose(_plain(each).split(), 4) for each in _PHRASE_END.split(sentence))
 
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""

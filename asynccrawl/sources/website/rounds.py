@@ -115,6 +115,7 @@ class _Round:
         """Return whether any page was kept."""
         db, judge, has_kept = self.db, self._judge, False
         while members := families.due(db, self.generation, _PORTION):
+            judge.forget_all()
             known = families.by_id(db, {each.family for each in members})
             doubted = {each.node for each in members if each.standing in (Standing.OPEN, Standing.WITHHELD)}
             listed = families.in_sitemaps(db, self.generation.source, doubted) if doubted else set()
@@ -128,6 +129,7 @@ class _Round:
                 is_exempt = member.node in listed or self.rounds.overrules(family.name, member.key)
                 judgement = Judgement(Standing.OPEN, None) if is_exempt else judge.judge(member)
                 families.rule(db, [member.node], judgement.standing)  # at once, since it may cover the next
+                judge.forget(member.node)
                 self._count(member, family, judgement)
                 has_kept |= judgement.standing in _HAS_OWN_TEXT
                 if is_exempt or judgement.standing in _HAS_OWN_TEXT:

@@ -18,6 +18,7 @@ from asynccrawl.store.outcomes import NodeRow, Outcome
 from asynccrawl.store.template import Entry
 
 _NOTHING = Trim()
+_RECOUNTS = frozenset(4**power for power in range(10))
 _MOST_SAMPLES = 500  # sections that a guess goes on counting
 
 
@@ -42,7 +43,7 @@ class Template:
 
 
 class Guess(Template):
-    """The template as the pages so far suggest it. A section is counted again each time that it has doubled."""
+    """The template as the pages so far suggest it. A section is counted again each time that it has grown fourfold."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         super().__init__(entries)
@@ -53,9 +54,10 @@ class Guess(Template):
         ballots = [ballot(key, outline.marks, outline.doubts)]
         for section in sections(key):
             # Put back last, so that the first is the one that has been idle for longest.
-            sample = self._samples[section] = self._samples.pop(section, None) or Sample(section)
+            sample = self._samples.pop(section) if section in self._samples else Sample(section)
+            self._samples[section] = sample
             sample.add(ballots)
-            if not sample.seen % sample.fewest and (sample.seen // sample.fewest).bit_count() == 1:
+            if sample.seen / sample.fewest in _RECOUNTS:
                 self.sections.pop(section, None)
                 if marks := sample.template().union(self._known.get(section, ())):
                     self.sections[section] = marks

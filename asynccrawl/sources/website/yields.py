@@ -1,6 +1,7 @@
 """Judging what a fetched variant has yielded: text, or links, that the source did not have."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from asynccrawl.extraction.sniffing import HTML
@@ -15,6 +16,8 @@ from asynccrawl.store.outcomes import WAITING, Edge, Generation
 POOR = 4
 """A family is poor after this many barren pages in a row."""
 _MOST_LINKED = 300
+_LONGEST_LINKED = 100_000  # characters: more is an index, which is slow to compare and seldom needed
+_MOST_REMEMBERED = 50_000
 _SIBLINGS, _SIBLINGS_OF_A_SELECTION = 16, 256
 _CHARACTERS_CACHED = 4_000_000
 _UNJUDGED = (Standing.SENT, Standing.TRUSTED)
@@ -42,10 +45,10 @@ class Texts:
             document = documents.load_whole(db, page.node)
             assert document
             text = Text(document)
-            self._size += len(text.plain) + 500
+            self._size += text.size + 500
         self._cached[page.digest] = text
         while self._size > _CHARACTERS_CACHED:
-            self._size -= len(self._cached.pop(next(iter(self._cached))).plain) + 500
+            self._size -= self._cached.pop(next(iter(self._cached))).size + 500
         return text
 
 
@@ -58,11 +61,29 @@ class Judge:
     horizon: int
     texts: Texts
     _credited: set[int] = field(default_factory=set)
+    _neighbours: dict[int, Neighbour] = field(default_factory=dict)
+
+    def forget(self, node: int) -> None:
+        """Its standing has changed."""
+        self._neighbours.pop(node, None)
+
+    def forget_all(self) -> None:
+        self._neighbours.clear()
+
+    def _look_up(self, nodes: set[int]) -> list[Neighbour]:
+        """In the order of their keys. Variants mostly have the same links, so each is read once."""
+        known = self._neighbours
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        known.update(
+            (each.node, each) for each in families.neighbours(self.db, self.generation, nodes.difference(known))
+        )
+        return sorted(filter(None, map(known.get, nodes)), key=attrgetter("key"))
 
     def judge(self, member: Member) -> Judgement:
         db, address = self.db, Address.of(member.key)
         edges = graph.edges_of(db, [member.node], f"edge != {Edge.MENTION:d}")
-        links = families.neighbours(db, self.generation, {member.node}.union(*(each for _, _, each in edges)))
+        links = self._look_up({member.node}.union(*(each for _, _, each in edges)))
         links.remove(page := next(each for each in links if each.node == member.node))
         unread = (each for each in links if each.queue == WAITING or each.standing in _UNJUDGED)
         others = {each: target for each in unread if address.leads_to_another(target := Address.of(each.key))}
@@ -79,7 +100,7 @@ class Judge:
         if not comparison.is_new():
             return Judgement(Standing.WITHHELD, leads_on)
         # Whatever a listing says about its entries, it also says in its first order.
-        is_reordered = address.is_sorted and comparison.is_listing and not comparison.is_about_its_value
+        is_reordered = address.is_sorted and comparison.is_listing and not comparison.is_no_filter
         is_early = others and member.standing in _UNJUDGED
         return Judgement(Standing.LISTING if is_early else Standing.KEPT, leads_on or not is_reordered)
 
@@ -102,16 +123,15 @@ class Judge:
     def _compare(self, address: Address, member: Member, page: Neighbour, links: list[Neighbour]) -> Comparison:
         db, source, is_narrowed = self.db, self.generation.source, self._is_narrowed(address, member)
         bases = graph.recall(db, source, [*address.bases(), *address.broader()])
-        has_base = any(bases[key].mime_type == HTML for key in address.bases() if key in bases)
+        has_base = any(bases[key].mime_type == HTML for key in address.bases() if key in bases and key != member.key)
         most = _SIBLINGS_OF_A_SELECTION if address.is_selection or is_narrowed else _SIBLINGS
-        linked = [each for each in links if _can_cover(each)][:_MOST_LINKED]
+        linked = [each for each in links if _can_cover(each) and each.size <= _LONGEST_LINKED][:_MOST_LINKED]
         kin = {member.origin or 0, *(each.id for each in bases.values())}
-        kin |= (siblings := set(families.siblings(db, source, address.stem, most)))
+        kin.update(families.siblings(db, source, address.stem, most))
         kin -= {page.node, *(each.node for each in linked)}
-        relatives = [*linked, *filter(_can_cover, families.neighbours(db, self.generation, kin))]
+        relatives = [*linked, *filter(_can_cover, self._look_up(kin))]
         texts = [self.texts.of(db, each) for each in relatives]
-        alike = [text for each, text in zip(relatives, texts, strict=True) if each.node in siblings]
-        return Comparison(address, self.texts.of(db, page), texts, texts[: len(linked)], alike, has_base, is_narrowed)
+        return Comparison(address, self.texts.of(db, page), texts, texts[: len(linked)], has_base, is_narrowed)
 
 
 def _can_cover(page: Neighbour) -> bool:

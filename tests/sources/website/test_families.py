@@ -165,15 +165,30 @@ async def test_a_page_named_after_its_url_is_kept_though_an_index_repeats_it(hos
     await assert_settled(trial, site)
 
 
+async def test_a_manuals_folder_may_be_named_like_a_facet(host, trial):
+    def entry(name, text):
+        above = f"<p>Package {link('/awt/color/index.html', 'awt.color')}"
+        return Reply(f"<title>{name} (Manual)</title><main><h1>{name}</h1>{above}{text}</main>")
+
+    errors = ["ProfileError", "GamutError"]
+    says = "<p>Raised by the library.<p>Constructs a {} with the given detail message.<p>Inherits cause and trace"
+    routes = {f"/awt/color/{each}.html": entry(each, says.format(each)) for each in errors}
+    routes["/awt/color/tree.html"] = entry("Class hierarchy", "".join(f"<p>{each}" for each in errors))
+    rows = "".join(f"<p>{link(path, path[11:-5])}<p>Raised by the library." for path in routes)
+    routes["/awt/color/index.html"] = Reply(f"<title>Package awt.color</title><main>{rows}</main>")
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", "/awt/color/index.html")}))
+    assert await trial.paths(site) == {"/", *routes}
+
+
 @pytest.mark.parametrize("form", FOLDERS)
-@pytest.mark.parametrize("caption", ["", "<p>Showing {} results</p>"])
+@pytest.mark.parametrize("caption", ["", "<h1>{}</h1><p>Showing 3 results</p>"])
 async def test_a_listing_named_after_its_url_is_not_published(host, trial, form, caption):
     posts = {f"/p{n}": f"Thing {NOUNS[n]}" for n in range(6)}
     tags = {form.format(name): (name, list(posts)[:n]) for n, name in enumerate(NOUNS[10:15], 1)}
     routes = {"/": page("home", *posts, *tags)} | {path: page(name) for path, name in posts.items()}
     for path, (name, listed) in tags.items():
         entries = "".join(f"<h2>{link(each, posts[each])}</h2><p>{prose(posts[each])[:90]}…</p>" for each in listed)
-        routes[path] = Reply(f"<title>{name}</title><h1>{name}</h1>{caption.format(len(listed))}{entries}")
+        routes[path] = Reply(f"<title>{name}</title>{caption.format(name)}{entries}")
     await trial.crawl(site := host(MISSING, routes))
     assert await trial.paths(site) == {"/", *posts}
 
