@@ -16,8 +16,9 @@ from asynccrawl.inspection.addresses import source_named
 from asynccrawl.model import Document
 from asynccrawl.store import archive, changes, documents, sources
 from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.records import Capture
 
-_FILES_AT_ONCE = 100
+_FILES_AT_ONCE, _BODIES_AT_ONCE = 100, 16
 _ENDINGS = {".csv": "csv", ".md": "markdown", ".warc": "warc", ".warc.gz": "warc"}
 
 
@@ -126,34 +127,47 @@ async def _write_warc(
     missing = 0
     with destination.open("documents.warc.gz") as stream:
         warc = Warc(stream, gzip=destination.is_folder or str(destination).lower().endswith(".gz"))
-        async for document in documents:
-            if kept := await store.read(archive.of_document, document):
-                warc.write(document, kept)
-            else:
-                missing += 1
+        async for batch in _batches(documents, _BODIES_AT_ONCE):
+            for document, kept in await store.read(_with_bodies, batch):
+                if kept:
+                    warc.write(document, kept)
+                else:
+                    missing += 1
     return missing
+
+
+def _with_bodies(db: Connection, documents: list[Document]) -> list[tuple[Document, Capture | None]]:
+    return [(each, archive.of_document(db, each)) for each in documents]
+
+
+async def _batches(documents: AsyncIterator[Document], size: int) -> AsyncIterator[list[Document]]:
+    batch = []
+    async for document in documents:
+        batch.append(document)
+        if len(batch) == size:
+            yield batch
+            batch = []
+    yield batch
 
 
 async def _write_files(documents: AsyncIterator[Document], format: Format, folder: Path, names: Sequence[str]) -> None:
     """Write a file a document, and delete those of an earlier export whose documents are no longer exported."""
-    from asynccrawl.sinks.mirror import File, Mirror
+    from asynccrawl.sinks.mirror import Mirror
     from asynccrawl.sinks.paths import path_for
 
     # The extension is part of every claim, so that exports in two formats, or a sink, can share the folder.
     ending = format.extension
-    files: dict[str, File | None] = {}
-    owners: dict[str, str] = {}
     refused: dict[str, str] = {}
     with Mirror(folder) as mirror:
         outdated = set(mirror.documents([name + ending for name in names]))
-        async for document in documents:
-            data = format.opening + format.render(document) + format.closing
-            outdated.discard(claim := document.id + ending)
-            files[claim], owners[claim] = (path_for(document, ending), data), document.source + ending
-            if len(files) == _FILES_AT_ONCE:
-                refused |= mirror.update(files, owners)
-                files, owners = {}, {}
-        refused |= mirror.update(dict.fromkeys(outdated) | files, owners)
+        async for batch in _batches(documents, _FILES_AT_ONCE):
+            files = {
+                each.id + ending: (path_for(each, ending), format.opening + format.render(each) + format.closing)
+                for each in batch
+            }
+            outdated -= files.keys()
+            refused |= mirror.update(files, {each.id + ending: each.source + ending for each in batch})
+        refused |= mirror.update(dict.fromkeys(outdated))
     if refused:
         first = one_line(next(iter(refused.values())))
         raise CrawlError(f"{counted(len(refused), 'file')} in {folder} could not be brought up to date: {first}")

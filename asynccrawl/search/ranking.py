@@ -1,7 +1,7 @@
 """One order from the scores of keywords and of vectors."""
 
-from collections import Counter
 from collections.abc import Mapping
+from operator import itemgetter
 
 from asynccrawl.search.sidecar import POSITION_BITS
 from asynccrawl.store import bulk
@@ -48,13 +48,13 @@ def top(db: Connection, scores: Scores, limit: int) -> list[tuple[int, float]]:
 
 def _spread(scores: Scores) -> list[tuple[int, float]]:
     """Order them such that one long document does not crowd out the rest."""
-    earlier: Counter[int] = Counter()
+    kept: dict[int, float] = {}  # by document
     spread = {}
     for paragraph, score in _ordered(scores):
-        spread[paragraph] = score * _REPEAT ** earlier[paragraph >> POSITION_BITS]
-        earlier[paragraph >> POSITION_BITS] += 1
+        share = kept.get(document := paragraph >> POSITION_BITS, 1.0)
+        spread[paragraph], kept[document] = score * share, share * _REPEAT
     return _ordered(spread)
 
 
 def _ordered(scores: Scores) -> list[tuple[int, float]]:
-    return sorted(scores.items(), key=lambda item: (-item[1], item[0]))
+    return sorted(sorted(scores.items()), key=itemgetter(1), reverse=True)  # ties stay in the order of their ids

@@ -4,10 +4,12 @@ import errno
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
 from uuid import uuid4
@@ -65,6 +67,7 @@ class Mirror:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._root = Path(folder).expanduser()
+        self._drafts = count()
 
     def __enter__(self) -> Self:
         if self._root.exists() and not self._root.is_dir():
@@ -111,17 +114,19 @@ class Mirror:
 
     def _claim(self, document: str, source: str | None, wanted: PurePosixPath, data: bytes) -> _Place:
         claims, digest = self._claims(document), _digest(data)
-        choices = [wanted, paths.distinct(wanted, document), paths.distinct(PurePosixPath(wanted.name), document)]
+        choices: Iterable[PurePosixPath] = _choices(wanted, document)
         # A document stays where it is, even when a better name has come free.
-        for path in sorted(choices, key=lambda path: path not in claims):
+        if claims and wanted not in claims:
+            choices = sorted(choices, key=lambda path: path not in claims)
+        for path in choices:
             taken = self._db.execute(
                 "SELECT 1 FROM claims WHERE folded = ? AND document != ?", (paths.folded(path), document)
             ).fetchone()
             if not taken and self._is_inside(path) and (path in claims or not os.path.lexists(self._root / path)):
-                held = self._holds(path, claims.get(path, set()))
+                held = self._holds(path, claims[path]) if path in claims else None
                 row = document, source, str(path), paths.folded(path), digest
                 self._db.execute("REPLACE INTO claims VALUES (?, ?, ?, ?, ?)", row)
-                return _Place(path, data, digest, held == digest, self._root / _DRAFTS / uuid4().hex)
+                return _Place(path, data, digest, held == digest, self._root.joinpath(_DRAFTS, str(next(self._drafts))))
         raise _Refused(f"other files are in the way of {wanted}")
 
     @contextmanager
@@ -132,7 +137,7 @@ class Mirror:
             drafts.mkdir()
         try:
             with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
-                list(pool.map(_write_draft, places))
+                list(pool.map(_write_drafts, (places[at::_FLUSHES_AT_ONCE] for at in range(_FLUSHES_AT_ONCE))))
             yield
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
@@ -145,8 +150,11 @@ class Mirror:
                 self._remove(path)
         if place and not place.is_current:
             self._holds(place.path, claims[place.path])
-            (file := self._root / place.path).parent.mkdir(parents=True, exist_ok=True)
-            place.draft.replace(file)
+            try:
+                place.draft.replace(file := self._root / place.path)
+            except FileNotFoundError:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                place.draft.replace(file)
         self._db.execute(
             "DELETE FROM claims WHERE document = ? AND (path, digest) IS NOT (?, ?)", (document, str(kept), digest)
         )
@@ -161,8 +169,14 @@ class Mirror:
         """Whether only real folders, or nothing yet, lie between the root and the file."""
         if path.is_absolute() or ".." in path.parts:
             return False
-        folders = (self._root / parent for parent in path.parents[:-1])
-        return not any(each.is_symlink() or (each.exists() and not each.is_dir()) for each in folders)
+        folder = str(self._root)
+        for name in path.parts[:-1]:
+            try:
+                if not stat.S_ISDIR(os.lstat(folder := f"{folder}/{name}").st_mode):
+                    return False
+            except FileNotFoundError:
+                break
+        return True
 
     def _holds(self, path: PurePosixPath, ours: set[str]) -> str | None:
         """Return the digest of our file at this path, or None if there is no file."""
@@ -202,11 +216,18 @@ def _noting(refused: dict[str, str], document: str) -> Iterator[None]:
         refused[document] = f"the file system refuses its path: {error.strerror}"
 
 
-def _write_draft(place: _Place) -> None:
-    with place.draft.open("xb") as stream:
-        stream.write(place.data)
-        stream.flush()
-        os.fsync(stream.fileno())
+def _choices(wanted: PurePosixPath, document: str) -> Iterator[PurePosixPath]:
+    yield wanted
+    yield paths.distinct(wanted, document)
+    yield paths.distinct(PurePosixPath(wanted.name), document)
+
+
+def _write_drafts(places: Sequence[_Place]) -> None:
+    for place in places:
+        with place.draft.open("xb") as stream:
+            stream.write(place.data)
+            stream.flush()
+            os.fsync(stream.fileno())
 
 
 def _digest(data: bytes) -> str:

@@ -24,7 +24,7 @@ _names = (f"bare{number}" for number in count())
 
 
 def folder(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
-    yield _push(inputs, "writing the files", partial(write_files, inputs), type="folder", path="out")
+    yield _push(inputs, "writing with fsync", partial(write_files, inputs), type="folder", path="out")
 
 
 def postgres(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:

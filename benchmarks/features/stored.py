@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -21,7 +22,9 @@ def text_of(document: dict[str, Any]) -> str:
 
 def write_files(inputs: Inputs) -> None:
     for number, document in enumerate(inputs.stored()):
-        Path(f"{number}.md").write_text(text_of(document))
+        with Path(f"{number}.md").open("w") as file:
+            print(text_of(document), file=file, flush=True)
+            os.fsync(file)
 
 
 def exports(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
@@ -56,7 +59,7 @@ def exports(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
     yield case("export warc", "gzip of each page", bodies, command=["export", "-o", "out.warc.gz"])
     yield case(
         "export a folder",
-        "writing the files",
+        "writing with fsync",
         partial(write_files, inputs),
         command=["export", "--format", "markdown", "-o", "out/"],
     )
