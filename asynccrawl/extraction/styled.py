@@ -46,7 +46,8 @@ def image(url: str, alt: str = "") -> str:
 
 
 def join(parts: Iterable[str], separator: str = "") -> str:
-    parts = list(parts)
+    if len(parts := list(parts)) == 1:
+        return parts[0]
     spans, at = [], 0
     for part in parts:
         if isinstance(part, Styled):
@@ -86,9 +87,13 @@ def substitute(pattern: re.Pattern[str], replacement: str, text: str) -> str:
 
 
 def strip(text: str) -> str:
-    return substitute(_ENDS, "", text) if spans_of(text) else text.strip()
+    if len(plain := text.strip()) == len(text):
+        return text
+    return substitute(_ENDS, "", text) if spans_of(text) else plain
 
 
 def collapse(text: str) -> str:
     """Strip the text, and make each run of white space in it one space."""
-    return substitute(_SPACES, " ", strip(text)) if spans_of(text) else " ".join(text.split())
+    if (plain := " ".join(text.split())) == text:
+        return text
+    return substitute(_SPACES, " ", strip(text)) if spans_of(text) else plain

@@ -1,8 +1,10 @@
 """A first push to each sink. The servers are those of the tests, and Coveo is their imitation of it."""
 
+import asyncio
 import json
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from itertools import count
@@ -46,9 +48,12 @@ def opensearch(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:
     def bulk(documents: list[dict[str, Any]]) -> str:
         return "".join(f'{{"index": {{"_id": "{row["id"]}"}}}}\n{json.dumps(row)}\n' for row in _rows(documents))
 
+    async def floor() -> None:
+        await _send(inputs, f"{url}/{next(_names)}/_bulk", bulk, BATCH // 2)  # the tests' server takes 1 MB at most
+
     url = _started(real.OpenSearch, "opensearch", servers).url
-    # The tests' server takes at most 1 MB at a time.
-    floor = lambda: _send(inputs, f"{url}/{next(_names)}/_bulk", bulk, BATCH // 2)  # noqa: E731
+    with ThreadPoolExecutor() as thread:  # Java is slow until it has compiled what it runs
+        thread.submit(asyncio.run, floor()).result()
     yield _push(inputs, "_bulk", floor, type="opensearch", url=url, index="NEW")
 
 

@@ -6,6 +6,7 @@ Each becomes a run of plain text, in a font whose name says what it is.
 import re
 from copy import copy
 from functools import lru_cache
+from html import escape
 from zipfile import ZipFile
 
 from lxml import etree
@@ -51,7 +52,7 @@ def _write_numbers(root: Element, numbering: Numbering) -> None:
         properties.addnext(_run(root, number + " ", NUMBER_FONT))
         if place.is_heading:  # or the library takes it for a list's item
             etree.strip_elements(properties, "{*}numPr")
-            _add(_add(properties, "numPr"), "numId", val="0")
+            properties.append(copy(_unnumbered(root.tag)))
 
 
 def _write_equations(root: Element) -> None:
@@ -70,13 +71,15 @@ def _run(root: Element, text: str, font: str) -> Element:
 
 @lru_cache(maxsize=8)
 def _blank_run(root: str, font: str) -> Element:
-    space = etree.QName(root).namespace
-    run = etree.Element(etree.QName(space, "r"), nsmap={"w": space})
-    _add(_add(run, "rPr"), "rFonts", ascii=font)
-    _add(run, "t").set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-    return run
+    return _element(root, "r", f'<w:rPr><w:rFonts w:ascii="{font}"/></w:rPr><w:t xml:space="preserve"/>')
 
 
-def _add(parent: Element, name: str, **attributes: str) -> Element:
-    space = parent.tag.partition("}")[0] + "}"
-    return etree.SubElement(parent, space + name, {space + key: text for key, text in attributes.items()})
+@lru_cache(maxsize=8)
+def _unnumbered(root: str) -> Element:
+    return _element(root, "numPr", '<w:numId w:val="0"/>')
+
+
+def _element(root: str, name: str, content: str) -> Element:
+    """Make an element in the namespace of the root's tag."""
+    space = escape(etree.QName(root).namespace)
+    return etree.fromstring(f'<w:{name} xmlns:w="{space}">{content}</w:{name}>')

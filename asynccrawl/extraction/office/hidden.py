@@ -105,10 +105,8 @@ def drop_hidden_by_style(root: Element, styles: Element) -> None:
         _vanishes,
         lambda style: value(style, "basedOn"),
     )
-    if not any(vanishing.values()):
-        return
-    for name in root.findall(".//{*}p/{*}pPr/{*}pStyle"):
-        if vanishing.get(attribute(name, "val")):
+    for name in list(root.iter("{*}pStyle")) if any(vanishing.values()) else ():
+        if any(map(vanishing.get, name.values())) and name.getparent().getparent().tag.endswith("}p"):
             for run in list(name.getparent().getparent().iter("{*}r")):
                 if _vanishes(run) is not False:
                     run.getparent().remove(run)

@@ -1,6 +1,7 @@
 """Counts Word's automatic numbers. The file holds only the rules, and Word works the numbers out as it shows them."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lxml.etree import _Element as Element
@@ -16,7 +17,8 @@ _PLACING = ("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl")
 class _Level(NamedTuple):
     start: int = 1
     format: str = "decimal"
-    pattern: str = ""
+    pattern: Sequence[str] = ()
+    """Text, with the numbers of the levels that it shows at the odd places."""
     style: str = ""
     restarts_after: int = 9
     """It starts again after any of the levels above this one."""
@@ -52,7 +54,7 @@ class Numbering:
         self._numbers = {attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
         self._lists: dict[str, tuple[str, _Levels]] = {}
         self._restarts: dict[tuple[str, int], int] = {}
-        self._places: dict[tuple[str, ...], Place] = {}
+        self._places: dict[object, Place] = {}
         # Lists that share a definition share their counts.
         self._counts: dict[str, dict[int, int]] = {}
 
@@ -72,7 +74,7 @@ class Numbering:
         """Return the properties of the paragraphs that may have a number, in order."""
         numbered = {name for name in self._styles if any(value(each, "numPr/numId") for each in self._inherited(name))}
         marks = root.iter("{*}numPr", "{*}pStyle") if numbered else root.iter("{*}numPr")
-        found = (each.getparent() for each in marks if len(each) or attribute(each, "val") in numbered)
+        found = (each.getparent() for each in marks if len(each) or not numbered.isdisjoint(each.values()))
         return [each for each in dict.fromkeys(found) if each.getparent().tag.endswith("}p")]
 
     def _inherited(self, name: str) -> list[Element | None]:
@@ -97,16 +99,17 @@ class Numbering:
                 counts.setdefault(other, each.start)
             elif depth < min(other, each.restarts_after):
                 counts.pop(other, None)
-
-        def shown(found: re.Match[str]) -> str:
-            at = int(found[1]) - 1
-            return formatted(counts.get(at, 1), "decimal" if level.legal else levels.get(at, level).format)
-
-        return "" if level.format == "bullet" else _PLACEHOLDER.sub(shown, level.pattern[:100]).strip()
+        if level.format == "bullet":
+            return ""
+        parts = list(level.pattern)
+        for index in range(1, len(parts), 2):
+            at = int(parts[index]) - 1
+            parts[index] = formatted(counts.get(at, 1), "decimal" if level.legal else levels.get(at, level).format)
+        return "".join(parts).strip()
 
     def place(self, properties: Element) -> Place:
         """Return where a paragraph stands, by its own properties or else by those of its styles."""
-        own = tuple([attribute(each, "val") + each.tag for each in properties.iter(*_PLACING)])
+        own = tuple([(each.tag, *each.values()) for each in properties.iter(*_PLACING)])
         if own not in self._places:
             named = value(properties, "pStyle") or ""
             is_heading = (value(self._styles.get(named), "name") or "").lower().startswith("heading ")
@@ -133,7 +136,7 @@ def _level(element: Element) -> _Level:
     return _Level(
         _integer(stated("start"), 0),
         stated("numFmt") or "decimal",
-        stated("lvlText") or "",
+        _PLACEHOLDER.split((stated("lvlText") or "")[:100]),
         stated("pStyle") or "",
         _integer(stated("lvlRestart"), 9),
         stated("isLgl") in ("", "1", "true", "on"),
