@@ -1,6 +1,7 @@
 """Taking blocks out of a page's paragraphs."""
 
 import random
+from array import array
 
 import pytest
 
@@ -8,8 +9,8 @@ from asynccrawl import Extraction
 from asynccrawl.extraction.formats import content_hash, finish
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.extraction.html.document import outlined_document
-from asynccrawl.extraction.template.census import sections
-from asynccrawl.extraction.template.outline import numbers
+from asynccrawl.extraction.template.census import Sample, ballot, sections
+from asynccrawl.extraction.template.outline import BRIEF, numbers
 from asynccrawl.extraction.template.trimming import Trim, trim, untrim
 from tests.support.sites import prose
 
@@ -51,6 +52,38 @@ def test_a_trimmed_page_reads_like_one_without_its_frame(seed):
 def test_a_heading_of_the_pages_own_outlives_what_was_under_it():
     body = f"<div class=own><h2>Pump</h2><p>{prose('pump')}</p><h3>Reviews (3)</h3></div>"
     assert trimmed("", body, "<div><a href=/write>Write one yourself</a></div>").text.endswith("Reviews (3)")
+
+
+def test_a_dropped_heading_does_not_copy_the_paragraphs_under_it():
+    body = "".join(f"<h2>Part {n}</h2><p>{prose(n)}</p>" for n in range(20))
+    document, outline = read(f"<h1>The <b>Works</b></h1><div class=own>{body}</div>")
+    result, outline = trim(document, outline, Trim(numbers(outline.marks)[:1]))
+    assert "Works" not in result.markdown
+    assert untrim(result, outline) == document
+    assert len(outline.undo) < len(document.text) / 3
+
+
+def test_a_sample_does_not_depend_on_the_order_of_its_pages():
+    rng, found = random.Random(0), set()
+    pages = [array("q", [mark for mark in range(1, 40) if rng.random() < 0.5]).tobytes() for _ in range(1000)]
+    ballots = [ballot(f"/{n}", marks, b"") for n, marks in enumerate(pages)]
+    for _ in range(3):
+        sample = Sample("")
+        for each in rng.sample(ballots, len(ballots)):
+            sample.add([each])
+        found.add(frozenset(sample.template()))
+    assert len(found) == 1
+    assert 5 < len(found.pop()) < 35
+
+
+@pytest.mark.parametrize(
+    ("mark", "kept", "left_out", "is_shared"),
+    [(7, 11, 0, True), (7, 10, 0, False), (7, 2, 3, True), (7, 2, 2, False), (BRIEF, 5, 5, False), (BRIEF, 5, 6, True)],
+)
+def test_how_many_of_twenty_pages_make_a_template(mark, kept, left_out, is_shared):
+    sample, packed = Sample(""), array("q", [mark]).tobytes()
+    sample.add([ballot(f"/{n}", packed * (n < kept), packed * (n >= 20 - left_out)) for n in range(20)])
+    assert (mark in sample.template()) == is_shared
 
 
 def test_a_label_stays_with_its_value():

@@ -20,6 +20,7 @@ _FACT: int = outline.FACT
 _IN_MAIN: int = outline.IN_MAIN
 _MIDDLE: int = outline.MIDDLE
 _UNIQUE: int = outline.UNIQUE
+_BRIEF: int = outline.BRIEF
 _LONGEST: int = outline.LONGEST
 _LONGEST_FACT = 60
 _LONGEST_VALUE = 40
@@ -52,11 +53,11 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
         elif _is_fixed(run, text, flags, kin == body, at <= last):
             fixed.append(text)
         else:
-            mark = _mark(run.box, text)
+            mark = _mark(run, text)
             while mark in taken:  # a second copy has another place
                 mark += _NEXT_PLACE
             taken.add(mark)
-            if run.is_doubted and kin != body and _may_be_boilerplate(text, flags):
+            if run.is_doubted and kin != body and not (flags & _FACT or mark & _BRIEF):
                 doubts.append(mark)
         marks.append(mark)
         traits.append(_traits(kin, len(text), flags))
@@ -92,11 +93,6 @@ def _is_fixed(run: Run, text: str, flags: int, is_body: bool, is_early: bool) ->
     return is_body or flags & _FACT != 0 or (is_early and (flags & _HEADING != 0 or len(text) <= _LONGEST_KICKER))
 
 
-def _may_be_boilerplate(text: str, flags: int) -> bool:
-    """A few words that some pages have and others lack, such as "Out of stock", tell something about the page."""
-    return not flags & _FACT and (len(text) > _LONGEST_VALUE or flags & (_HEADING | _LINKS) != 0)
-
-
 def _packed(numbers: list[int]) -> bytes:
     return array("q", numbers).tobytes()
 
@@ -117,7 +113,7 @@ def _left_out(runs: list[Run]) -> list[int]:
             while at < len(runs) and not runs[at].kept and _goes_on(run, runs[at]):
                 lines.append(runs[at].prefix + runs[at].text if run.form == ITEM else runs[at].text)
                 at += 1
-            marks.append(_mark(run.box, "\n".join(lines)))
+            marks.append(_mark(run, "\n".join(lines)))
     return marks
 
 
@@ -125,8 +121,9 @@ def _goes_on(first: Run, run: Run) -> bool:
     return run.form == first.form and (run.form == ITEM or (run.form == PROSE and run.continues))
 
 
-def _mark(box: Box, text: str) -> int:
-    return _place(box, True) << 32 | _checksum(text)
+def _mark(run: Run, text: str) -> int:
+    mark = _place(run.box, True) << 32 | _checksum(text)
+    return mark | _BRIEF if len(text) <= _LONGEST_VALUE and run.form != HEADING else mark
 
 
 def _checksum(text: str) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from zlib import crc32
 
-from asynccrawl.extraction.template.outline import UNIQUE, numbers
+from asynccrawl.extraction.template.outline import BRIEF, UNIQUE, numbers
 
 _FEWEST_IN_A_HOST, _FEWEST_IN_A_FOLDER = 5, 8
 _DEEPEST_FOLDER = 6
@@ -56,9 +56,16 @@ class Sample:
         _, keys, all_marks, all_doubts = zip(*sorted(self._ballots)[:_SAMPLE], strict=True)
         marks, doubts = Counter(numbers(b"".join(all_marks))), Counter(numbers(b"".join(all_doubts)))
         shared, doubted = _SHARED * len(keys), max(_DOUBTED * len(keys), _FEWEST_DOUBTS - 1)
-        found = {mark for mark in settled if marks[mark] > max(shared / 2, 1) or doubts[mark] > doubted / 2}
+
+        def support(mark: int) -> float:
+            if mark & BRIEF:  # of these, only what was left out is among the doubts
+                return (marks[mark] + doubts[mark]) / shared
+            return max(marks[mark] / shared, doubts[mark] / doubted)
+
+        found = {mark for mark in settled if support(mark) > 1 / 2 and marks[mark] + doubts[mark] > 1}
         if self.seen >= self.fewest:
-            found.update(_more_than(shared, marks), marks.keys() & _more_than(doubted, doubts))
+            likely = *_more_than(shared, marks), *_more_than(doubted, doubts)
+            found.update(mark for mark in likely if mark in marks and support(mark) > 1)
         return found - {UNIQUE}
 
 

@@ -16,6 +16,8 @@ MIDDLE = 16
 LONGEST = 0xFFFF
 UNIQUE = 0
 """The mark of what is never dropped, and so need not be counted."""
+BRIEF = 1 << 62
+"""Set in the mark of a few words. If only some pages have them, as with "Out of stock", they tell about the page."""
 
 _LONGEST_LABEL = 40
 

@@ -69,6 +69,31 @@ async def test_shared_content_stays(serve, trial, body, after):
     assert await having(trial, site, SLOGAN) == {"/"}
 
 
+async def test_what_extraction_doubts_needs_fewer_pages(serve, trial):
+    def story(number):
+        menu = "".join(f"<li><a href=/p{n}>Story {n}</a>" for n in range(24))
+        body = "".join(f"<p>{prose(f'{number}/{n}')[:200]}.</p>" for n in range(3))
+        extra = f"<div class=extra><p>{CLOSING}</p></div>" * (number % 4 == 1)
+        return Reply(f"<title>Story {number}</title><ul>{menu}</ul><div><h1>Story {number}</h1>{body}{extra}</div>")
+
+    site = serve({"/": story(24)} | {f"/p{n}": story(n) for n in range(24)})
+    await trial.crawl(site, template=False)
+    assert len(await having(trial, site, CLOSING)) == 6
+    await trial.crawl(site)
+    assert await having(trial, site, CLOSING) == {"/p1"}
+
+
+async def test_the_lines_over_a_title_stay_in_a_main_element(serve, trial):
+    def entry(name, *links):
+        menu = "".join(f"<a href={each}>menu</a>" for each in links)
+        above = "<div class=sub>Package pumps.core</div><div><a href=/>pumps.Machine</a></div>"
+        return Reply(f"<title>{name}</title><nav>{menu}</nav><main>{above}<h1>{name}</h1><p>{prose(name)}</p></main>")
+
+    paths = [f"/p{n}" for n in range(9)]
+    await trial.crawl(site := serve({"/": entry("home", *paths)} | {each: entry(each) for each in paths}))
+    assert len(await having(trial, site, "pumps.core") & await having(trial, site, "pumps.Machine")) == 10
+
+
 async def test_a_tiny_site_has_none(serve, trial):
     site = serve(works(3))
     await trial.crawl(site)
