@@ -14,14 +14,15 @@ from asynccrawl.extraction.sniffing import file_name, sniff
 from asynccrawl.extraction.targets import safe_target
 from asynccrawl.markdown.spans import Span
 from asynccrawl.model import Document, Reason, digest
+from asynccrawl.regexes import lazy_regex
 
 __all__ = ["assemble", "content_hash", "extract", "finish", "sniff"]
 
 _DEFAULTS = Extraction()
-_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
-_PAGE_BREAK = re.compile("[\v\f]")
+_UNPRINTABLE = lazy_regex("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_PAGE_BREAK = lazy_regex("[\v\f]")
 # What programs write where the author gave no title.
-_STOCK_TITLE = re.compile(
+_STOCK_TITLE = lazy_regex(
     r"untitled\b.*|unknown title|\(anonymous\)|(slide|document|presentation|book) ?\d*|.*powerpoint.{0,3}pr.sentation"
     r"|microsoft (word|powerpoint|excel) - .*|.*\.(docx?|xlsx?|pptx?|pdf|dvi|tex|indd|qxd|rtf|odt)",
     re.I,

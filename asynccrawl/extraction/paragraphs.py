@@ -9,6 +9,7 @@ from asynccrawl.extraction.blocks import Block, Text
 from asynccrawl.markdown.offsets import Mark, add_spans, copy_at, cut_marks, move_to, new_mark
 from asynccrawl.markdown.spans import Span, SpanKind
 from asynccrawl.model import Paragraph, digest
+from asynccrawl.regexes import lazy_regex
 
 # Every paragraph carries its headings, so one that runs on is taken for the prose that it is.
 _LONGEST_HEADING = 500
@@ -16,10 +17,10 @@ _LONGEST_HEADING = 500
 _LEAST_FILL = 0.65
 
 _CLOSERS = "\"'”’»)\\]」』）"
-_SENTENCE_END = re.compile(rf"[.!?…][{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|[。！？｡।॥؟۔።။។։][{_CLOSERS}]* *|\n+")
-_WORD_END = re.compile(r"[\s，、；]+")
-_BACKTICKS = re.compile("`{3,}")
-_CODE_LANGUAGE = re.compile(r"[\w+#.-]{0,30}")
+_SENTENCE_END = lazy_regex(rf"[.!?…][{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|[。！？｡।॥؟۔።။។։][{_CLOSERS}]* *|\n+")
+_WORD_END = lazy_regex(r"[\s，、；]+")
+_BACKTICKS = lazy_regex("`{3,}")
+_CODE_LANGUAGE = lazy_regex(r"[\w+#.-]{0,30}")
 _BLOCK_SPANS: dict[str, SpanKind] = {"list": "list", "table": "table", "code": "fence", "heading": "heading"}
 
 _Range = tuple[int, int]

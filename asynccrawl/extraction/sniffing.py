@@ -6,6 +6,8 @@ from urllib.parse import unquote
 
 import msgspec
 
+from asynccrawl.regexes import lazy_regex
+
 HTML = "text/html"
 TEXT = "text/plain"
 MARKDOWN = "text/markdown"
@@ -77,7 +79,7 @@ _BY_MAIN_PART = {
 }
 _BY_FOLDER = {b"word/": DOCX, b"xl/": XLSX, b"ppt/": PPTX}
 _BY_STREAM = {"worddocument": DOC, "workbook": XLS, "book": XLS, "powerpoint document": PPT}
-_VAGUE_LABEL = re.compile(r"|text/plain|.*(octet-stream|download|unknown|binary)")
+_VAGUE_LABEL = lazy_regex(r"|text/plain|.*(octet-stream|download|unknown|binary)")
 _ASSETS = frozenset(("css", "js", "mjs", "cjs", "map", "svg", "xml", "rss", "atom"))
 
 _PATH = re.compile(r"\w+://[^/?#]*([^?#]*)")
@@ -85,10 +87,10 @@ _PATH = re.compile(r"\w+://[^/?#]*([^?#]*)")
 _HEAD = 2048
 _PROLOG = rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
 _HTML_PAGE = re.compile(_PROLOG + rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.I | re.S)
-_OTHER_MARKUP = re.compile(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]|%!PS)", re.S)
-_HTML_TAG = re.compile(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
-_OPENING_TAG = re.compile(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
-_MARKDOWN_MARK = re.compile(rb"\A\s*#{1,6} \S|\n\r?\n#{1,6} \S|^```", re.M)
+_OTHER_MARKUP = lazy_regex(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]|%!PS)", re.S)
+_HTML_TAG = lazy_regex(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
+_OPENING_TAG = lazy_regex(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
+_MARKDOWN_MARK = lazy_regex(rb"\A\s*#{1,6} \S|\n\r?\n#{1,6} \S|^```", re.M)
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
 

@@ -1,12 +1,11 @@
 """Writes raised text so that ten cubed does not read as 103."""
 
-import re
-
 from asynccrawl.extraction import styled
+from asynccrawl.regexes import lazy_regex
 
 # The endings of ordinals, and signs that are raised anyway.
-_PLAIN = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\[\w+\]|\W*")
-_ONE_TERM = re.compile(r"[-−+]?\w+[-−+]?|\d+(,\d+)+|\([^()]*\)")
+_PLAIN = lazy_regex(r"st|nd|rd|th|e|er|re|ème|TM|SM|\[\w+\]|\W*")
+_ONE_TERM = lazy_regex(r"[-−+]?\w+[-−+]?|\d+(,\d+)+|\([^()]*\)")
 
 
 def raised(text: str) -> str:

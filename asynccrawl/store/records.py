@@ -1,6 +1,5 @@
 """A document as it is stored. Workers pack it, so the event loop never touches its text."""
 
-import re
 from hashlib import sha256
 
 import msgspec
@@ -9,6 +8,7 @@ from asynccrawl.extraction.sniffing import file_name
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.extraction.template.trimming import untrim
 from asynccrawl.model import PUBLIC, Document, Value
+from asynccrawl.regexes import lazy_regex
 
 try:
     from compression import zstd  # type: ignore[import-not-found, unused-ignore]
@@ -19,7 +19,7 @@ _encode = msgspec.json.Encoder().encode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 _decode = msgspec.json.Decoder(Document).decode
 _compressor = zstd.ZstdCompressor(1)  # it has its own lock, and making one costs as much as a small page
-_WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|\w+")  # a character counts as a word in scripts without spaces
+_WORD = lazy_regex(r"[\u3040-\u9fff\u0e00-\u0e7f]|\w+")  # a character counts as a word in scripts without spaces
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):

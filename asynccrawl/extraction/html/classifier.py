@@ -36,14 +36,15 @@ class Forest:
             raise ValueError("the model was trained on other features")
 
     def chances(self, features: Features) -> Floats:
-        chances = zeros(features.count)
+        votes = zeros(features.count)
+        for batch in range((self.count + BATCH - 1) // BATCH):  # each fits in the processor's nearest cache
+            for at in range(features.count):
+                if -CLEAR < votes[at] < CLEAR:
+                    for tree in range(batch * BATCH, min((batch + 1) * BATCH, self.count), 4):
+                        votes[at] = self._add_four(votes[at], tree, features, at * WIDTH)
         for at in range(features.count):
-            vote, tree = 0.0, 0
-            while tree < self.count and (tree % BATCH or -CLEAR < vote < CLEAR):
-                vote = self._add_four(vote, tree, features, at * WIDTH)
-                tree += 4
-            chances[at] = chance_of(vote)
-        return chances
+            votes[at] = chance_of(votes[at])
+        return votes
 
     def _add_four(self, vote: float, tree: int, features: Features, row: int) -> float:
         """Trees go down together, so that the processor need not wait for each step."""

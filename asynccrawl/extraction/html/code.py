@@ -1,7 +1,5 @@
 """Code as its author typed it, without what a highlighter adds."""
 
-import re
-
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
 from asynccrawl.extraction.html.nodes import (
@@ -15,9 +13,10 @@ from asynccrawl.extraction.html.nodes import (
     text_of,
 )
 from asynccrawl.extraction.html.phrases import unmasked
+from asynccrawl.regexes import lazy_regex
 
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "text", "undefined"))
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
+_CONTROLS = lazy_regex("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
 _LEFT_OUT: int = names.BOILERPLATE | names.POPUP | names.UNSEEN
 _LINE_KINDS: int = tags.bit(tags.DIV) | tags.bit(tags.P) | tags.bit(tags.LI) | tags.bit(tags.TR) | tags.bit(tags.PRE)
 

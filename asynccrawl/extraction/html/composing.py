@@ -1,14 +1,13 @@
 """Puts together what a browser would before showing a page: streamed sections and declarative shadow roots."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason
+from asynccrawl.regexes import lazy_regex
 
 # React marks where a late section goes with a template, B:1 or P:1, and sends it in a hidden element, S:1.
-_PLACEHOLDER = re.compile(r"(.*)([BP]):([0-9a-f]+)")
+_PLACEHOLDER = lazy_regex(r"(.*)([BP]):([0-9a-f]+)")
 # Each level copies all that is inside it.
 _DEEPEST_SHADOW = 32
 _DEEPEST_HOST = 128

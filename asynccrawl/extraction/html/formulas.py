@@ -6,10 +6,11 @@ from urllib.parse import unquote
 from asynccrawl.extraction.html.names import FORMULA
 from asynccrawl.extraction.html.nodes import Node, attribute, first_child, tag_name, text_of
 from asynccrawl.extraction.html.tags import elements_from, first_element, following
+from asynccrawl.regexes import lazy_regex
 
-_DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$", re.DOTALL)
-_STYLED = re.compile(r"\{\\(?:display|text)style (.+)\}", re.DOTALL)
-_RENDERER = re.compile(r"(?:latex|mathtex|mimetex|/tex)[^?]{0,60}\?(?:latex=)?([^&]+)")
+_DELIMITED = lazy_regex(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$", re.DOTALL)
+_STYLED = lazy_regex(r"\{\\(?:display|text)style (.+)\}", re.DOTALL)
+_RENDERER = lazy_regex(r"(?:latex|mathtex|mimetex|/tex)[^?]{0,60}\?(?:latex=)?([^&]+)")
 _MOST_PARTS = 10_000
 # How each MathML element with a fixed number of parts is written.
 _FORMS = {

@@ -10,6 +10,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.lexicon import Integers
 from asynccrawl.extraction.html.nodes import find_byte
 from asynccrawl.model import Reason
+from asynccrawl.regexes import lazy_regex
 
 # The parser's time grows with the square of the depth: a tenth of a second here, a minute at ten times this.
 MAX_DEPTH = 10_000
@@ -24,14 +25,14 @@ DEEPEST_WALK = 128
 OUTER_LEVELS = 100
 INNER_LEVELS = 8
 
-TAG = re.compile(rb"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w:-]*+)[^<>]*+>", re.DOTALL)
+TAG = lazy_regex(rb"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w:-]*+)[^<>]*+>", re.DOTALL)
 NEVER_NESTED = {*b"a area base br col embed hr img input link meta param source track wbr".split()}
 CLOSED_BY_THE_NEXT = {*b"dd dt li option p td th tr".split()}
 PHRASING = {*b"b code em font i small span strong tt u".split()}
 _FORMATTING = b"a b big code em font i nobr s small strike strong tt u".split()
 _RAW_TEXT = b"script style textarea title xmp".split()
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-_CROWDED = re.compile(rb"(<[^\s/>]++(?:%s){%d})(?:%s)++" % (_ATTRIBUTE, MOST_ATTRIBUTES, _ATTRIBUTE))
+_CROWDED = lazy_regex(rb"(<[^\s/>]++(?:%s){%d})(?:%s)++" % (_ATTRIBUTE, MOST_ATTRIBUTES, _ATTRIBUTE))
 _FLAT = 1
 _RAW = 2
 _COPIED = 3

@@ -53,16 +53,19 @@ class Line:
         """Take in the text that has been put after the line, and some spare room, up to `end`."""
         codes, start = self.codes, self.length + _SPARE
         code: int = 0
+        has_space: bool = False
         while start < end:
             code = code_at(codes, start)
             if 32 < code < 127:
                 break
             if code == 32 or code == 10 or is_space_code(code):
-                self.gap = max(self.gap, SPACE)
+                has_space = True
             elif not _is_invisible(code):
                 break
             start += 1
-        else:
+        if has_space:
+            self.gap = max(self.gap, SPACE)
+        if start == end:
             return
         self._start_words(self.gap == GUARD and not chr(code).isalnum())
         at = self.written = self.length

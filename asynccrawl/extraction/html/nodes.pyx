@@ -21,6 +21,7 @@ from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 cdef extern from *:
     bint PyUnicode_IS_ASCII(object text)
     int lowest_bit "__builtin_ctz" (unsigned int bits)
+    void prefetch "__builtin_prefetch" (const char* address)
 
 ctypedef int (*Type)(Node) noexcept
 ctypedef const char* (*Text)(Node, size_t*) noexcept
@@ -108,6 +109,13 @@ cdef str text_of(Node node):
     return text
 
 
+cdef inline void read_ahead(size_t place) noexcept:
+    """A tree outgrows the processor's cache, but lies in memory mostly in the page's order. Any address is safe."""
+    cdef size_t line
+    for line in range(8, 12):
+        prefetch(<const char*> (place + 64 * line))
+
+
 cdef inline Node attributes_of(Node node) noexcept:
     return first_attribute(node) if node and node_type(node) == ELEMENT else 0
 
@@ -169,7 +177,9 @@ cdef class AttributeSet:
         cdef size_t length = 0
         cdef const char* found
         cdef Node each = attributes_of(node)
+        read_ahead(node)
         while each:
+            read_ahead(each)
             found = attribute_name(each, &length)
             candidates = self.by_length[length & 31] & self.by_initial[found[0] & 31] if found and length else 0
             while candidates:
@@ -204,6 +214,7 @@ cdef class ClassCache:
         cdef const char* classes = element_class(node, &length) if node and node_type(node) == ELEMENT else NULL
         if not classes:
             classes, length = "", 0
+        read_ahead(<size_t> classes)
         cdef size_t slot = slot_of(classes, length)
         key = <str> self.entries[slot]
         if key is None or <size_t> len(key) != length or memcmp(PyUnicode_1BYTE_DATA(key), classes, length):

@@ -15,11 +15,12 @@ from asynccrawl.extraction.html.nodes import (
     tag_name,
     text_of,
 )
+from asynccrawl.regexes import lazy_regex
 
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink", "◆"))
-_SKIP_LINK = re.compile(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
-_NOTE_MARK = re.compile(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
-_OPERATION = re.compile(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
+_SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
+_NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
+_OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE

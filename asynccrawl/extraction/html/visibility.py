@@ -1,14 +1,13 @@
 """Which hidden elements a reader can open, and which a browser would never show."""
 
-import re
-
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box, Run, length_of
 from asynccrawl.extraction.html.nodes import Node, attribute, has_attribute
+from asynccrawl.regexes import lazy_regex
 
 # A hidden element with less than this is a message that waits for its moment, unless something opens it.
 LONGEST_MESSAGE = 300
-_NOT_LETTERS = re.compile(r"[\W_]+")
+_NOT_LETTERS = lazy_regex(r"[\W_]+")
 _RUNS_COMPARED = 8
 
 

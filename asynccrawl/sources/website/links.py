@@ -14,14 +14,15 @@ from asynccrawl.extraction.html.references import Located, locate_all
 from asynccrawl.extraction.targets import is_normal
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.media.players import recordings
 from asynccrawl.sources.website.robots import TOKEN, directives
 from asynccrawl.sources.website.site import Site
 from asynccrawl.store.outcomes import Children
 
-_REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = lazy_regex(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _NAVIGATION = frozenset(("canonical", "next", "prev"))
-_NO_DOCUMENT = re.compile(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
+_NO_DOCUMENT = lazy_regex(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
 _LONGEST_CACHED = 300
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 
@@ -129,7 +130,8 @@ def _with_query_in(encoding: str, href: str) -> str:
 def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
     if not href:  # most pages link to a part of themselves
         return site.locate(base.partition("#")[0])
-    url = href if is_normal(href) else urls.join(base, href)
+    whole = urls.origin(base) + href if href[0] == "/" and not href.startswith("//") else href
+    url = whole if is_normal(whole) else urls.join(base, href)
     return site.locate(url) if url else None
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 import msgspec
 
 from asynccrawl.model import digest
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.traps import month_of
 
 # How many pages in a row may bring nothing new.
@@ -17,16 +18,16 @@ _FAMILIES_KEPT = 2_000
 _GISTS_KEPT = 200  # enough for every month's name, times each way that its weeks can fall
 
 _VARIABLE = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
-_NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
-_DAY = re.compile(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
-_CACHE_BUSTER = re.compile(r"[?=]\w{8,}")
-_PAGING = re.compile(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
-VACANT = re.compile(
+_NUMBER = lazy_regex(r"(\d+(?:[.,]\d+)*)")
+_DAY = lazy_regex(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
+_CACHE_BUSTER = lazy_regex(r"[?=]\w{8,}")
+_PAGING = lazy_regex(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
+VACANT = lazy_regex(
     r"\b(?:no|0) (?:more |matching )?(?:results|items|posts|entries|products|articles|records|events|matches)\b"
     r"|nothing (?:found|here|to show)|keine (?:ergebnisse|treffer)|aucun résultat|sin resultados",
     re.IGNORECASE,
 )
-_DATE_WORD = re.compile(
+_DATE_WORD = lazy_regex(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b", re.IGNORECASE
 )
 
@@ -87,7 +88,7 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     is_dated = month_of(key) is not None
     is_month = is_dated and set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
-    pictures = [] if is_vacant or is_month else ["\n".join(map(_unbusted, images()))]
+    pictures = [] if is_vacant or is_month else [_CACHE_BUSTER.sub("", "\n".join(images()))]
     if is_dated:
         others = {_shape(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
@@ -99,10 +100,6 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     bare = _without_echoes(offer, key)
     is_numbered = not is_vacant and bare.split() != offer.split()
     return Series(family, steps, digest(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
-
-
-def _unbusted(url: str) -> str:
-    return _CACHE_BUSTER.sub("", url) if "?" in url or "=" in url else url
 
 
 @lru_cache(maxsize=20_000)  # the same links are on many pages

@@ -6,6 +6,8 @@ from enum import IntEnum
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from asynccrawl.regexes import lazy_regex
+
 _PLAINLY_CONTENT = 1000
 _LITTLE, _A_TITLE, _NEXT_TO_NOTHING = 200, 50, 25
 _HINTS = ("javascript", "loading", "please wait", "{{")
@@ -23,23 +25,23 @@ _MOUNTS = (
 )
 _CONTAINERS = "main, article, div, section, ul, tbody, p[id]"
 _NAMED = "main[id], article[id], div[id], section[id], ul[id], tbody[id]"
-_CONTENT_NAME = re.compile(r"(^|[-_])(app|root|mount|content|article|story|products?)$|[a-z](App|Root|Content)$")
-_WIDGET_NAME = re.compile(
+_CONTENT_NAME = lazy_regex(r"(^|[-_])(app|root|mount|content|article|story|products?)$|[a-z](App|Root|Content)$")
+_WIDGET_NAME = lazy_regex(
     r"map|search|comment|disqus|chart|captcha|player|video|modal|toast|overlay|portal|nav|menu|toc|share|social|banner"
     r"|message|error|footer|header|sidebar|(?<![a-z])(fb|ads?|gpt|top)(?![a-z])",
     re.IGNORECASE,
 )
 _NOT_TEXT = "img, video, audio, iframe, frame, object, embed, canvas, input, textarea"
-PLACEHOLDER = re.compile(
+PLACEHOLDER = lazy_regex(
     r"(?<![^.,!…\n]) ?(loading|please wait|one moment|chargement|cargando|carregando|caricamento|wird geladen)"
     r"([^.…\n]{0,40}(\.\.|…)|( (app|application|content|data|page))?(?![^.,!\n]))"
     r"|(?<![^.!\n])[^.!\n]{0,80}\b(enable|requires?|needs?|without|turn on)\b[^.!\n]{0,20}javascript[^.!\n]{0,80}"
     r"|загрузка|加载中|読み込み中",
     re.IGNORECASE,
 )
-_UNFILLED = re.compile(r"\{\{[^{}]{1,80}\}\}")
-_SCRIPT_TAG = re.compile(rb"<script", re.IGNORECASE)
-_HOLLOW = re.compile(
+_UNFILLED = lazy_regex(r"\{\{[^{}]{1,80}\}\}")
+_SCRIPT_TAG = lazy_regex(rb"<script", re.IGNORECASE)
+_HOLLOW = lazy_regex(
     rb"<(?=[a-z])(?:(?:div|main|article|section|tbody|ul|p)\b[^<>]*+>\s*+(?:</|<noscript|[Ll]oading|\{\{)"
     rb"|div id=.?(?:app|root)\b|[a-z]++-|redoc)"
 )
@@ -91,7 +93,7 @@ def _is_gap(element: LexborNode) -> bool:
 
 
 def _is_named_in(code: str, name: str) -> bool:
-    return any(f"{before}{name}{quote}" in code for quote in "\"'`" for before in (quote, "#"))
+    return name in code and any(f"{before}{name}{quote}" in code for quote in "\"'`" for before in (quote, "#"))
 
 
 def is_blank(text: str) -> bool:
