@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum, StrEnum, auto
 from typing import Literal, NamedTuple, Self
 
+from msgspec import field
+
 from asynccrawl.model import Permissions, Reason, State, Value
 from asynccrawl.store.records import Capture, Record
 
@@ -186,7 +188,7 @@ class Generation(Value, frozen=True):
     fresh_from: int = 0
     follow_links: bool = True
     queue: Callable[[str], str] = lambda key: ""
-    ids: dict[str, int] = {}
+    ids: dict[str, int] = field(default_factory=dict)
     """Of nodes that were looked up lately, by key. Navigation repeats on every page."""
 
     @property
