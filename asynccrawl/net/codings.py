@@ -43,16 +43,17 @@ def decode(data: bytes, content_encoding: str, limit: int) -> bytes:
 
 
 def _inflate(data: bytes, window: int, limit: int) -> bytes:
-    output = bytearray()
+    members, size = [], 0
     while True:
         stream = zlib.decompressobj(window)
-        output += stream.decompress(data, limit + 1 - len(output))
-        if len(output) <= limit and not stream.eof:
+        members.append(stream.decompress(data, limit + 1 - size))
+        size += len(members[-1])
+        if size <= limit and not stream.eof:
             raise EOFError
         data = stream.unused_data
         # Another gzip member may follow; anything else is a cache's trailing comment.
-        if len(output) > limit or not data.startswith(GZIP_MAGIC):
-            return bytes(output)
+        if size > limit or not data.startswith(GZIP_MAGIC):
+            return b"".join(members)  # which does not copy a single one
 
 
 def _unbrotli(data: bytes, limit: int) -> bytes:

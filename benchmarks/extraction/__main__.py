@@ -1,8 +1,9 @@
 """Quality and CPU time of HTML extraction, beside trafilatura and Resiliparse.
 
     pip install resiliparse
-    python -m benchmarks.extraction FOLDER            # labelled pages: see corpus.py
-    python -m benchmarks.extraction FOLDER --site     # any folder of HTML files: CPU time only
+    python -m benchmarks.extraction FOLDER                   # labelled pages: see corpus.py
+    python -m benchmarks.extraction FOLDER --site            # any folder of HTML files: CPU time only
+    python -m benchmarks.extraction FOLDER --only whole_job  # CPU time of all that a worker does
 
 The shipped model was trained on the labelled pages, so its scores here flatter it. For scores on hosts that it has
 not seen, run `python -m benchmarks.extraction.train FOLDER --cross-validate`.
@@ -35,7 +36,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--site", action="store_true", help="the folder holds HTML files without labels")
-    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--only", nargs="+", choices=(*NAMES, "whole_job"), default=NAMES)
     parser.add_argument("--sets", nargs="+", choices=corpus.SETS, default=corpus.TRAINING_SETS)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth page")
     arguments = parser.parse_args()
@@ -52,9 +53,9 @@ def main():
     texts, seconds = measure(pages, ["bare_parse", *arguments.only])
     print(f"{len(pages)} pages; a bare parse takes {1000 * seconds['bare_parse'] / len(pages):.2f} ms")
     for name in arguments.only:
-        scores = corpus.scores(labelled, texts[name]) if labelled else {}
+        scores = corpus.scores(labelled, texts[name]) if labelled and name in NAMES else {}
         quality = "".join(f"  {key} {value:.3f}" for key, value in scores.items())
-        print(f"{name:<12} CPU {seconds[name] / seconds['bare_parse']:5.1f}x{quality}")
+        print(f"{name:<12} CPU {seconds[name] / seconds['bare_parse']:5.2f}x{quality}")
 
 
 if __name__ == "__main__":

@@ -44,9 +44,9 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         )
     except NodeError as refusal:
         error = _described(refusal)
-    is_brief, need = len(text) <= BRIEF, shells.Need.NONE
-    if not page.address:
-        need = shells.need_of(text, page.body, lambda: parse_html(page.body, page.content_type, page.url).tree)
+    is_brief, series = len(text) <= BRIEF, series_of(page.key, text, links.urls, lambda: dom.values("src", "img"))
+    # This takes the tree apart, so nothing may read `dom` after it.
+    need = shells.Need.NONE if page.address else shells.need_of(text, page.body, dom.tree)
     return Parsed(
         HTML,
         record,
@@ -59,7 +59,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         frozenset(links.robots),
         links.canonical,
         links.redirect if links.redirect and links.redirect[0] != page.key else None,
-        series_of(page.key, text, links.urls, lambda: dom.values("src", "img")),
+        series,
         selectors,
         is_stock=page.stock is not None and page.stock.matches(page.url, f"{document.title}\n{text}"),
         is_shell=need is shells.Need.SHELL,

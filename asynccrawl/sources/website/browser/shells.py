@@ -1,7 +1,6 @@
 """Telling a script shell, whose content is yet to be made, from a page that merely has little to say."""
 
 import re
-from collections.abc import Callable
 from enum import IntEnum
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -57,13 +56,12 @@ class Need(IntEnum):
     """It has nothing to say without them."""
 
 
-def need_of(text: str, body: bytes, parse: Callable[[], LexborHTMLParser]) -> Need:
-    """`text` is what extraction made of the page. Only a short page with some hint of a gap is parsed again."""
+def need_of(text: str, body: bytes, tree: LexborHTMLParser) -> Need:
+    """`text` is what extraction made of the page. The tree of a short page with a hint of a gap is taken apart."""
     if len(text) >= _PLAINLY_CONTENT or not _SCRIPT_TAG.search(body):
         return Need.NONE
     if len(text) >= _A_TITLE and not (_HOLLOW.search(body) or any(hint in text.lower() for hint in _HINTS)):
         return Need.NONE
-    tree = parse()
     if not (root := tree.body) or not (scripts := tree.css(_SCRIPTS)):
         return Need.NONE
     code = " ".join(each.text() for each in scripts)
