@@ -50,7 +50,7 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
         kin, flags, mark = _kin(run.box), _flags(run, text), _UNIQUE
         if at == BLOCKS_AT_EACH_END and len(blocks) > 2 * BLOCKS_AT_EACH_END:
             kin, text, flags = 0, "", _MIDDLE
-        elif _is_fixed(run, text, flags, kin == body, at <= last):
+        elif _is_fixed(run, text, flags, kin == body or (at > 0 and blocks[at - 1].kind == "heading"), at <= last):
             fixed.append(text)
         else:
             mark = _mark(run, text)
@@ -90,7 +90,9 @@ def _is_fixed(run: Run, text: str, flags: int, is_body: bool, is_early: bool) ->
         return True
     if run.is_doubted or not flags & _IN_MAIN:
         return False
-    return is_body or flags & _FACT != 0 or (is_early and (flags & _HEADING != 0 or len(text) <= _LONGEST_KICKER))
+    if is_body or flags & (_FACT | _HEADING):
+        return True
+    return len(text) <= _LONGEST_KICKER if is_early else len(text) <= _LONGEST_VALUE and not flags & _LINKS
 
 
 def _packed(numbers: list[int]) -> bytes:

@@ -83,15 +83,20 @@ async def test_what_extraction_doubts_needs_fewer_pages(serve, trial):
     assert await having(trial, site, CLOSING) == {"/p1"}
 
 
-async def test_the_lines_over_a_title_stay_in_a_main_element(serve, trial):
+async def test_a_main_element_keeps_its_facts_and_loses_a_closing_line(serve, trial):
     def entry(name, *links):
         menu = "".join(f"<a href={each}>menu</a>" for each in links)
         above = "<div class=sub>Package pumps.core</div><div><a href=/>pumps.Machine</a></div>"
-        return Reply(f"<title>{name}</title><nav>{menu}</nav><main>{above}<h1>{name}</h1><p>{prose(name)}</p></main>")
+        below = "<h2>Traits</h2><div class=doc>Converts to this type from any type with the same rate of flow.</div>"
+        below += f"<div class=platform>Available on Linux only.</div><div class=end>{CLOSING}</div>"
+        body = f"{above}<h1>{name}</h1><p>{prose(name)}</p>{below}"
+        return Reply(f"<title>{name}</title><nav>{menu}</nav><main>{body}</main>")
 
     paths = [f"/p{n}" for n in range(9)]
     await trial.crawl(site := serve({"/": entry("home", *paths)} | {each: entry(each) for each in paths}))
-    assert len(await having(trial, site, "pumps.core") & await having(trial, site, "pumps.Machine")) == 10
+    for text in ("pumps.core", "pumps.Machine", "Traits", "Converts to", "Linux only"):
+        assert len(await having(trial, site, text)) == 10
+    assert await having(trial, site, CLOSING) == {"/"}
 
 
 async def test_a_tiny_site_has_none(serve, trial):
