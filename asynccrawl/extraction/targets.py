@@ -18,6 +18,11 @@ is_normal = _NORMAL.fullmatch
 
 def absolute(base: str | None, reference: str | None) -> str | None:
     """Resolve a reference, or return None if that gives no valid URL."""
+    if base and reference and is_normal(base):  # nearly every page asks for itself, and for its canonical URL
+        if reference == "#":
+            return base + reference
+        if is_normal(reference):
+            return reference
     try:
         return join_url(base or reference, reference) if reference else None
     except ValueError:

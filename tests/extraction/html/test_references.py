@@ -1,5 +1,7 @@
 import random
 
+from ada_url import join_url
+
 from asynccrawl.extraction.html.references import Targets
 from asynccrawl.extraction.targets import absolute, is_normal, safe_target
 
@@ -26,5 +28,6 @@ def test_a_normal_url_is_what_the_url_parser_gives_back():
         path = "".join(rng.choices(paths[: rng.choice((10, 200))], k=rng.randint(1, 4)))
         if is_normal(url := f"https://{host}/{path}"):
             normal += 1
-            assert absolute("http://h/a", url) == url
+            assert join_url("http://h/a", url) == absolute("http://h/a", url) == url
+            assert join_url(url, "#") == absolute(url, "#")
     assert normal > 500
