@@ -23,6 +23,8 @@ from asynccrawl.store.outcomes import Children
 _REFRESH = lazy_regex(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _NAVIGATION = frozenset(("canonical", "next", "prev"))
 _NO_DOCUMENT = lazy_regex(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
+# These unfold a part of the page, though they may look like routes. An API's reference has hundreds.
+_TOGGLES = 'button[aria-expanded] a[href^="#"]'
 _LONGEST_CACHED = 300
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 
@@ -42,6 +44,9 @@ class Links:
 def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | None = None) -> Links:
     """`encoding` gives the page's, if that may not be UTF-8."""
     links, base = Links({}, set()), _base(dom, url)
+    if site.routes:
+        for toggle in dom.tree.css(_TOGGLES):
+            del toggle.attrs["href"]
     hrefs = dom.values("href", "a") + dom.values("href", "area") + dom.values("src", "frame")
     hrefs += dom.values("src", "iframe") + dom.values("data-src", "iframe")
     translations, files, neighbours = [], [], []

@@ -58,12 +58,15 @@
   }
 
   Object.defineProperty(window, "__asynccrawl", { value: {
-    // Resolves after `quiet` ms without a change or a timer, or after `patience` ms at the latest.
+    // Resolves after `quiet` ms without a change, a timer or a script at work, or after `patience` ms at the latest.
     rest: (quiet, patience) => new Promise((resolve) => {
       const started = performance.now();
+      let checked = started;
       (function check() {
         const now = performance.now();
-        if (timers.size) changed = now;
+        // A late check means that a script was running, and what it set going has had no time to show.
+        if (timers.size || document.readyState !== "complete" || now - checked > quiet / 2) changed = now;
+        checked = now;
         if (now - Math.max(changed, started) < quiet && now - started < patience) setTimeout(check, 20);
         else resolve();
       })();

@@ -54,6 +54,23 @@ async def test_hash_routes_are_pages_and_plain_anchors_are_not(serve, trial):
     assert trial.reason("/#/gone") == "soft_404"
 
 
+async def test_a_link_that_unfolds_a_section_is_no_route(serve, trial):
+    toggles = "".join(f'<button aria-expanded="false"><a href="#/{name}">{name}</a></button>' for name in "ab")
+    site = serve({"/": router({"/": view("home", "#/a") + toggles, "/a": view("a"), "/b": view("b")})})
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/#/a"}
+
+
+async def test_the_time_that_a_script_takes_is_not_quiet(serve, trial):
+    # Intervals are never waited for, so only the busy loop tells that more is to come.
+    script = f"""const once = (work, delay) => {{ const id = setInterval(() => (clearInterval(id), work()), delay) }};
+        const work = () => {{ for (const end = Date.now() + 500; Date.now() < end; ); }};
+        once(() => {{ work(); once(() => {{ {shows("late")} }}, 60) }}, 80)"""
+    site = serve({"/": shell(script, '<a href="/">Back</a><div id="app"></div>')})
+    await trial.crawl(site)
+    assert prose("late") in (await trial.documents(site))["/"].text
+
+
 async def test_a_crawl_can_start_at_a_route(serve, trial):
     site = serve({"/": router({"/": view("home"), "/a": view("a", "#/b"), "/b": view("b")})})
     await trial.crawl(site.url + "/#/a")
