@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,11 +20,16 @@ async def open_crawler(
 ) -> AsyncIterator["Crawler"]:
     """While this process imports, workers import the `needed` module. They take turns, so that two cores are enough."""
     workers = Workers(size)
+
+    async def start_one() -> None:
+        if needed and not cluster:
+            await workers.start(needed)
+
     try:
-        for module in ("aiohttp", "asynccrawl.crawler"):
-            if needed and not cluster:
-                await workers.start(needed)
-            import_module(module)
+        await start_one()
+        import aiohttp  # noqa: F401 - it takes as long as a worker's start
+
+        await start_one()
         from asynccrawl.crawler import Crawler
 
         async with Crawler(db, runner=workers, cluster=cluster) as crawler:
