@@ -65,7 +65,8 @@ class Server:
         """Return the requests answered since the last call."""
         with self.log.open("rb") as log:
             log.seek(self._taken)
-            lines = [line for line in log if line.endswith(b"\n")]
+            # In one read, or the rest of a line that nginx is still writing would pass for a whole one.
+            lines = [line for line in log.read().splitlines(keepends=True) if line.endswith(b"\n")]
         self._taken += sum(map(len, lines))
         rows = (line.decode().rstrip("\n").split("\t") for line in lines)
         return [Request(float(at), int(status), int(size), kind, path) for at, status, size, kind, path in rows]
