@@ -199,10 +199,10 @@ class Transport:
             return b""
         failed = answer.status >= 300
         limit, truncate = self._limit(request, failed), failed or request.truncate
-        stream, chunks, size = answer.content, [], 0
-        if not (truncate or stream.is_eof()) and (answer.content_length or 0) > limit:
+        if not truncate and (answer.content_length or 0) > limit:
             raise codings.too_large(limit)
-        while size <= limit and (chunk := await stream.readany()):
+        chunks, size = [], 0
+        while size <= limit and (chunk := await answer.content.readany()):
             size += len(chunk)
             if request.into and not failed:
                 await request.into(chunk)
