@@ -43,10 +43,9 @@ async def _read(args: Namespace) -> None:
     source = await _settings(args, location)
     access.validate(source)
     db = args.db if args.source and args.db.exists() else None
+    needed = startup.PAGES if isinstance(location, str) else startup.FILES
     try:
-        async with startup.open_crawler(
-            db, 1, startup.PAGES if isinstance(location, str) else startup.FILES
-        ) as crawler:
+        async with startup.open_crawler(db, 1, needed) as crawler:
             document = await crawler.read(location, source)
     except NodeError as error:
         if error.trace:

@@ -73,6 +73,10 @@ def paragraph_id(sheet: Text | None, headings: tuple[str, ...], text: Text, copi
     return key if copy == 1 else digest(key, str(copy))[:16]
 
 
+def checksum(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace"))
+
+
 def _with_figures(blocks: Iterable[Block]) -> list[Block]:
     """Move each image that stands alone to the block before it or, under a heading, to the block after."""
     kept: list[Block] = []
@@ -226,8 +230,7 @@ def _best_cut(units: list[str], first: int, last: int) -> int:
 def _reluctance(unit: str) -> int:
     """Rank the cut after `unit`: a blank line is best, and an introduction stays with what it introduces."""
     rank: int = 0 if not unit or unit.isspace() else 2 if unit[-1] == ":" else 1
-    checksum: int = crc32(unit.encode("utf-8", "replace"))
-    return rank << 32 | checksum
+    return rank << 32 | checksum(unit)
 
 
 def _split(block: Block, size: int) -> list[Piece]:

@@ -40,9 +40,9 @@ def as_marks(spans: Iterable[Span]) -> list[Mark]:
     return marks
 
 
-def as_spans(marks: list[Mark], shift: int = 0) -> list[Span]:
+def as_spans(marks: list[Mark]) -> list[Span]:
     spans: list[Span] = []
-    add_spans(spans, marks, shift)
+    add_spans(spans, marks, 0)
     return spans
 
 

@@ -2,11 +2,10 @@
 
 from array import array
 
-from isal.isal_zlib import crc32
-
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Layout, Run, is_links
+from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.extraction.template import outline
 from asynccrawl.extraction.template.outline import Outline
 
@@ -124,12 +123,8 @@ def _goes_on(first: Run, run: Run) -> bool:
 
 
 def _mark(run: Run, text: str) -> int:
-    mark = _place(run.box, True) << 32 | _checksum(text)
+    mark = _place(run.box, True) << 32 | checksum(text)
     return mark | _BRIEF if len(text) <= _LONGEST_VALUE and run.form != HEADING else mark
-
-
-def _checksum(text: str) -> int:
-    return crc32(text.encode("utf-8", "replace"))
 
 
 def _place(box: Box, with_name: bool) -> int:
@@ -154,7 +149,7 @@ def _kin(box: Box) -> int:
     is_text = box.kind in (tags.P, tags.UL, tags.OL, tags.DL, tags.PRE, tags.TABLE, tags.QUOTE)
     kin = _place(parent, True) if is_text else _place(box, True)
     if not is_text and box.id:
-        kin ^= _checksum(box.id)
+        kin ^= checksum(box.id)
     return kin + parent.index + 1 if parent.kind in (tags.DIV, tags.TD) and not parent.name.key else kin
 
 

@@ -8,9 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from asynccrawl.extraction.office.containers import parsed
-from asynccrawl.extraction.office.numbering import attribute, value
-
-_LONGEST_CHAIN = 20
+from asynccrawl.extraction.office.numbering import LONGEST_CHAIN, attribute, value
 
 _RTF_HIDES = re.compile(rb"\\(?:v|deleted)(?![a-z0])")
 _RTF_SWITCH = re.compile(rb"[{}]|\\[\\{}]|\\(v|deleted|plain|bin)(?![a-z])(\d{0,9}) ?")
@@ -123,7 +121,7 @@ def _inherited(
     """Return what each style says itself, or else the nearest that it is based on."""
 
     def said(key: object, depth: int) -> object:
-        if key not in styles or depth > _LONGEST_CHAIN:
+        if key not in styles or depth > LONGEST_CHAIN:
             return None
         return said(parent(styles[key]), depth + 1) if (setting := own(styles[key])) is None else setting
 

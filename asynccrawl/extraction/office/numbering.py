@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 _PLACEHOLDER = re.compile("%([1-9])")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-_LONGEST_CHAIN = 20
+LONGEST_CHAIN = 20  # of styles that are based on one another
 _OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}pStyle", "{*}lvlRestart", "{*}isLgl")
 _PLACING = ("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl")
 
@@ -81,7 +81,7 @@ class Numbering:
         """Return the paragraph properties of a style, and then of those that it is based on."""
         chain: list[Element | None] = []
         style = self._styles.get(name)
-        while style is not None and len(chain) < _LONGEST_CHAIN:
+        while style is not None and len(chain) < LONGEST_CHAIN:
             chain.append(style.find("{*}pPr"))
             style = self._styles.get(value(style, "basedOn") or "")
         return chain

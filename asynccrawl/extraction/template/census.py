@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from zlib import crc32
 
+from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.extraction.template.outline import BRIEF, UNIQUE, numbers
 
 _FEWEST_IN_A_HOST, _FEWEST_IN_A_FOLDER = 5, 8
@@ -19,7 +19,7 @@ Ballot = tuple[int, str, bytes, bytes]
 
 
 def ballot(key: str, marks: bytes, doubts: bytes) -> Ballot:
-    return crc32(key.encode(errors="replace")), key, marks, doubts
+    return checksum(key), key, marks, doubts
 
 
 def sections(key: str) -> tuple[str, ...]:

@@ -5,11 +5,10 @@ The paragraphs are edited and not packed anew, so that a stored page gives the s
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 import msgspec
 
-from asynccrawl.extraction.paragraphs import paragraph_id
+from asynccrawl.extraction.paragraphs import checksum, paragraph_id
 from asynccrawl.extraction.template.outline import HEADING, MIDDLE, Outline, frame_of, indexes, length_of, numbers
 from asynccrawl.markdown.offsets import cut
 from asynccrawl.markdown.spans import Span
@@ -27,10 +26,6 @@ class Trim(NamedTuple):
     shared: Collection[int] = ()
     spared: Collection[int] = ()
     """Those that this page keeps for the whole site, or that the user wants."""
-
-
-def checksum(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
 
 
 def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, Outline]:

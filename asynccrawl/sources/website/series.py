@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 
 import msgspec
-from isal.isal_zlib import crc32
 
+from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.traps import month_of
 
@@ -70,7 +70,7 @@ def _nested(key: str, text: str, links: Collection[str]) -> Series | None:
     if not any(folder + "/".join(segments[-count:]) in links for count in (2, 3) if count < len(segments)):
         return None
     steps = [link for link in links if link.startswith(folder) and "/" in link[len(folder) :]]
-    gist = _checksum(text, *sorted(link.removeprefix(folder) for link in steps))
+    gist = _gist(text, *sorted(link.removeprefix(folder) for link in steps))
     return Series(gist, steps, gist)
 
 
@@ -93,18 +93,18 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
         others = {_shape(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
         patience = _PATIENCE_WITH_DAYS if _DAY.search(key) else _PATIENCE
-        return Series(family, steps, _checksum(*words, *sorted(others), *pictures), patience)
+        return Series(family, steps, _gist(*words, *sorted(others), *pictures), patience)
     offer = "\n".join((text, *sorted(others)))
     if not (is_vacant or _PAGING.search(key)):
-        return Series(family, steps, _checksum(offer, *pictures))
+        return Series(family, steps, _gist(offer, *pictures))
     bare = _without_echoes(offer, key)
     is_numbered = not is_vacant and bare.split() != offer.split()
-    return Series(family, steps, _checksum(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
+    return Series(family, steps, _gist(bare, *pictures), _PATIENCE_WITH_PAGE_NUMBERS if is_numbered else _PATIENCE)
 
 
-def _checksum(*parts: str) -> str:
-    """It need not be strong, since only a long run of equal ones has any effect."""
-    return f"{crc32(chr(0).join(parts).encode(errors='replace')):x}"
+def _gist(*parts: str) -> str:
+    """A checksum will do, since only a long run of equal ones has any effect."""
+    return format(checksum("\0".join(parts)), "x")
 
 
 @lru_cache(maxsize=20_000)  # the same links are on many pages
