@@ -44,6 +44,7 @@ class Reason(StrEnum):
     NOT_FOLLOWED = "not_followed"
     TRAP = "trap"
     LOGOUT = "logout"
+    ACTION = "action"
     PRIVATE_ADDRESS = "private_address"
     UNLINKED = "unlinked"
     # Read, and left out.
@@ -73,7 +74,7 @@ class Reason(StrEnum):
     INTERNAL_ERROR = "internal_error"
 
 
-GUESSES = (Reason.TRAP, Reason.SOFT_404, Reason.DUPLICATE)
+GUESSES = (Reason.TRAP, Reason.ACTION, Reason.SOFT_404, Reason.DUPLICATE)
 """The reasons that rest on our judgement, not on the user's settings or the site's word."""
 
 

@@ -17,12 +17,15 @@ from asynccrawl.store.outcomes import ROOT, Children, Edge, NodeRow, Outcome, Ou
 
 
 class ListScope(Scope):
-    """A listed URL may be on any host, and redirect to any. The user chose it, so it is never taken for a trap."""
+    """A listed URL may be on any host, and redirect to any. The user chose it, so it is no trap or action."""
 
     def covers(self, key: str) -> bool:
         return True
 
     def trap(self, url: str) -> str | None:
+        return None
+
+    def action(self, key: str) -> None:
         return None
 
 

@@ -8,9 +8,11 @@ from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.patterns import Patterns
 from asynccrawl.sources.website import traps
+from asynccrawl.sources.website.actions import action_in
 from asynccrawl.sources.website.media.players import RECORDING_ENDING
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
+from asynccrawl.store.families import overruling
 from asynccrawl.store.sources import StoredSource
 
 # Not .js or .css: a page about Node.js is as likely as a link to a script. A colon marks a wiki's File: page.
@@ -45,6 +47,8 @@ class Scope:
         self._inside = self._outside = 0
         self._included = Patterns(settings.include, site)
         self._excluded = Patterns(source.all_exclusions, site, source.state.copies)
+        self._kept = Patterns(settings.keep_families, site)
+        self._is_signed_in = settings.has_credentials
 
     def covers(self, key: str) -> bool:
         """A sitemap may be on any host, such as a CDN's. Only the site's own pages are taken from it."""
@@ -74,7 +78,18 @@ class Scope:
     def trap(self, url: str) -> str | None:
         return traps.in_url(url, self._settings.max_url_length, self._settings.max_query_parameters)
 
-    def refuse(self, key: str, url: str) -> Refusal | None:
+    def action(self, key: str) -> Refusal | None:
+        """Only a rule that spells out the command overrules this. Who keeps `*` wants listings, not a full cart."""
+        if not (command := action_in(key, is_signed_in=self._is_signed_in)):
+            return None
+        command = re.sub(r"^/\d+|(?<=/)\d+$", "", command)
+        if any(command in each for each in self._kept.matching(key, self.site.origin + key)):
+            return None
+        rule = overruling(f"*{command}*")
+        return Refusal(Reason.ACTION, f"it looks like a link that does something; to fetch it, use {rule}")
+
+    def refuse(self, key: str, url: str, *, is_named: bool = False) -> Refusal | None:
+        """`is_named` says that the user or a sitemap has named it as a page."""
         if key == self.start:
             return None
         if not self.covers(key):
@@ -85,7 +100,7 @@ class Scope:
             return Refusal(Reason.TRAP, trap)
         if key.startswith(SITEMAP_PREFIX):
             return None if self._settings.sitemaps else Refusal(Reason.NOT_FOLLOWED, "sitemaps are off")
-        return self._refuse_page(key, url)
+        return self._refuse_page(key, url) or (None if is_named else self.action(key))
 
     def _refuse_page(self, key: str, url: str) -> Refusal | None:
         path = key.partition("?")[0]
@@ -93,7 +108,7 @@ class Scope:
             return Refusal(Reason.OUT_OF_SCOPE, f"outside {self.folder}")
         if self._included and not self._included.match(key, url):
             return Refusal(Reason.EXCLUDED, "no include rule matches it")
-        if self._settings.has_credentials and LOGOUT.search(key):
+        if self._is_signed_in and LOGOUT.search(key):
             return Refusal(Reason.LOGOUT, "it would end the session")
         if self._settings.login and self._settings.login.is_at(url):
             return Refusal(Reason.LOGIN, "it is the login page")

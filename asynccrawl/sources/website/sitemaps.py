@@ -13,6 +13,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason
 from asynccrawl.net import codings, urls
 from asynccrawl.regexes import lazy_regex
+from asynccrawl.sources.website.actions import action_in
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
 from asynccrawl.store.outcomes import Children, Edge, Outcome, Outlinks, Verdict
 
@@ -56,6 +57,8 @@ def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Outcome:
                     found[listed] = None if target == site.origin + listed else target
                     if moment:
                         modified[key] = moment.isoformat()
+                    elif action_in(key):  # so that its node counts as listed
+                        modified.setdefault(key, "")
     edge, kind, payloads = (Edge.ALIAS, "sitemap", None) if is_index else (Edge.CHILD, "page", modified)
     children = Children(edge, kind, found, payloads, origin=site.origin)
     if errors or not (found or text.startswith("<")):

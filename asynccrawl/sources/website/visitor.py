@@ -148,7 +148,9 @@ class WebsiteVisitor(Visitor):
     def queue(self, key: str) -> str:
         queue = self._queue(key)
         is_page = queue not in (_SITEMAPS, _RECORDINGS, ELSEWHERE)
-        return WAITING if is_page and key != self._scope.start and may_be_variant(key) else queue
+        # What looks like an action waits for the sitemaps, which may name it.
+        waits = is_page and key != self._scope.start and (may_be_variant(key) or self._scope.action(key))
+        return WAITING if waits else queue
 
     def next_round(
         self, db: Connection, generation: Generation, screen: Callable[[NodeRow], Outcome | None], tally: Tally
@@ -182,7 +184,8 @@ class WebsiteVisitor(Visitor):
     def screen(self, node: NodeRow) -> Outcome | None:
         if node.key == ROOT:
             return None
-        refusal = self._scope.refuse(node.key, self._site.address(node.key, node.url or ""))
+        is_named = bool(node.listed or self.context.controls.only)
+        refusal = self._scope.refuse(node.key, self._site.address(node.key, node.url or ""), is_named=is_named)
         if node.kind == "sitemap" and self.settings.depth == 0:
             refusal = Refusal(Reason.DEPTH, "its entries would be at depth 1")
         is_outside = refusal and (refusal == EXCLUDED or refusal.reason is Reason.EXTERNAL)
@@ -343,7 +346,7 @@ def _may_have_changed(node: NodeRow) -> bool:
         return True
     if node.checked > time.time():  # a clock was wrong, so the time of that look is unknown
         return True
-    if node.payload is None or node.kind == players.KIND:
+    if not node.payload or node.kind == players.KIND:
         return False
     modified = datetime.fromisoformat(node.payload)
     if modified.time() == datetime.min.time():  # a bare date lasts all day, in whichever time zone

@@ -74,6 +74,7 @@ export const REASONS = {
     not_followed: "Not followed",
     trap: "Crawler trap",
     logout: "Logout link",
+    action: "Action link",
     private_address: "Private address",
     unlinked: "No longer linked",
   },

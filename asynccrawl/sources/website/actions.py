@@ -1,0 +1,34 @@
+"""URLs that do something when they are requested, such as locking a page for editing or filling a cart.
+
+A verb alone is no sign, since pages are named after verbs. It must be given as a command, or be given an object.
+"""
+
+from asynccrawl.regexes import lazy_regex
+
+_CART = r"add[-_]?to[-_]?(cart|basket|bag|wishlist|compare)|(cart|basket|wishlist)[/.](add|remove)"
+_VERB = (
+    rf"(edit|delete|remove|destroy|trash|purge|revert|rollback|(un)?subscribe|(up|down)vote|un(watch|follow)|{_CART})"
+)
+_COMMAND, _END = r"(?<![^&;])(action|act|do|task)=(\w+\.)?", r"(?![^&;#])"
+
+_IN_QUERY = lazy_regex(
+    rf"(?i){_COMMAND}({_VERB}([-_]\w+)?|add|save|vote|(log|sign)[-_]?out){_END}"
+    rf"|(?<![^&;]){_VERB}([-_](id|item))?=(?=\d|true|yes)"
+)
+_OBJECT = lazy_regex(r"(?i)(?<![^&;])(id=\d|\w*(nonce|csrf|sesskey)\w*=\w)")
+_WITH_AN_OBJECT = lazy_regex(rf"(?i)/{_VERB}(?=(\.[a-z]+|/)?\?)|(?<=[?&;])(op|cmd|mode)={_VERB}{_END}")
+_IN_PATH = lazy_regex(rf"(?i)/({_CART})/(?=(.*/)?\d+(/|$))")
+# For a stranger these do nothing, and may be a video's ?action=watch or a manual's /v/3/delete.
+_IN_QUERY_OF_A_MEMBER = lazy_regex(rf"(?i){_COMMAND}(watch|follow|like){_END}")
+_IN_PATH_OF_A_MEMBER = lazy_regex(rf"(?i)/\d+/{_VERB}(?=/?$)|/{_VERB}/\d+(?=/?$)")
+
+
+def action_in(key: str, *, is_signed_in: bool = True) -> str | None:
+    """Return the part of a key that gives a command."""
+    path, _, query = key.partition("?")
+    found = _IN_PATH.search(path)
+    if query and not found:
+        found = _IN_QUERY.search(query) or (_OBJECT.search(query) and _WITH_AN_OBJECT.search(key))
+    if is_signed_in and not found:
+        found = _IN_QUERY_OF_A_MEMBER.search(query) or _IN_PATH_OF_A_MEMBER.search(path)
+    return found[0] if found else None
