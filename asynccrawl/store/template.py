@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     section: str
     mark: int
     keeper: str
-    """The key of the page that keeps it."""
+    """The key of the page that keeps it. Empty if none does."""
     text: str
     """Empty if it is in every page's body, and so never dropped."""
     pages: int
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 class Dropped(NamedTuple):
     text: str
     pages: int
-    kept_on: str
+    kept_on: str | None
     """A URL."""
     overruled: bool
 
@@ -56,7 +56,8 @@ def save(db: Connection, source: int, entries: Iterable[Entry]) -> None:
 def dropped(db: Connection, source: int) -> list[Dropped]:
     """What is left out of a source's pages, or would be but for its `keep_text`, the most frequent first."""
     rows = db.execute(
-        """SELECT text, pages, url, overruled FROM template JOIN nodes ON nodes.source = ?1 AND key = keeper
+        """SELECT text, pages, url, overruled FROM template
+             LEFT JOIN nodes ON nodes.source = ?1 AND key = keeper AND keeper != ''
            WHERE template.source = ?1 AND text != '' GROUP BY mark ORDER BY pages DESC, text""",
         (source,),
     )
@@ -75,11 +76,12 @@ def replace_outlines(db: Connection, outlines: dict[int, Outline]) -> None:
 
 
 def forget(db: Connection, nodes: Collection[int]) -> None:
-    """Also drops the text that these nodes kept for their sites, since it may be why they were deleted."""
+    """Also drops the template's text that may have come from these nodes, since it may be why they were deleted."""
     if nodes:
+        keepers = f"""SELECT source, key FROM nodes WHERE id {bulk.AMONG} UNION
+            SELECT source, '' FROM nodes CROSS JOIN outlines ON node = id WHERE id {bulk.AMONG} AND dropped != x''"""
+        db.execute(f"UPDATE template SET text = '' WHERE (source, keeper) IN ({keepers})", [bulk.listed(nodes)] * 2)
         db.execute(f"DELETE FROM outlines WHERE node {bulk.AMONG}", (bulk.listed(nodes),))
-        keepers = f"SELECT source, key FROM nodes WHERE id {bulk.AMONG}"
-        db.execute(f"UPDATE template SET text = '' WHERE (source, keeper) IN ({keepers})", (bulk.listed(nodes),))
 
 
 def ballots(db: Connection, source: int) -> Iterator[tuple[str, bytes, bytes]]:

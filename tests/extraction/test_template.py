@@ -10,7 +10,7 @@ from asynccrawl.extraction.formats import content_hash, finish
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.extraction.html.document import outlined_document
 from asynccrawl.extraction.template.census import Sample, ballot, sections
-from asynccrawl.extraction.template.outline import BRIEF, numbers
+from asynccrawl.extraction.template.outline import BRIEF, Doubt, numbers, pack_doubts
 from asynccrawl.extraction.template.trimming import Trim, trim, untrim
 from tests.support.sites import prose
 
@@ -77,13 +77,38 @@ def test_a_sample_does_not_depend_on_the_order_of_its_pages():
 
 
 @pytest.mark.parametrize(
-    ("mark", "kept", "left_out", "is_shared"),
-    [(7, 11, 0, True), (7, 10, 0, False), (7, 2, 3, True), (7, 2, 2, False), (BRIEF, 5, 5, False), (BRIEF, 5, 6, True)],
+    ("mark", "pages", "kept_on"),
+    [
+        (7, "s" * 11, "one"),
+        (7, "s" * 10, "all"),
+        (7, "ddd", "one"),
+        (7, "dd-", "one"),
+        (7, "dd", "all"),
+        (7, "d-", "all"),
+        (7, "bbb", "all"),
+        (7, "d--", "none"),
+        (7, "dpp", "all"),
+        (7, "ds---", "one"),
+        (7, "b---", "one"),
+        (7, "s---", "all"),
+        (BRIEF, "ddddd-----", "all"),
+        (BRIEF, "dddddd-----", "one"),
+        (BRIEF, "d--", "none"),
+    ],
 )
-def test_how_many_of_twenty_pages_make_a_template(mark, kept, left_out, is_shared):
+def test_how_many_of_twenty_pages_make_a_template(mark, pages, kept_on):
+    """Extraction is (s)ure of a block, (d)oubts it, doubts it as the (b)ody, or leaves out all (-) or (p)art of it."""
     sample, packed = Sample(""), array("q", [mark]).tobytes()
-    sample.add([ballot(f"/{n}", packed * (n < kept), packed * (n >= 20 - left_out)) for n in range(20)])
-    assert (mark in sample.template()) == is_shared
+    outlines = {
+        "s": (packed, b""),
+        "d": (packed, pack_doubts([], [Doubt(mark, False, [1, 2])])),
+        "b": (packed, pack_doubts([], [Doubt(mark, True, [1, 2])])),
+        "-": (b"", pack_doubts([1, 2, 3], [])),
+        "p": (b"", pack_doubts([2, 3], [])),
+        " ": (b"", b""),
+    }
+    sample.add([ballot(f"/{n}", *outlines[each]) for n, each in enumerate(pages.ljust(20))])
+    assert {True: "one", False: "none", None: "all"}[sample.template().get(mark)] == kept_on
 
 
 def test_a_label_stays_with_its_value():

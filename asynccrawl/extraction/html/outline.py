@@ -4,10 +4,10 @@ from array import array
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
-from asynccrawl.extraction.html.layout import FENCE, HEADING, ITEM, PROSE, ROWS, Box, Layout, Run, is_links
+from asynccrawl.extraction.html.layout import FENCE, HEADING, ROWS, Box, Layout, Run, is_links
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.extraction.template import outline
-from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.extraction.template.outline import Doubt, Outline, pack_doubts
 
 BLOCKS_AT_EACH_END = 32
 _NEXT_PLACE = 0x100000000
@@ -24,16 +24,17 @@ _LONGEST: int = outline.LONGEST
 _LONGEST_FACT = 60
 _LONGEST_VALUE = 40
 _LONGEST_KICKER = 80
-_MOST_LEFT_OUT = 256
+_MOST_LINES = 512
 _LONGEST_SHARED = 4000
 _MOST_WORDS_IN_A_CLASS = 6  # more are a list of the page's own tags
 
 
 def outline_of(blocks: list[Block], layout: Layout) -> Outline:
     blocks = [block for block in blocks if block.text]
-    doubts: list[int] = _left_out(layout.runs)
+    left_out, lines = _doubted_lines(layout.runs, blocks)
+    doubts: list[Doubt] = []
     if not blocks:
-        return Outline(b"", b"", _packed(sorted(set(doubts))))
+        return Outline(b"", b"", pack_doubts(left_out, doubts))
     last = _end_of_body(blocks)
     body = _kin(blocks[last].origin.box)
     marks: list[int] = []
@@ -56,8 +57,8 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             while mark in taken:  # a second copy has another place
                 mark += _NEXT_PLACE
             taken.add(mark)
-            if run.is_doubted and kin != body and not (flags & _FACT or mark & _BRIEF):
-                doubts.append(mark)
+            if run in lines and not flags & _FACT:
+                doubts.append(Doubt(mark, kin == body, lines[run]))
         marks.append(mark)
         traits.append(_traits(kin, len(text), flags))
     for index in range(len(ends)):
@@ -65,7 +66,7 @@ def outline_of(blocks: list[Block], layout: Layout) -> Outline:
             marks[index] = _UNIQUE
     if not any(marks):
         marks, traits = [], []
-    return Outline(_packed(marks), _packed(traits), _packed(sorted(set(doubts))))
+    return Outline(_packed(marks), _packed(traits), pack_doubts(left_out, doubts))
 
 
 def _end_of_body(blocks: list[Block]) -> int:
@@ -102,24 +103,26 @@ def _traits(kin: int, length: int, flags: int) -> int:
     return (kin & _KIN_MASK) << 24 | min(length, _LONGEST) << 8 | flags
 
 
-def _left_out(runs: list[Run]) -> list[int]:
-    """Mark the blocks that the model left out. On other pages they may slip through."""
-    at = 0
-    marks: list[int] = []
-    while at < len(runs) and len(marks) < _MOST_LEFT_OUT:
-        run = runs[at]
-        at += 1
-        if run.is_doubted and not run.kept and run.form != ROWS:
-            lines: list[str] = [run.prefix + run.text if run.form == ITEM else run.text]
-            while at < len(runs) and not runs[at].kept and _goes_on(run, runs[at]):
-                lines.append(runs[at].prefix + runs[at].text if run.form == ITEM else runs[at].text)
-                at += 1
-            marks.append(_mark(run, "\n".join(lines)))
-    return marks
+def _doubted_lines(runs: list[Run], blocks: list[Block]) -> tuple[list[int], dict[Run, list[int]]]:
+    """Mark the runs that the model left out, and those of each block that it was sure of no part of.
 
-
-def _goes_on(first: Run, run: Run) -> bool:
-    return run.form == first.form and (run.form == ITEM or (run.form == PROSE and run.continues))
+    What is left out of most pages may slip through on one, and of a list only some items may.
+    """
+    left_out: list[int] = []
+    kept: dict[Run, list[int]] = {block.origin: [] for block in blocks if block.origin.is_doubted}
+    origins: set[Run] = {block.origin for block in blocks} if kept else set()
+    origin: Run | None = None
+    for run in runs:
+        if not run.kept:
+            if run.is_doubted and run.form != ROWS and len(left_out) < _MOST_LINES:
+                left_out.append(_mark(run, run.text))
+        elif kept:
+            origin = run if run in origins else origin
+            if origin is not None and origin in kept:
+                kept[origin].append(_mark(run, run.text))
+                if not run.is_doubted or len(kept[origin]) > _MOST_LINES:
+                    del kept[origin]
+    return left_out, kept
 
 
 def _mark(run: Run, text: str) -> int:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 
 from asynccrawl.extraction.paragraphs import checksum
-from asynccrawl.extraction.template.outline import BRIEF, UNIQUE, numbers
+from asynccrawl.extraction.template.outline import BRIEF, UNIQUE, numbers, unpack_doubts
 
 _FEWEST_IN_A_HOST, _FEWEST_IN_A_FOLDER = 5, 8
 _DEEPEST_FOLDER = 6
@@ -14,6 +15,8 @@ _SAMPLE = 100  # pages
 _SHARED, _DOUBTED = 1 / 2, 1 / 10
 _FEWEST_DOUBTS = 3
 
+Shared = dict[int, bool]
+"""By mark, whether one page keeps the block. None keeps a stray, which extraction more often leaves out."""
 Ballot = tuple[int, str, bytes, bytes]
 """A page's turn to be in a sample, its key, and the marks and doubts of its outline."""
 
@@ -49,24 +52,39 @@ class Sample:
         if len(self._ballots) > 3 * _SAMPLE:
             self._ballots = sorted(self._ballots)[:_SAMPLE]
 
-    def template(self, settled: Collection[int] = ()) -> set[int]:
+    def template(self, settled: Collection[int] = ()) -> Shared:
         """What is `settled` needs only half as many pages, so that one page more cannot rewrite a site."""
         if self.seen < self.fewest and not settled:
-            return set()
+            return {}
         _, keys, all_marks, all_doubts = zip(*sorted(self._ballots)[:_SAMPLE], strict=True)
-        marks, doubts = Counter(numbers(b"".join(all_marks))), Counter(numbers(b"".join(all_doubts)))
+        marks = Counter(numbers(b"".join(all_marks)))
+        aside, left_out = _count_doubts(all_doubts)
         shared, doubted = _SHARED * len(keys), max(_DOUBTED * len(keys), _FEWEST_DOUBTS - 1)
 
-        def support(mark: int) -> float:
-            if mark & BRIEF:  # of these, only what was left out is among the doubts
-                return (marks[mark] + doubts[mark]) / shared
-            return max(marks[mark] / shared, doubts[mark] / doubted)
+        def is_stray(mark: int) -> bool:
+            return left_out[mark] > marks[mark] == aside[mark] > 0
 
-        found = {mark for mark in settled if support(mark) > 1 / 2 and marks[mark] + doubts[mark] > 1}
+        def is_supported(mark: int, share: float) -> bool:
+            if is_stray(mark) or marks[mark] + left_out[mark] > share * shared:
+                return True
+            return not mark & BRIEF and aside[mark] + left_out[mark] > share * doubted
+
+        found = {mark for mark in settled if is_supported(mark, 1 / 2) and marks[mark] + left_out[mark] > 1}
         if self.seen >= self.fewest:
-            likely = *_more_than(shared, marks), *_more_than(doubted, doubts)
-            found.update(mark for mark in likely if mark in marks and support(mark) > 1)
-        return found - {UNIQUE}
+            likely = *_more_than(shared, marks), *left_out
+            found.update(mark for mark in likely if mark in marks and is_supported(mark, 1))
+        return {mark: not is_stray(mark) for mark in found - {UNIQUE}}
+
+
+def _count_doubts(pages: Iterable[bytes]) -> tuple[Counter[int], Counter[int]]:
+    """For each doubted block, count the pages that keep it beside their body, and those that leave it out."""
+    unpacked = [unpack_doubts(each) for each in pages if each]
+    doubts = [each for _, kept in unpacked for each in kept]
+    lines = Counter(chain.from_iterable(left_out for left_out, _ in unpacked) if doubts else ())
+    return (
+        Counter(each.mark for each in doubts if not each.is_body),
+        Counter({each.mark: min(map(lines.__getitem__, each.lines)) for each in doubts}),
+    )
 
 
 def _more_than(least: float, counts: Counter[int]) -> list[int]:
@@ -77,14 +95,15 @@ def _more_than(least: float, counts: Counter[int]) -> list[int]:
 
 def census(
     folders: Iterable[tuple[tuple[str, ...], list[Ballot]]], settled: Mapping[str, Collection[int]]
-) -> dict[str, set[int]]:
+) -> dict[str, Shared]:
     """Return the marks that each section shares, and no section around it. Pages come in the order of their keys."""
     found = {
         section: marks for section, each in _samples(folders) if (marks := each.template(settled.get(section, ())))
     }
     for section in found:
         outer = sections(section)[:-1] if section.endswith("/") else ()
-        found[section].difference_update(*(found.get(each, ()) for each in outer))
+        for mark in found[section].keys() & chain(*(found.get(each, ()) for each in outer)):
+            del found[section][mark]
     return {section: marks for section, marks in found.items() if marks}
 
 

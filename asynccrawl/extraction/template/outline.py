@@ -3,6 +3,8 @@
 from array import array
 from collections.abc import Collection, Sequence
 
+import msgspec
+
 from asynccrawl.model import Value
 
 # A block's traits: its kin, its length and these flags. Blocks of one kin are alike in their markup and their parent.
@@ -32,7 +34,7 @@ class Outline(Value, frozen=True, array_like=True):
     """
     traits: bytes
     doubts: bytes = b""
-    """The marks of what extraction left out, and of what it was not sure to keep."""
+    """What extraction left out, and what it was not sure to keep: see `pack_doubts`."""
     shared: bytes = b""
     """The indexes of the blocks that were taken to be shared by most pages."""
     frame: bytes = b""
@@ -41,6 +43,24 @@ class Outline(Value, frozen=True, array_like=True):
     """Of those, the ones that are left out of its document."""
     undo: bytes = b""
     """JSON: the paragraphs of the whole page, as they differ from the document's."""
+
+
+class Doubt(Value, frozen=True, array_like=True):
+    """A block that extraction kept without being sure."""
+
+    mark: int
+    is_body: bool
+    """It is of the kin that has most of the page's text."""
+    lines: list[int]
+    """The mark of each item or line in it."""
+
+
+unpack_doubts = msgspec.msgpack.Decoder(tuple[list[int], list[Doubt]]).decode
+
+
+def pack_doubts(left_out: list[int], kept: list[Doubt]) -> bytes:
+    """Take the marks of the lines that were left out."""
+    return msgspec.msgpack.encode((sorted(set(left_out)), kept)) if left_out or kept else b""
 
 
 def numbers(packed: bytes) -> Sequence[int]:

@@ -15,7 +15,7 @@ from asynccrawl.store.records import unpack_whole
 from asynccrawl.store.template import Entry
 
 _PORTION = 1000
-_NOBODY = 0, ""  # keeps what no published document has
+_NOBODY = 0, ""  # keeps a stray, and what no published document has
 
 
 class Learned(NamedTuple):
@@ -35,6 +35,8 @@ def learn(db: Connection, source: int, keep_text: Sequence[str], *, settled: boo
             survey.add(*row)
     keepers, framing = survey.keepers(), survey.framing()
     texts = _texts(db, {mark: keepers[mark][0] for mark in framing if mark in keepers})
+    kept_once = {mark for section, mark in found if shared[section][mark]}
+    keepers = {mark: keeper for mark, keeper in keepers.items() if mark in kept_once}
     wanted = [_plain(each) for each in keep_text]
     overruled = {mark for mark, text in texts.items() if any(each in _plain(text) for each in wanted)}
     outdated, pages = [], Counter[int]()

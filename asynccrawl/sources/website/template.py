@@ -59,7 +59,7 @@ class Guess(Template):
             sample.add(ballots)
             if sample.seen / sample.fewest in _RECOUNTS:
                 self.sections.pop(section, None)
-                if marks := sample.template().union(self._known.get(section, ())):
+                if marks := {*sample.template(), *self._known.get(section, ())}:
                     self.sections[section] = marks
         while len(self._samples) > _MOST_SAMPLES:
             del self._samples[next(iter(self._samples))]

@@ -11,7 +11,7 @@ from asynccrawl.extraction.formats import content_hash
 from asynccrawl.store import template
 from tests.support.commands import QuickShell, Shell
 from tests.support.crawls import Trial, contents
-from tests.support.sites import Reply, prose
+from tests.support.sites import NOUNS, Reply, prose
 
 SLOGAN = "Pumps you can trust, made in our own works since 1921."
 CLOSING = "Our engineers answer the telephone on every working day of the year."
@@ -81,6 +81,51 @@ async def test_what_extraction_doubts_needs_fewer_pages(serve, trial):
     assert len(await having(trial, site, CLOSING)) == 6
     await trial.crawl(site)
     assert await having(trial, site, CLOSING) == {"/p1"}
+
+
+def news(teaser):
+    """Teasers, which change from page to page, slip through beside the one short story."""
+
+    def story(number):
+        menu = "".join(f"<li><a href=/p{n}>Story {n}</a>" for n in range(12))
+        count, size = (3, 200) if number == 1 else (9, 300)
+        body = "".join(f"<p>{prose(f'{number}/{n}')[:size]}.</p>" for n in range(count))
+        box = "".join(
+            f"<li><a href=/p{n}>Story {n}</a> tells how the {teaser(number, n)} was mended."
+            for n in range(number % 3, number % 3 + 4)
+        )
+        return Reply(
+            f"<title>Story {number}</title><ul>{menu}</ul><div><h1>Story {number}</h1>{body}</div>"
+            f"<div class=more><ul>{box}</ul></div>",
+            etag=True,
+        )
+
+    return {"/": story(12)} | {f"/p{n}": story(n) for n in range(12)}
+
+
+async def test_no_page_keeps_what_extraction_leaves_out_of_most(serve, trial):
+    site = serve(news(lambda page, n: NOUNS[n]))
+    await trial.crawl(site, template=False)
+    assert await having(trial, site, "mended") == {"/p1"}
+    await trial.crawl(site)
+    assert not await having(trial, site, "mended")
+    assert [(each.text.count("mended"), *each[1:]) for each in await dropped(trial)] == [(4, 1, None, False)]
+    assert (await trial.crawl(site)).unchanged == 13
+    await trial.crawl(site, keep_text=["was mended"])
+    assert await having(trial, site, "mended") == {"/p1"}
+
+
+async def test_a_list_stays_if_one_of_its_items_is_the_pages_own(serve, trial):
+    await trial.crawl(site := serve(news(lambda page, n: "weir" if (page, n) == (1, 2) else NOUNS[n])))
+    assert await having(trial, site, "the weir was mended") == {"/p1"}
+
+
+async def test_a_deleted_page_leaves_no_text_in_the_template(serve, trial):
+    report = await trial.crawl(serve(news(lambda page, n: NOUNS[n])))
+    assert await dropped(trial)
+    async with trial.crawler() as crawler:
+        await crawler.exclude(report.source, "/p1")
+    assert not await dropped(trial)
 
 
 async def test_a_main_element_keeps_its_facts_and_loses_a_closing_line(serve, trial):

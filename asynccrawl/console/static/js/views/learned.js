@@ -58,14 +58,14 @@ export function learnedTab(source) {
   function templateRow({ text, pages, kept_on: keeper, overruled }, kept) {
     const isOurs = kept.includes(text);
     const isKept = isOurs || kept.some((part) => text.includes(part));
-    const link = h("a", { href: href("pages", { source, at: keeper }) }, readable(keeper));
+    const link = keeper && h("a", { href: href("pages", { source, at: keeper }) }, readable(keeper));
     const change = (words, undo) => button(words, () => overrule("keep_text", { text, undo }), { style: ".small" });
     return h(
       "li.wrapping",
       h(
         "div",
         h("div.excerpt", { dir: "auto", title: text }, text),
-        !overruled && h("p.clipped", `Left out of ${counted(pages, "page")}, and kept on `, link),
+        !overruled && h("p.clipped", `Left out of ${counted(pages, "page")}`, link && ", and kept on ", link),
       ),
       h(
         "div.actions",
