@@ -37,6 +37,7 @@ PAGES = [
     "/index.php?action=editorial",
     "/index.php?action=address",
     "/doku.php?id=edit",
+    "/page?edit=0&id=3",
     "/doku.php?do=export_pdf&id=start",
     "/help?cmd=delete",
     "/api?transaction=rollback",
