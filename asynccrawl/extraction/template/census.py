@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
+from math import sqrt
 
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.extraction.template.outline import BRIEF, UNIQUE, numbers, unpack_doubts
@@ -52,14 +53,18 @@ class Sample:
         if len(self._ballots) > 3 * _SAMPLE:
             self._ballots = sorted(self._ballots)[:_SAMPLE]
 
-    def template(self, settled: Collection[int] = ()) -> Shared:
-        """What is `settled` needs only half as many pages, so that one page more cannot rewrite a site."""
+    def template(self, settled: Collection[int] = (), margin: float = 0) -> Shared:
+        """What is `settled` needs only half as many pages, so that one page more cannot rewrite a site.
+
+        A majority must be clear by `margin` standard deviations.
+        """
         if self.seen < self.fewest and not settled:
             return {}
         _, keys, all_marks, all_doubts = zip(*sorted(self._ballots)[:_SAMPLE], strict=True)
         marks = Counter(numbers(b"".join(all_marks)))
         aside, left_out = _count_doubts(all_doubts)
-        shared, doubted = _SHARED * len(keys), max(_DOUBTED * len(keys), _FEWEST_DOUBTS - 1)
+        shared = _SHARED * len(keys) + margin * sqrt(len(keys)) / 2
+        doubted = max(_DOUBTED * len(keys), _FEWEST_DOUBTS - 1)
 
         def is_stray(mark: int) -> bool:
             return left_out[mark] > marks[mark] == aside[mark] > 0

@@ -19,6 +19,7 @@ from asynccrawl.store.template import Entry
 
 _NOTHING = Trim()
 _RECOUNTS = frozenset(4**power for power in range(10))
+_MARGIN = 2.2  # all of 8, or 23 of 32: the first pages of a folder are often more alike than the rest
 _MOST_SAMPLES = 500  # sections that a guess goes on counting
 
 
@@ -59,7 +60,8 @@ class Guess(Template):
             sample.add(ballots)
             if sample.seen / sample.fewest in _RECOUNTS:
                 self.sections.pop(section, None)
-                if marks := {*sample.template(), *self._known.get(section, ())}:
+                margin = _MARGIN if section.endswith("/") else 0
+                if marks := {*sample.template(margin=margin), *self._known.get(section, ())}:
                     self.sections[section] = marks
         while len(self._samples) > _MOST_SAMPLES:
             del self._samples[next(iter(self._samples))]

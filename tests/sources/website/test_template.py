@@ -245,6 +245,15 @@ async def test_a_consumer_gets_all_but_the_first_few_pages_once(serve, trial):
     assert sum(SLOGAN in each.text for each in streamed) <= 5
 
 
+async def test_a_folders_first_pages_do_not_mislead_the_guess(serve, trial):
+    note, paths = f"<div><p>{CLOSING}</p></div>", [f"/api/p{n}" for n in range(40)]
+    routes = works(20) | {path: framed(path, after=note * (1 < n < 8)) for n, path in enumerate(paths)}
+    routes["/p19"] = framed("/p19", *paths)
+    async with trial.crawler() as crawler, crawler.crawl(Website(serve(routes).url, concurrency=1)) as run:
+        streamed = [document async for document in run if document.url.endswith(tuple(paths[2:8]))]
+    assert [CLOSING in each.text for each in streamed] == [True] * 6
+
+
 def test_the_commands(serve, tmp_path):
     shell, site = QuickShell(tmp_path), serve(works(9))
     shell.run("crawl", site.url, "--name", "works")
