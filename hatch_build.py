@@ -29,7 +29,7 @@ HTML = "assembly classifier code document dom features flow formulas grid layout
 HTML += " json_ld outline phrases references selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
-MODULES += ["asynccrawl.sources.website.links"]
+MODULES += ["asynccrawl.sources.website.keys", "asynccrawl.sources.website.links"]
 BINDING = f"{PACKAGE}.html.nodes"
 """The one module that has a `.pyx` and a `.pxd` of its own."""
 RUNTIME = f"{PACKAGE}._cython"
@@ -48,7 +48,7 @@ from Cython.Compiler.Options import get_directive_defaults
 from setuptools import Extension, setup
 
 # Fused multiplication would round otherwise than the interpreter does.
-flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", *os.environ.get("CFLAGS", "").split()]
+flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", "-finline-limit=300", *os.environ.get("CFLAGS", "").split()]
 names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[2:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
 extensions.append(Extension(sys.argv[1], [], extra_compile_args=["-O2", "-g0", "-w"]))
@@ -214,7 +214,7 @@ class Declarations:
                 yield from self.function(node)
             elif is_struct(node):
                 if node.name not in self.bases and not node.bases:
-                    yield "@cython.final"
+                    yield "@cython.final\n@cython.freelist(1024)"
                 yield f"cdef class {node.name}{''.join(f'({ast.unparse(base)})' for base in node.bases)}:"
                 for member in node.body:
                     if isinstance(member, ast.AnnAssign):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, chance_of, zeros
+from asynccrawl.extraction.html.lexicon import integers
 
 # Most runs are clear after a few trees, and need no more.
 BATCH = 8
@@ -32,35 +33,32 @@ class Forest:
         self.votes = array("d", [vote for tree in trees for vote in tree[2]])
         sizes = {(len(columns) + 1, len(thresholds) + 1, len(votes)) for columns, thresholds, votes in trees}
         # Compiled, `chances` does not check its indexes.
-        if self.count % 4 or sizes != {(1 << self.depth,) * 3} or max(self.columns) >= WIDTH:
+        if self.count % BATCH or sizes != {(1 << self.depth,) * 3} or max(self.columns) >= WIDTH:
             raise ValueError("the model was trained on other features")
 
     def chances(self, features: Features) -> Floats:
         votes = zeros(features.count)
-        for batch in range((self.count + BATCH - 1) // BATCH):  # each fits in the processor's nearest cache
+        forks = integers(BATCH)
+        leaves: int = 1 << self.depth
+        for batch in range(self.count // BATCH):  # each fits in the processor's nearest cache
+            start: int = batch * BATCH * leaves
             for at in range(features.count):
-                if -CLEAR < votes[at] < CLEAR:
-                    for tree in range(batch * BATCH, min((batch + 1) * BATCH, self.count), 4):
-                        votes[at] = self._add_four(votes[at], tree, features, at * WIDTH)
+                if not -CLEAR < votes[at] < CLEAR:
+                    continue
+                for tree in range(BATCH):
+                    forks[tree] = 1
+                for _ in range(self.depth):  # trees go down together, so the processor need not wait for each step
+                    for tree in range(BATCH):
+                        fork: int = start + tree * leaves + forks[tree]
+                        is_right: int = features.values[at * WIDTH + self.columns[fork]] > self.thresholds[fork]
+                        forks[tree] = 2 * forks[tree] + is_right
+                vote: float = 0.0
+                for tree in range(BATCH):
+                    vote += self.votes[start + (tree - 1) * leaves + forks[tree]]
+                votes[at] += vote
         for at in range(features.count):
             votes[at] = chance_of(votes[at])
         return votes
-
-    def _add_four(self, vote: float, tree: int, features: Features, row: int) -> float:
-        """Trees go down together, so that the processor need not wait for each step."""
-        leaves: int = 1 << self.depth
-        start: int = tree * leaves
-        first = second = third = fourth = 1
-        for _ in range(self.depth):
-            first += first + self._side(start + first, features, row)
-            second += second + self._side(start + leaves + second, features, row)
-            third += third + self._side(start + 2 * leaves + third, features, row)
-            fourth += fourth + self._side(start + 3 * leaves + fourth, features, row)
-        vote += self.votes[start - leaves + first] + self.votes[start + second]
-        return vote + (self.votes[start + leaves + third] + self.votes[start + 2 * leaves + fourth])
-
-    def _side(self, fork: int, features: Features, row: int) -> int:
-        return features.values[row + self.columns[fork]] > self.thresholds[fork]
 
 
 class Classifier:

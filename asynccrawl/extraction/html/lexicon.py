@@ -8,6 +8,7 @@ Codes: TypeAlias = "array[int]"
 
 MOST_WORDS = 15  # also the mask of a count
 _MASK = 0xFFFFFFFFFFFF
+_ZERO = array("q", [0])
 
 
 class Lexicon:
@@ -21,7 +22,7 @@ class Lexicon:
     def __init__(self, numbers: dict[str, int], adds: bool = False) -> None:
         self.adds = adds
         self.last = (4 << len(numbers).bit_length()) - 1
-        self.slots, self.entries = array("i", [0]) * (self.last + 1), array("q", [0, 0]) * (len(numbers) + 1)
+        self.slots, self.entries = array("i", [0]) * (self.last + 1), integers(2 * len(numbers) + 2)
         for place, (word, number) in enumerate(numbers.items(), 1):
             self._set(2 * place, word, number)
 
@@ -78,6 +79,10 @@ class Lexicon:
             words.append("".join([each.lower() if each <= "Z" else each for each in text[start:end]]))
         number = self.get(key) * (MOST_WORDS + 1)
         return (found + number if self.adds else found | number) + 1
+
+
+def integers(count: int) -> Integers:
+    return _ZERO * count
 
 
 def mixed(key: int, code: int) -> int:

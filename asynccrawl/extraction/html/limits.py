@@ -1,13 +1,12 @@
 """Markup that would cost the parser, or the walk, far more than its size: it is simplified, or else refused."""
 
 import re
-from array import array
 from collections import Counter
 
 from selectolax.lexbor import LexborNode
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.html.lexicon import Integers
+from asynccrawl.extraction.html.lexicon import Integers, integers
 from asynccrawl.extraction.html.nodes import find_byte
 from asynccrawl.model import Reason
 from asynccrawl.regexes import lazy_regex
@@ -83,7 +82,7 @@ class _Census:
     overflows: bool  # with copies
 
     def __init__(self, markup: bytes) -> None:
-        self.counts, self.crowded = array("q", [0]) * (2 * _SLOTS), []
+        self.counts, self.crowded = integers(2 * _SLOTS), []
         self.is_deep = self.overflows = False
         self._scan(markup)
 
