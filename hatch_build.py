@@ -31,8 +31,9 @@ MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "stru
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 MODULES += ["asynccrawl.sources.website.keys", "asynccrawl.sources.website.links"]
 BINDING = f"{PACKAGE}.html.nodes"
-"""The one module that has a `.pyx` and a `.pxd` of its own."""
-RUNTIME = f"{PACKAGE}._cython"
+BINDINGS = [BINDING, "asynccrawl.ada"]
+"""These bind a library, and have a `.pyx` of their own. The first has a `.pxd` too, so calls to it are C calls."""
+RUNTIME = "asynccrawl._cython"
 """Cython's own support code. A copy in each extension would take over a third of the build."""
 
 C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
@@ -48,7 +49,8 @@ from Cython.Compiler.Options import get_directive_defaults
 from setuptools import Extension, setup
 
 # Fused multiplication would round otherwise than the interpreter does.
-flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", "-finline-limit=300", *os.environ.get("CFLAGS", "").split()]
+flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", "-finline-limit=300", "-fpeel-loops"]
+flags += os.environ.get("CFLAGS", "").split()
 names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[2:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
 extensions.append(Extension(sys.argv[1], [], extra_compile_args=["-O2", "-g0", "-w"]))
@@ -65,7 +67,7 @@ setup(
     packages=[],
     script_args=["-q", "build_ext", "--inplace", f"--parallel={os.cpu_count()}"],
 )
-import asynccrawl.extraction.html  # which fails if selectolax does not export lexbor's functions
+import asynccrawl.extraction.html  # which fails if a library does not export what is bound
 """
 
 
@@ -90,6 +92,10 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
     """Return the extensions, by their paths from the project's root."""
     if sys.platform == "win32":
         raise OSError("selectolax exports lexbor's functions only where there is dlsym")
+    if not (stamp := scratch / "recipe").exists() or stamp.read_bytes() != Path(__file__).read_bytes():
+        shutil.rmtree(scratch / "asynccrawl", ignore_errors=True)  # what another recipe built is stale
+    scratch.mkdir(exist_ok=True)
+    shutil.copy(__file__, stamp)
     trees = {module: ast.parse((root / path_of(module, ".py")).read_bytes()) for module in MODULES}
     files = {
         file.relative_to(root).as_posix(): file.read_text("utf-8")
@@ -112,10 +118,12 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
             for module, tree in trees.items():  # Cython does not see that these depend on it
                 if file.suffix == ".pxd" and file.stem in imported_names(tree):
                     (scratch / path_of(module, ".c")).unlink(missing_ok=True)
-    sources = [path_of(BINDING, ".pyx"), *(path_of(each, ".py") for each in MODULES)]
+    sources = [path_of(each, ".pyx") for each in BINDINGS] + [path_of(each, ".py") for each in MODULES]
     command = [sys.executable, "-c", SETUP, RUNTIME, *sources]
     subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
-    return {(name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in (RUNTIME, BINDING, *MODULES)}
+    return {
+        (name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in [RUNTIME, *BINDINGS, *MODULES]
+    }
 
 
 def install(built: dict[str, Path], root: Path) -> None:

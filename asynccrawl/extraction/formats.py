@@ -13,7 +13,7 @@ from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import file_name, sniff
 from asynccrawl.extraction.targets import safe_target
 from asynccrawl.markdown.spans import Span
-from asynccrawl.model import Document, Reason, digest
+from asynccrawl.model import Document, Reason
 from asynccrawl.regexes import lazy_regex
 
 __all__ = ["assemble", "content_hash", "extract", "finish", "sniff"]
@@ -40,6 +40,7 @@ def extract(
         if not isinstance(data, bytearray | memoryview):
             raise TypeError(f"extract takes a file's bytes or text, not {type(data).__name__}")
         data = bytes(data)
+    url = url and str(url)  # compiled code takes no subclass, such as an enum
     mime_type = sniff(data, content_type, url) if isinstance(data, bytes) else _sniff_text(data, content_type, url)
     if mime_type is None:
         label = (content_type or "").partition(";")[0].strip()[:100] or file_name(url)[-100:]
@@ -102,7 +103,7 @@ def content_hash(document: Document) -> str:
 def _hash(document: Document, ids: list[str]) -> str:
     """The ids stand for the text, which they are hashes of."""
     places = [(each.anchor, each.page, each.start, each.spans) for each in document.paragraphs]
-    return sha256(msgspec.msgpack.encode((digest(document.title, *ids), places))).hexdigest()[:32]
+    return sha256(msgspec.msgpack.encode((document.title, ids, places))).hexdigest()[:32]
 
 
 def _resolved(span: Span, base: str | None) -> Span:

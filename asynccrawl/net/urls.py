@@ -4,8 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-import ada_url
-
+from asynccrawl.ada import join_url
 from asynccrawl.errors import UsageError
 from asynccrawl.regexes import lazy_regex
 
@@ -19,11 +18,8 @@ _HAS_SCHEME = lazy_regex(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
 
 def join(base: str, reference: str) -> str | None:
     """Resolve a reference, without its user name and password. None unless it is a valid http(s) URL."""
-    try:
-        url: str = ada_url.join_url(base, reference)
-    except ValueError:
-        return None
-    if not url.startswith(("http://", "https://")):
+    url = join_url(base, reference)
+    if not url or not url.startswith(("http://", "https://")):
         return None
     return _USERINFO.sub(r"\1", url) if "@" in url else url
 

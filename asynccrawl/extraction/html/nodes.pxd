@@ -11,6 +11,9 @@ ctypedef Node (*Step)(Node) noexcept
 cdef enum:
     NO_NODE = 0
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const char* address)
+
 cdef Step node_first_child, node_next, node_prev, node_parent, node_tag_id
 
 
@@ -18,7 +21,15 @@ cdef inline Py_ssize_t address(Node node) noexcept:
     return node
 
 
+cdef inline void read_ahead(size_t place) noexcept:
+    """A tree outgrows the processor's cache, but lies in memory mostly in the page's order. Any address is safe."""
+    cdef size_t line
+    for line in range(8, 12):
+        prefetch(<const char*> (place + 64 * line))
+
+
 cdef inline Node first_child(Node node) noexcept:
+    read_ahead(node)
     return node_first_child(node) if node else 0
 
 

@@ -21,7 +21,6 @@ from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 cdef extern from *:
     bint PyUnicode_IS_ASCII(object text)
     int lowest_bit "__builtin_ctz" (unsigned int bits)
-    void prefetch "__builtin_prefetch" (const char* address)
 
 ctypedef int (*Type)(Node) noexcept
 ctypedef const char* (*Text)(Node, size_t*) noexcept
@@ -109,13 +108,6 @@ cdef str text_of(Node node):
     return text
 
 
-cdef inline void read_ahead(size_t place) noexcept:
-    """A tree outgrows the processor's cache, but lies in memory mostly in the page's order. Any address is safe."""
-    cdef size_t line
-    for line in range(8, 12):
-        prefetch(<const char*> (place + 64 * line))
-
-
 cdef inline Node attributes_of(Node node) noexcept:
     return first_attribute(node) if node and node_type(node) == ELEMENT else 0
 
@@ -124,9 +116,9 @@ cdef Node find_attribute(Node node, str name) except? 1:
     cdef Node each = attributes_of(node)
     if not each:
         return 0
-    cdef Py_ssize_t wanted
+    cdef Py_ssize_t wanted = len(name)
     cdef size_t length = 0
-    cdef const char* spelling = PyUnicode_AsUTF8AndSize(name, &wanted)
+    cdef const char* spelling = <const char*> PyUnicode_1BYTE_DATA(name)  # it is ASCII
     cdef const char* found
     while each:
         found = attribute_name(each, &length)

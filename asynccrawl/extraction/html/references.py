@@ -1,7 +1,6 @@
 """The URLs that a page refers to. It may have thousands, and most are plain paths that need no URL parser."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from string import ascii_letters, digits
 
 from asynccrawl.extraction.html.nodes import find_character, spliced
@@ -9,7 +8,6 @@ from asynccrawl.extraction.targets import safe_target
 
 LONGEST_CACHED = 300
 _IS_PLAIN: bytes = bytes([chr(code) in f"{ascii_letters}{digits}-_~+,=" for code in range(128)])
-_anywhere = lru_cache(maxsize=4000)(safe_target)  # a site's pages link to the same few others
 
 Located = dict[str, str | None]
 """URLs by key."""
@@ -87,12 +85,11 @@ class Targets:
 
     base: "str | None"
     known: dict[str, str]
-    folders: dict[str, str]
     prefix: str  # of the last plain reference
     folder: str  # where that leads, if it is on the web
 
     def __init__(self, base: "str | None") -> None:
-        self.base, self.known, self.folders, self.prefix, self.folder = base, {}, {}, "#", ""
+        self.base, self.known, self.prefix, self.folder = base, {}, "#", ""
 
     def resolve(self, href: str) -> str:
         end = find_character(href, "#")
@@ -108,27 +105,9 @@ class Targets:
             return self._parsed(href)
         if len(self.prefix) != start or not href.startswith(self.prefix):
             self.prefix = href[:start]
-            folder = self._folder(self.prefix)
+            folder = self._parsed(self.prefix or "./")
             self.folder = folder if folder.startswith("http") else ""
         return spliced(self.folder, href, start) if self.folder else self._parsed(href)
-
-    def _folder(self, prefix: str) -> str:
-        """Return where the start of a plain reference leads."""
-        folder: str | None = self.folders.get(prefix)
-        if folder is not None:
-            return folder
-        if prefix.startswith("http"):
-            folder = _anywhere(None, prefix)
-        elif not (page := self._parsed("#")).startswith("http") or prefix.startswith("//"):
-            folder = self._parsed(prefix or "./")
-        else:
-            root = page.find("/", len("https://"))
-            end = root if prefix == "/" else page.partition("?")[0].rfind("/")
-            for _ in range(len(prefix) // len("../")):
-                end = max(page.rfind("/", 0, end), root)
-            folder = page[: end + 1]
-        self.folders[prefix] = folder
-        return folder
 
     def _parsed(self, href: str) -> str:
         target: str | None = self.known.get(href)

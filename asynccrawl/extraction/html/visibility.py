@@ -66,12 +66,11 @@ def _can_be_opened(box: Box, runs: list[Run]) -> bool:
 
 def _repeats(box: Box, runs: list[Run]) -> bool:
     """Whether a box says again what stands just before it, as the source of a comment does, kept for editing."""
-    if box.flags & names.COLLAPSIBLE or box.parent is None or box.start == len(runs):
+    if box.flags & names.COLLAPSIBLE or box.parent is None or box.start in (len(runs), box.parent.start):
         return False
     own: str = _NOT_LETTERS.sub("", runs[box.start].text[:2000])
     repeated = 0
     for run in runs[max(box.parent.start, box.start - _RUNS_COMPARED) : box.start]:
-        letters: str = _NOT_LETTERS.sub("", run.text[:2000])
-        if letters[:30] in own:
-            repeated += len(letters)
+        if _NOT_LETTERS.sub("", run.text[:50])[:30] in own:
+            repeated += len(_NOT_LETTERS.sub("", run.text[:2000]))
     return 2 * repeated > len(own)

@@ -1,4 +1,8 @@
-"""The normal form of a URL's path and query, without what only tracks a visitor."""
+"""A URL's key: the normal form that tells pages apart.
+
+It is `/path?query` on the site itself, whatever its scheme or `www.`, and `//host/path?query` elsewhere. It is never
+requested, because servers can be particular about spelling.
+"""
 
 import re
 from collections.abc import Callable
@@ -20,8 +24,19 @@ _ESCAPE = lazy_regex(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a
 _UNRESERVED = lazy_regex(r"[\w.~-]", re.ASCII)
 
 
-def normal_forms(target: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
-    """Return what follows a URL's origin as a key, and as it is to be requested."""
+def locate(url: str, home: str, host: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
+    """See `Site.locate`. The site's origin is `home`."""
+    start: int = url.find("/", len("https://"))
+    origin: str = url[:start] if start >= 0 else url
+    key, request = _normal_forms(url[len(origin) :], is_ignored, routes)
+    other: str = host if origin == home else origin[origin.find("://") + 3 :].removeprefix("www.")
+    if other == host:
+        return "/." + key if key.startswith("//") else key, home + request
+    return f"//{other}{key}", origin + request
+
+
+def _normal_forms(target: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
+    """Return what follows a URL's origin as it is in a key, and as it is to be requested."""
     fragment: str = ""
     end: int = target.find("#")
     if end >= 0:

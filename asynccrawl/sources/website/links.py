@@ -11,7 +11,6 @@ from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.nodes import attribute
 from asynccrawl.extraction.html.references import Located, locate_all
-from asynccrawl.extraction.targets import is_normal
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
@@ -22,6 +21,7 @@ from asynccrawl.store.outcomes import Children
 
 _REFRESH = lazy_regex(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _NAVIGATION = frozenset(("canonical", "next", "prev"))
+_ASSETS: set[str] = {"stylesheet", "preload", "modulepreload", "preconnect", "dns-prefetch", "icon", "apple-touch-icon"}
 _NO_DOCUMENT = lazy_regex(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
 # These unfold a part of the page, though they may look like routes. An API's reference has hundreds.
 _TOGGLES = 'button[aria-expanded] a[href^="#"]'
@@ -51,17 +51,17 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
     hrefs += dom.values("src", "iframe") + dom.values("data-src", "iframe")
     translations, files, neighbours = [], [], []
     for link in dom.elements("link"):
-        if not (href := attribute(link, "href")):
+        relations: str = attribute(link, "rel")
+        if relations in _ASSETS or not (href := attribute(link, "href")):
             continue
         if attribute(link, "hreflang"):
             translations.append(href)
         if (kind := attribute(link, "type")) and kind.lower() == "application/pdf":
             files.append(href)
-        if (relations := attribute(link, "rel")) == "stylesheet":  # as most are
-            continue
-        if not _NAVIGATION.isdisjoint(relations.lower().split()):
+        relations = relations.lower()
+        if not _NAVIGATION.isdisjoint(relations.split()):
             neighbours.append(href)
-            if "canonical" in relations.lower() and not links.canonical and (found := _resolve(base, href, site)):
+            if "canonical" in relations and not links.canonical and (found := _resolve(base, href, site)):
                 links.canonical = found[0]
     hrefs += translations + files + _embedded_documents(dom) + neighbours
     has_refresh: bool = False
@@ -133,10 +133,7 @@ def _with_query_in(encoding: str, href: str) -> str:
 
 
 def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
-    if not href:  # most pages link to a part of themselves
-        return site.locate(base.partition("#")[0])
-    whole = urls.origin(base) + href if href[0] == "/" and not href.startswith("//") else href
-    url = whole if is_normal(whole) else urls.join(base, href)
+    url = urls.join(base, href)
     return site.locate(url) if url else None
 
 
@@ -145,6 +142,6 @@ def _locate(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
     return (found[0], None) if found and found[1] == site.origin + found[0] else found
 
 
-@lru_cache(maxsize=20_000)  # navigation repeats on every page
+@lru_cache(maxsize=4000)  # navigation repeats on every page
 def _locate_cached(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
     return _locate(base, href, site)

@@ -1,8 +1,4 @@
-"""A page's identity.
-
-A key is the normal form that tells URLs apart: `/path?query` on the site itself, whatever its scheme or `www.`, and
-`//host/path?query` elsewhere. It is never requested, because servers can be particular about spelling.
-"""
+"""The site that a crawl is of, and how its URLs are told apart."""
 
 import re
 from functools import cached_property
@@ -12,7 +8,7 @@ import msgspec
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
-from asynccrawl.sources.website.keys import normal_forms
+from asynccrawl.sources.website import keys
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
@@ -42,11 +38,7 @@ class Site(msgspec.Struct, frozen=True, dict=True):
 
     def locate(self, url: str) -> tuple[str, str]:
         """Return a URL's key, and the URL to request: on the site's own origin, without tracking or session ids."""
-        origin = urls.origin(url)
-        key, request = normal_forms(url[len(origin) :], self._is_ignored if self.ignored else None, self.routes)
-        if origin == self.origin or (host := origin.partition("://")[2].removeprefix("www.")) == self.host:
-            return "/." + key if key.startswith("//") else key, self.origin + request
-        return f"//{host}{key}", origin + request
+        return keys.locate(url, self.origin, self.host, self._is_ignored if self.ignored else None, self.routes)
 
     def path_key(self, url: str) -> str:
         """Like a key, but with the rest of the URL untouched."""
