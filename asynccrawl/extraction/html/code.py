@@ -10,6 +10,7 @@ from asynccrawl.extraction.html.nodes import (
     code_at,
     first_child,
     next_sibling,
+    parent_of,
     text_of,
 )
 from asynccrawl.extraction.html.phrases import unmasked
@@ -86,14 +87,19 @@ class Listing:
             self.owes_break = True
         if is_line and self.owes_break:
             self._write("\n")
+        is_struck = kind == tags.STRIKE
         if self.at_start or self.owes_break:
-            if kind == tags.INSERTED or (flags & names.DIFF and flags & names.ADDED):
+            if (kind == tags.INSERTED and _ends_its_line(node)) or (flags & names.DIFF and flags & names.ADDED):
                 self.sign = "+"
-            elif kind == tags.STRIKE or (flags & names.DIFF and flags & names.REMOVED):
-                self.sign = "-"
+            elif (is_struck and _ends_its_line(node)) or (flags & names.DIFF and flags & names.REMOVED):
+                self.sign, is_struck = "-", False
         before = self.length
         if flags & names.MASKED:
             self._write(unmasked(attribute(node, "data-cfemail")))
+        elif is_struck and text_of(node).strip():
+            self._write("~~")
+            self._children(node)
+            self._write("~~")
         else:
             self._children(node)
         if is_line:
@@ -139,6 +145,17 @@ def _is_between_boxes(space: Node, parent: Node) -> bool:
         return tags.kind_of(sibling) < tags.SPAN
     sibling = tags.previous_element(space)
     return bool(sibling) and tags.kind_of(sibling) < tags.SPAN
+
+
+def _ends_its_line(node: Node) -> bool:
+    if text_of(node).endswith("\n"):
+        return True
+    while tags.kind_of(node) >= tags.SPAN and not names.flags_of(node) & (names.LINE | names.BLOCK):
+        if after := next_sibling(node):
+            kind = tags.kind_of(after)
+            return kind < tags.SPAN or kind == tags.BR or text_of(after).lstrip(" ").startswith("\n")
+        node = parent_of(node)
+    return True
 
 
 def is_listing(node: Node, kind: int, flags: int) -> bool:

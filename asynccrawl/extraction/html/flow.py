@@ -119,7 +119,7 @@ class Flow:
         line = self.line
         if flags & names.MASKED:
             line.write(phrases.unmasked(attribute(node, "data-cfemail")))
-        elif flags & names.FORMULA and kind != tags.IMG and self.delimited_formula(node):
+        elif flags & names.FORMULA and kind != tags.IMG and self.delimited_formula(node, box):
             pass
         elif flags & names.CHECKBOX:
             self.checkbox(attribute(node, "aria-checked") == "true")
@@ -132,7 +132,7 @@ class Flow:
         elif kind == tags.SPAN or kind == tags.INSERTED:
             if flags & names.NUMERATOR and line.last().isdigit():
                 line.owe(SPACE)
-            if flags & names.BLOCK or (box.flags & names.FLEX and _is_item_of(node, box)):
+            if flags & (names.BLOCK | names.BADGE) or (box.flags & names.FLEX and _is_item_of(node, box)):
                 self.apart(node, box)
             else:
                 self.children(node, box)
@@ -301,12 +301,21 @@ class Flow:
             if self.image_descriptions and alt.strip():
                 self.line.write(f" [{alt.strip()}] ")
 
-    def delimited_formula(self, node: Node) -> bool:
-        """Read TeX that waits for a script to draw it, if that is what an element holds."""
-        source = attribute(node, "data-latex") or attribute(node, "data-tex")
-        if not source and (tags.first_element(node) or not formulas.is_delimited(source := text_of(node))):
+    def delimited_formula(self, node: Node, box: Box) -> bool:
+        """Read TeX that waits for a script to draw it, if that is all that an element holds besides its number."""
+        if source := attribute(node, "data-latex") or attribute(node, "data-tex"):
+            self.write_formula(formulas.tex(source))
+            return True
+        number = tags.first_element(node)
+        if number and (tags.next_element(number) or not text_of(number).startswith("(")):
+            return False
+        before, _, after = text_of(node).partition(text_of(number)) if number else (text_of(node), "", "")
+        if (before.strip() and after.strip()) or not formulas.is_delimited(source := before + after):
             return False
         self.write_formula(formulas.tex(source))
+        if number:
+            self.line.owe(SPACE)
+            self.children(number, box)
         return True
 
     def write_formula(self, formula: str) -> None:

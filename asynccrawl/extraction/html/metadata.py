@@ -6,9 +6,18 @@ from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from asynccrawl.extraction.html import json_ld
+from asynccrawl.extraction.html import json_ld, tags
 from asynccrawl.extraction.html.dom import Dom
-from asynccrawl.extraction.html.nodes import Node, attribute, node_of, parent_of, tag_name, text_of
+from asynccrawl.extraction.html.nodes import (
+    Node,
+    attribute,
+    first_child,
+    next_sibling,
+    node_of,
+    parent_of,
+    tag_name,
+    text_of,
+)
 from asynccrawl.extraction.settings import Extraction, split_field
 from asynccrawl.extraction.targets import absolute
 
@@ -97,6 +106,7 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
     declared: dict[str, str] = {}
     if root := dom.tree.root:
         _note(declared, "<html>", attribute(node_of(root), "lang") or attribute(node_of(root), "xml:lang"))
+        declared["generator"] = _opening_comment(first_child(node_of(root)))
     # Not only in the head: one stray element in it pushes the rest into the body.
     for meta in dom.elements("meta"):
         for key in ("name", "property", "http-equiv"):
@@ -121,13 +131,25 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
             if len(text) <= room:
                 linked_data += json_ld.storable(data)
                 room -= len(text)
-        elif "<script>" not in declared and "//" in (source := attribute(script, "src")):
-            declared["<script>"] = source
+        elif source := attribute(script, "src"):
+            if "//" in source:
+                declared["<script>"] = source
+            if "documentation_options." in source:  # Sphinx does not name itself, but every theme loads this
+                declared["generator"] = "sphinx"
     for title in dom.elements("title")[:10]:
         if _is_outside_svg(title):
             _note(declared, "<title>", text_of(title))
             break
     return declared
+
+
+def _opening_comment(head: Node) -> str:
+    """Some generators sign their pages here, and not in a meta element."""
+    node = first_child(head)
+    if node and tags.kind_of(node) == tags.TEXT:
+        node = next_sibling(node)
+    text: str = text_of(node)[:LONGEST_NAME] if node and not tag_name(node) else ""
+    return text if "generated" in text.lower() else ""
 
 
 def _is(value: str, lower_case: str) -> bool:

@@ -44,6 +44,7 @@ DROPDOWN = 1 << 34
 MENU = 1 << 35
 SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
 SUSPECT = 1 << 37  # suggests boilerplate, but also turns up on content and on its wrappers
+BADGE = 1 << 38  # a count or a label that a style sheet sets off from its neighbours
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -99,6 +100,7 @@ _WORDS = {
     LANGUAGE: "language lang highlight brush",
     GUTTER: "ln lineno linenos linenumber gutter",
     COPY: "copy",
+    BADGE: "badge",
     DROPDOWN: "dropdown",
     MENU: "menu",
     SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing

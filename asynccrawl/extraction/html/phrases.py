@@ -18,6 +18,7 @@ from asynccrawl.extraction.html.nodes import (
 from asynccrawl.regexes import lazy_regex
 
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1", "Permalink", "permalink", "◆"))
+_BACK_SIGN = "↩"  # from a footnote to its mark
 _SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
 _NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
@@ -28,7 +29,7 @@ _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
 
 def is_permalink(text: str, box: Box) -> bool:
     """Whether a link to a fragment is only a sign, or an icon in a heading."""
-    return text in _PERMALINK_SIGNS or (not text and box.kind >= tags.H1)
+    return text in _PERMALINK_SIGNS or (text[0] == _BACK_SIGN and len(text) < 4 if text else box.kind >= tags.H1)
 
 
 def is_skip_link(text: str, flags: int) -> bool:

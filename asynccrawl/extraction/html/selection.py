@@ -137,10 +137,13 @@ def _is_plain_line(run: Run, before: int, after: int) -> bool:
 
 
 def _mend_wholes(layout: Layout, chances: Floats) -> None:
-    """A row makes no sense in part, nor a question without its answer, nor a section without its heading."""
+    """A row makes no sense in part, nor a question without its answer, nor a section or table without its title."""
     runs = layout.runs
     for box in layout.boxes:
         start, end = box.start, box.end
+        if box.kind == tags.FIGCAPTION and box.parent is not None and _shows_kept_text(box.parent, box, runs):
+            for at in range(start, end):
+                runs[at].kept = True
         is_collapsible = box.kind == tags.DETAILS or box.flags & (names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY)
         if start == end or not (is_collapsible or box.kind == tags.TR) or end - start > MOST_RUNS_IN_A_ROW:
             continue
@@ -160,6 +163,13 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
             run.kept = run.pinned or runs[at + 1].kept
         elif not run.kept and runs[at + 1].kept and chances[at] >= ATTACHED_BAR:
             run.kept = run.form == HEADING or ending(run.text) == 2
+
+
+def _shows_kept_text(figure: Box, caption: Box, runs: list[Run]) -> bool:
+    """Whether a figure is of one table, listing or quotation, and that is kept."""
+    if figure.end - figure.start != caption.end - caption.start + 1:
+        return False
+    return runs[figure.start if figure.start < caption.start else caption.end].kept
 
 
 def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:

@@ -163,7 +163,7 @@ class Walk(Flow):
             self.callout(box)
         elif kind == tags.QUOTE:
             self.quotation(box)
-        elif not (flags & names.FORMULA and self.delimited_formula(node)):
+        elif not (flags & names.FORMULA and self.delimited_formula(node, box)):
             self.children(node, box)
 
     def heading(self, box: Box) -> None:

@@ -87,6 +87,25 @@ def test_a_manual_may_be_about_cookies(read, prose):
     assert "Cookies\n\nJar" in read(page).text
 
 
+@pytest.mark.parametrize(
+    ("signature", "is_manual"),
+    [
+        ("<script src=//cdn.test/a.js></script><script src=_static/documentation_options.js?v=1></script>", True),
+        ("\n<!-- Book generated using mdBook -->", True),
+        ("<!-- Photos of the Sphinx -->", False),
+    ],
+)
+def test_a_generator_need_not_sign_in_a_meta_element(read, prose, signature, is_manual):
+    aside = "<aside class=sidebar><p><a href=/more>Read more</a></aside>"
+    page = f"<head>{signature}<meta property=og:title content=x></head>{BEFORE}<main>{prose()}{aside}</main>"
+    assert ("Read more" in read(page).text) == is_manual
+
+
+def test_a_table_keeps_its_caption(within):
+    table = "<table><tr><th>Hive<th>Honey<tr><td>North<td>12</table>"
+    assert "Photo credit" in within(f"<figure>{table}<figcaption class=credit>Photo credit</figure>").text
+
+
 def test_a_title_before_main_is_kept(read, head):
     assert read(f"{head}<header><h1>Bees</h1></header><main><p>They fly.</main>").text == "Bees\n\nThey fly."
 

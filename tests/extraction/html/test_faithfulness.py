@@ -28,6 +28,8 @@ def middle(document):
         ("<p>Add 1<sup>1</sup>⁄<sub>2</sub> cups of it.", "Add 1 1⁄2 cups of it."),
         ("<p>He said <q>wait</q> and left.", "He said “wait” and left."),
         ("<p style='display:flex'><span>100</span><span>500</span></p>", "100 500"),
+        ("<p>It is in hive 4<span class='badge rounded'>12</span> now.", "It is in hive 4 12 now."),
+        ("<p>It was counted in May. <a href=#mark>↩</a> <a href=#again>↩<sup>2</sup></a>", "It was counted in May."),
         ("<ol reversed><li>Two<li>One</ol>", "2. Two\n1. One"),
         (f"<p>Write to <span data-cfemail={MASKED}>[email protected]</span> now.", "Write to ann@hive.test now."),
         (
@@ -61,9 +63,21 @@ def test_formulas(within, formula):
     assert r"ratio $`\frac{a}{b}`$ stays" in document.markdown
 
 
+def test_a_formula_keeps_its_number(read):
+    number = "<span class=eqno>(1)<a href=#e>¶</a></span>"
+    assert read(rf"<div class=math>{number}\[e = mc^2\]</div>").markdown.strip() == "$`e = mc^2`$ (1)"
+    assert read(rf"<div class=math>$a$ {number} $b$</div>").text.count("(1)") == 1
+
+
 @pytest.mark.parametrize(
     ("markup", "code"),
     [
+        (
+            "<pre><del>old</del>(a)\n<ins>new</ins>(b)\nc = <del>1</del><ins>2</ins></pre>",
+            "~~old~~(a)\nnew(b)\nc = ~~1~~2",
+        ),
+        ("<pre><del>a</del>\n<ins>b\n</ins><b><del>c</del></b>d</pre>", "- a\n+ b\n~~c~~d"),
+        ("<pre><span class=line><del>a</del></span><span class=line><ins>b</ins></span></pre>", "- a\n+ b"),
         (
             "<pre><span class=line>a</span>\n<span class='line diff remove'>b</span>\n"
             "<span class='line diff add'>c</span></pre>",
