@@ -1,6 +1,7 @@
 """What a URL's spelling tells: whether it may be a variant of another page, and which family of URLs it is in.
 
-The words here only decide how long a family is tried, and how closely its text is compared. None drops a page.
+The words here only decide how long a family is tried, and how closely its text is compared. None drops a page,
+except for the source that a published page was built from.
 """
 
 import re
@@ -15,7 +16,12 @@ _PATIENCE_WITH_ONE_TERM = 250
 _PATIENCE_WITH_VIEWS = 16
 PATIENCE_WITH_COMBINATIONS = 32
 
-_FORMAT = re.compile(r"\.(json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib)$")
+_FORMATS = "json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib"
+_FORMAT = re.compile(rf"\.({_FORMATS})$")
+_FORMAT_IN_QUERY = re.compile(rf"(?<![^&])_?(?:format|fmt|output|export)=({_FORMATS}|tab)(?![^&])", re.IGNORECASE)
+_SOURCES = "/_sources/"
+_SOURCE = re.compile(rf"{_SOURCES}(.+?)(?:\.(?:rst|md|ipynb|txt)){{1,2}}$")
+"""Where Sphinx puts a copy of the file that each page was built from."""
 _IN_PATH = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price|tags?|categor(?:y|ies)|authors?"
 _PATH_TERM = re.compile(
     rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
@@ -44,7 +50,7 @@ _A_WORD = re.compile(r"[a-z_/-]{1,24}", re.IGNORECASE)
 
 
 def may_be_variant(key: str) -> bool:
-    return "?" in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key))
+    return "?" in key or _SOURCES in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Address:
     def of(cls, key: str) -> "Address":
         path, _, query = key.partition("?")
         stem, terms, shape = path, [], ""
+        if not query and (source := _SOURCE.search(path)):
+            return cls(key, f"{path[: source.start()]}/{source[1]}", (), "source", "", "")
         if ending := _FORMAT.search(path):
             stem, shape = path[: ending.start()], ending[0]
         elif tail := _PATH_TERMS.search(path):
@@ -81,15 +89,18 @@ class Address:
                 terms.append((name, each))
                 is_route = _ROUTE.fullmatch(name) and _A_WORD.fullmatch(each)
                 names.append(f"{name}={each if is_route else '*'}" if name else "*")
+        ending = ending or _FORMAT_IN_QUERY.search(query)
         return cls(key, stem, tuple(terms), ending[1] if ending else "", shape, "&".join(names) or "*" * bool(query))
 
     def family(self, *, wide: bool = False) -> str:
         """A wide family takes in the pages beside its own, as /posts/*?share=* does."""
+        if self.is_source:
+            return f"{self.key.partition(_SOURCES)[0]}{_SOURCES}*"
         return self._place(wide) + self.path_shape + (f"?{self.query_shape}" if self.query_shape else "")
 
     def combinations(self, *, wide: bool = False) -> str:
         """The family of all the variants of its page that only barren variants lead to."""
-        return self._place(wide) + (".*?**" if self.format else "/**" if self.path_shape else "?**")
+        return self._place(wide) + {".": ".*?**", "/": "/**", "": "?**"}[self.path_shape[:1]]
 
     def _place(self, wide: bool) -> str:
         host_end = self.stem.find("/", 2) if self.stem.startswith("//") else 0
@@ -100,6 +111,10 @@ class Address:
     def choices(self) -> tuple[tuple[str, str], ...]:
         """The terms that do not merely turn the page."""
         return tuple(term for term in self.terms if not _turns_the_page(*term))
+
+    @property
+    def is_source(self) -> bool:
+        return self.format == "source"
 
     @property
     def is_paged(self) -> bool:
@@ -148,7 +163,8 @@ class Address:
 
     def bases(self) -> list[str]:
         """The keys of the page that it varies, in its usual spellings."""
-        return [self.key.partition("?")[0], self.stem, f"{self.stem}/", f"{self.stem}.html"]
+        folder = self.stem.removesuffix("/index")
+        return [self.key.partition("?")[0], self.stem, f"{folder}/", f"{self.stem}.html"]
 
     def leads_to_another(self, link: "Address") -> bool:
         """Whether a link looks like a page in its own right, and not like one more variant."""

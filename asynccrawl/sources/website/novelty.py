@@ -86,7 +86,7 @@ class Comparison:
 
     def is_new(self) -> bool:
         if self._address.format and self._has_base:
-            return self._adds_to_its_page()
+            return not self._address.is_source and self._adds_to_its_page()
         if self._has_own_name() or any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences()):
             return True
         return self._stands_alone and self._is_another_record()

@@ -51,6 +51,7 @@ async def assert_settled(trial, site):
         ("/index.php?action=edit&title=Valve", "/index.php?action=edit&title=*"),
         ("/i.php?/topic/7/", "/i.php?*"),
         ("/rows/17.json", "/rows/*.json"),
+        ("/v2/_sources/api/pump.rst.txt", "/v2/_sources/*"),
         ("/shop/colour/red/size-m/page/2", "/shop/colour/*/size-*/page/*"),
         ("//a1.example.com/tag/pumps/", "//a1.example.com/tag/*"),
     ],
@@ -253,6 +254,25 @@ async def test_a_format_is_kept_only_if_it_says_more_than_its_page(host, trial):
     routes["/b.json"] = data("b", readings=[f"{n * 7.31:.2f}" for n in range(40)])
     await trial.crawl(site := host(MISSING, routes | {"/": page("home", "/a", "/b", "/c.json")}))
     assert await trial.paths(site) == {"/", "/a", "/b", "/b.json", "/c.json"}
+
+
+async def test_a_format_may_be_named_in_the_query(host, trial):
+    def row(name):
+        return Reply(f'id,summary,body\n1,{name},"{prose(name)}"\n', content_type="text/csv")
+
+    routes = {"/a": page("a", "/a?format=csv"), "/a?format=csv": row("a")}
+    routes |= {"/b": page("b", "/b?format=csv"), "/b?format=csv": row("unseen")}
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", "/a", "/b")}))
+    assert await trial.paths(site) == {"/", "/a", "/b", "/b?format=csv"}
+
+
+async def test_a_source_is_published_only_if_its_page_is_missing(host, trial):
+    sources = [f"/_sources/{name}.rst.txt" for name in ("index", "api/pump", "lost")]
+    routes = {each: Reply(f".. note:: {prose(each)}", content_type="text/plain") for each in sources}
+    routes |= {"/": page("home", "/api/pump.html", *sources), "/api/pump.html": page("pump")}
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == {"/", "/api/pump.html", "/_sources/lost.rst.txt"}
+    await assert_settled(trial, site)
 
 
 async def test_what_a_sitemap_lists_is_fetched_and_published(host, trial):
