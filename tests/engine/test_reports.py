@@ -38,7 +38,7 @@ async def test_a_throttled_crawl_keeps_what_it_fetched(serve, trial):
 
 async def test_no_documents_are_explained(serve, trial):
     site = serve({"/": page("home", "/a", head="<meta name=robots content=noindex,nofollow>")})
-    (warning,) = (await trial.crawl(site)).warnings
+    _, warning = (await trial.crawl(site)).warnings
     assert f"1 noindex, such as {site.url}/" in warning
     assert "--ignore-noindex" in warning
 

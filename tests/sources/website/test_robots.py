@@ -105,6 +105,13 @@ async def test_a_forbidden_start_fails_unless_the_owner_says_otherwise(serve, tr
     assert (await trial.crawl(site, ignore_robots=True)).added == 2
 
 
+async def test_a_start_that_says_nofollow_is_reported(serve, trial):
+    site = serve({"/": page("home", "/a", head="<meta name=robots content=index,nofollow>"), "/a": page("a")})
+    (warning,) = (await trial.crawl(site)).warnings
+    assert warning == f"{site.url}/ says not to follow its links; if the site is yours, see --ignore-robots"
+    assert not (await trial.crawl(site, ignore_robots=True)).warnings
+
+
 async def test_noindex_and_nofollow(serve, trial):
     site = serve({"/": page("home", "/a", "/b", "/c.txt"), "/a1": page("a1"), "/b1": page("b1")})
     site.routes["/a"] = page("a", "/a1", head='<meta name="Robots" content="noindex">')
