@@ -21,9 +21,10 @@ def passages(db: Connection, texts: Sequence[str], terms: list[str]) -> list[tup
     split = [words.split(line) for line in lines]
     db.execute(f'CREATE VIRTUAL TABLE IF NOT EXISTS temp.shown USING fts5 (text, tokenize = "{words.TOKENIZER}")')
     rows = [(at, words.fold("\t".join(pieces[1::2]))) for at, pieces in enumerate(split)]
-    db.execute("DELETE FROM shown")
+    db.execute("SAVEPOINT empty")  # deleting the rows would tokenize each again
     bulk.execute(db, "INSERT INTO shown (rowid, text) {rows}", rows)
     marked = dict(db.execute("SELECT rowid, highlight(shown, 0, '<', '>') FROM shown(?)", (words.any_of(terms),)))
+    db.execute("ROLLBACK TO empty")
     return [_passage(line, _matches(split[at], marked.get(at, ""))) for at, line in enumerate(lines)]
 
 
