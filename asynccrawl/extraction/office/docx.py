@@ -16,6 +16,7 @@ from asynccrawl.extraction.office.containers import parsed
 from asynccrawl.extraction.office.equations import tex
 from asynccrawl.extraction.office.hidden import drop_hidden_by_style
 from asynccrawl.extraction.office.numbering import Numbering
+from asynccrawl.extraction.office.styles import word_styles
 
 NUMBER_FONT = "asynccrawl number"
 MATH_FONT = "asynccrawl math"
@@ -32,7 +33,7 @@ def spelled_out(archive: ZipFile) -> dict[str, bytes]:
         content = archive.read(name)
         numbered = "word/numbering.xml" in names and (b"numId" in content or b"numId" in style_sheet)
         if numbered or hides or b"oMath" in content:
-            root, styles = parsed(content), parsed(style_sheet)
+            root, styles = parsed(content), word_styles(parsed(style_sheet))
             if numbered:
                 _write_numbers(root, Numbering(parsed(archive.read("word/numbering.xml")), styles))
             _write_equations(root)
@@ -46,8 +47,8 @@ def _write_numbers(root: Element, numbering: Numbering) -> None:
     # A text box comes twice, the second time for older programs. A deleted paragraph has no number either.
     uncounted = {each for fallback in root.iter("{*}Fallback") for each in fallback.iter("{*}pPr")}
     uncounted |= {each.getparent().getparent() for each in root.iter("{*}del")}
-    for properties in numbering.paragraphs(root):
-        if properties in uncounted or not (number := numbering.next(place := numbering.place(properties))):
+    for properties, place in numbering.paragraphs(root):
+        if properties in uncounted or not (number := numbering.next(place)):
             continue
         properties.addnext(_run(root, number + " ", NUMBER_FONT))
         if place.is_heading:  # or the library takes it for a list's item

@@ -1,14 +1,13 @@
 """Takes out of a file the text that its author has hidden, where the library that reads it would not."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from asynccrawl.extraction.office.containers import parsed
-from asynccrawl.extraction.office.numbering import LONGEST_CHAIN, attribute, value
+from asynccrawl.extraction.office.styles import inherited, value
 
 _RTF_HIDES = re.compile(rb"\\(?:v|deleted)(?![a-z0])")
 _RTF_SWITCH = re.compile(rb"[{}]|\\[\\{}]|\\(v|deleted|plain|bin)(?![a-z])(\d{0,9}) ?")
@@ -69,7 +68,7 @@ def shown_content(content: bytes, style_sheet: bytes) -> bytes:
         for part in (parsed(style_sheet), root)
         for each in part.iter(f"{_STYLE}style")
     }
-    hides = _inherited(
+    hides = inherited(
         styles,
         lambda style: next((e.get(key) == word for e in style for key, word in _HIDING.items() if e.get(key)), None),
         lambda style: (style.get(f"{_STYLE}family"), style.get(f"{_STYLE}parent-style-name")),
@@ -96,13 +95,9 @@ def shown_content(content: bytes, style_sheet: bytes) -> bytes:
     return bytes(etree.tostring(root, encoding="utf-8"))
 
 
-def drop_hidden_by_style(root: Element, styles: Element) -> None:
+def drop_hidden_by_style(root: Element, styles: Mapping[str, Element]) -> None:
     """Of a DOCX file's hidden runs, the library misses those that only their paragraph's style hides."""
-    vanishing = _inherited(
-        {attribute(style, "styleId"): style for style in styles.iterfind("{*}style")},
-        _vanishes,
-        lambda style: value(style, "basedOn"),
-    )
+    vanishing = inherited(styles, _vanishes)
     for name in list(root.iter("{*}pStyle")) if any(vanishing.values()) else ():
         if any(map(vanishing.get, name.values())) and name.getparent().getparent().tag.endswith("}p"):
             for run in list(name.getparent().getparent().iter("{*}r")):
@@ -113,16 +108,3 @@ def drop_hidden_by_style(root: Element, styles: Element) -> None:
 def _vanishes(element: Element) -> bool | None:
     setting = value(element, "rPr/vanish")
     return None if setting is None else setting not in ("0", "false", "off")
-
-
-def _inherited(
-    styles: Mapping[Any, Element], own: Callable[[Element], object], parent: Callable[[Element], object]
-) -> dict[object, object]:
-    """Return what each style says itself, or else the nearest that it is based on."""
-
-    def said(key: object, depth: int) -> object:
-        if key not in styles or depth > LONGEST_CHAIN:
-            return None
-        return said(parent(styles[key]), depth + 1) if (setting := own(styles[key])) is None else setting
-
-    return {key: said(key, 0) for key in styles}

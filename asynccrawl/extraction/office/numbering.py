@@ -1,17 +1,20 @@
 """Counts Word's automatic numbers. The file holds only the rules, and Word works the numbers out as it shows them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
+from asynccrawl.extraction.office.styles import attribute, inherited, value
+
 _PLACEHOLDER = re.compile("%([1-9])")
+_FIGURES = re.compile(r"\d{1,9}[.)]")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-LONGEST_CHAIN = 20  # of styles that are based on one another
 _OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}pStyle", "{*}lvlRestart", "{*}isLgl")
-_PLACING = ("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl")
+_PLACING = ("numPr/numId", "numPr/ilvl", "outlineLvl")
 
 
 class _Level(NamedTuple):
@@ -35,26 +38,15 @@ class Place(NamedTuple):
     is_heading: bool
 
 
-def value(element: Element | None, path: str) -> str | None:
-    """Return the `val` of the element at a path of local names, in whichever namespace."""
-    for name in path.split("/"):
-        element = None if element is None else next(element.iterchildren("{*}" + name), None)
-    return None if element is None else attribute(element, "val")
-
-
-def attribute(element: Element, name: str) -> str:
-    return str(element.get(element.tag.partition("}")[0] + "}" + name, ""))
-
-
 class Numbering:
-    def __init__(self, numbering: Element, styles: Element) -> None:
-        self._styles = {attribute(style, "styleId"): style for style in styles.iterfind("{*}style")}
+    def __init__(self, numbering: Element, styles: Mapping[str, Element]) -> None:
+        self._styles = styles
+        self._inherited = {path: inherited(styles, partial(value, path=f"pPr/{path}")) for path in _PLACING}
         self._abstract = {attribute(each, "abstractNumId"): each for each in numbering.iterfind("{*}abstractNum")}
         self._defining = {style: key for key, each in self._abstract.items() if (style := value(each, "styleLink"))}
         self._numbers = {attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
         self._lists: dict[str, tuple[str, _Levels]] = {}
         self._restarts: dict[tuple[str, int], int] = {}
-        self._places: dict[object, Place] = {}
         # Lists that share a definition share their counts.
         self._counts: dict[str, dict[int, int]] = {}
 
@@ -70,21 +62,19 @@ class Numbering:
                     self._restarts[name, _integer(attribute(override, "ilvl"), 0)] = _integer(start, 1)
         return self._lists.get(name, ("", {}))
 
-    def paragraphs(self, root: Element) -> list[Element]:
-        """Return the properties of the paragraphs that may have a number, in order."""
-        numbered = {name for name in self._styles if any(value(each, "numPr/numId") for each in self._inherited(name))}
-        marks = root.iter("{*}numPr", "{*}pStyle") if numbered else root.iter("{*}numPr")
-        found = (each.getparent() for each in marks if len(each) or not numbered.isdisjoint(each.values()))
-        return [each for each in dict.fromkeys(found) if each.getparent().tag.endswith("}p")]
-
-    def _inherited(self, name: str) -> list[Element | None]:
-        """Return the paragraph properties of a style, and then of those that it is based on."""
-        chain: list[Element | None] = []
-        style = self._styles.get(name)
-        while style is not None and len(chain) < LONGEST_CHAIN:
-            chain.append(style.find("{*}pPr"))
-            style = self._styles.get(value(style, "basedOn") or "")
-        return chain
+    def paragraphs(self, root: Element) -> Iterator[tuple[Element, Place]]:
+        """Yield the properties of each paragraph that may have a number, with its place, in order."""
+        stated: dict[Element, list[str]] = {}
+        for each in root.iter("{*}pStyle", "{*}numId", "{*}ilvl", "{*}outlineLvl"):
+            tag, parent = each.tag, each.getparent()
+            properties = parent.getparent() if tag.endswith(("}numId", "}ilvl")) else parent
+            stated.setdefault(properties, []).extend((tag, *each.values()))
+        places: dict[tuple[str, ...], Place] = {}
+        for properties, settings in stated.items():
+            if not (place := places.get(key := tuple(settings))):
+                place = places[key] = self._place(properties)
+            if place.list_id and properties.getparent().tag.endswith("}p"):
+                yield properties, place
 
     def next(self, place: Place) -> str:
         """Count a paragraph, and return its number as Word shows it. A bullet is none."""
@@ -107,26 +97,18 @@ class Numbering:
             parts[index] = formatted(counts.get(at, 1), "decimal" if level.legal else levels.get(at, level).format)
         return "".join(parts).strip()
 
-    def place(self, properties: Element) -> Place:
+    def _place(self, properties: Element) -> Place:
         """Return where a paragraph stands, by its own properties or else by those of its styles."""
-        own = tuple([(each.tag, *each.values()) for each in properties.iter(*_PLACING)])
-        if own not in self._places:
-            named = value(properties, "pStyle") or ""
-            is_heading = (value(self._styles.get(named), "name") or "").lower().startswith("heading ")
-            chain = [properties, *self._inherited(named)]
-            name, depth, outline = (
-                next(filter(None, (value(each, path) for each in chain)), "")
-                for path in ("numPr/numId", "numPr/ilvl", "outlineLvl")
-            )
-            levels = self._list(name)[1]
-            by_style = next((at for at, level in levels.items() if named and level.style == named), 0)
-            self._places[own] = Place(name, _integer(depth, by_style), is_heading or outline not in ("", "9"))
-        return self._places[own]
+        named = value(properties, "pStyle") or ""
+        is_heading = (value(self._styles.get(named), "name") or "").lower().startswith("heading ")
+        name, depth, outline = (value(properties, path) or self._inherited[path].get(named) or "" for path in _PLACING)
+        by_style = next((at for at, level in self._list(name)[1].items() if named and level.style == named), 0)
+        return Place(name, _integer(depth, by_style), is_heading or outline not in ("", "9"))
 
 
 def item_marker(number: str) -> str:
     """Return how a list's line starts. Markdown numbers only in figures, so any other number follows a bullet."""
-    if re.fullmatch(r"\d{1,9}[.)]", number):
+    if _FIGURES.fullmatch(number):
         return f"{number[:-1]}. "
     return f"- {number} " if number else "- "
 
@@ -149,6 +131,8 @@ def _integer(text: str | None, default: int) -> int:
 
 def formatted(number: int, form: str) -> str:
     """Formats other than these come out in figures."""
+    if form == "decimal":
+        return str(number)
     text = ""
     if form.endswith("erLetter") and 0 < number < 1000:
         text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)

@@ -141,7 +141,7 @@ def _number_notes(nodes: list[_Node]) -> None:
     for node in nodes:
         if node.type in ("footnote_ref", "endnote_ref") and not _is_comment(node):
             node.text = marks.setdefault((node.type.removesuffix("_ref"), node.note_id), f"[{len(marks) + 1}]")
-    for node in nodes:
+    for node in nodes if marks else ():
         if (mark := marks.get((node.type, node.id))) and node.children:
             runs = dropwhile(lambda run: run.text.isspace(), node.children[0].children)
             node.children[0].content = [_Node("text", mark + " "), *runs]
@@ -151,7 +151,7 @@ def _mark_code(nodes: list[_Node]) -> None:
     """A monospaced font marks code, unless the whole document is typed in one."""
     fonts = {font for font in {node.font_name for node in nodes} if font and CODE_FONT.search(font)}
     runs = [node for node in nodes if node.font_name in fonts]
-    if sum(len(run.text) for run in runs) < 0.9 * sum(len(node.text) for node in nodes):
+    if runs and sum(len(run.text) for run in runs) < 0.9 * sum(len(node.text) for node in nodes):
         for run in runs:
             run.type = "code"
 
