@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from lxml.etree import _Element as Element
@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile("%([1-9])")
 _FIGURES = re.compile(r"\d{1,9}[.)]")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-_OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}pStyle", "{*}lvlRestart", "{*}isLgl")
+_OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}lvlRestart", "{*}isLgl")
 _PLACING = ("numPr/numId", "numPr/ilvl", "outlineLvl")
 
 
@@ -22,14 +22,13 @@ class _Level(NamedTuple):
     format: str = "decimal"
     pattern: Sequence[str] = ()
     """Text, with the numbers of the levels that it shows at the odd places."""
-    style: str = ""
     restarts_after: int = 9
     """It starts again after any of the levels above this one."""
     legal: bool = False
     """Whether the numbers of higher levels are shown in figures, whatever their own format."""
 
 
-_Levels = dict[int, _Level]
+_Levels = dict[int, Element]
 
 
 class Place(NamedTuple):
@@ -46,6 +45,7 @@ class Numbering:
         self._defining = {style: key for key, each in self._abstract.items() if (style := value(each, "styleLink"))}
         self._numbers = {attribute(each, "numId"): each for each in numbering.iterfind("{*}num")}
         self._lists: dict[str, tuple[str, _Levels]] = {}
+        self._level = cache(_level)  # a list has nine, and few are used
         self._restarts: dict[tuple[str, int], int] = {}
         # Lists that share a definition share their counts.
         self._counts: dict[str, dict[int, int]] = {}
@@ -56,7 +56,7 @@ class Numbering:
             key = value(number, "abstractNumId") or ""
             key = self._defining.get(value(self._abstract.get(key), "numStyleLink") or "", key)
             levels = [*self._abstract.get(key, number).iterfind("{*}lvl"), *number.iterfind("{*}lvlOverride/{*}lvl")]
-            self._lists[name] = key, {_integer(attribute(level, "ilvl"), 0): _level(level) for level in levels}
+            self._lists[name] = key, {_integer(attribute(level, "ilvl"), 0): level for level in levels}
             for override in number.iterfind("{*}lvlOverride"):
                 if start := value(override, "startOverride"):
                     self._restarts[name, _integer(attribute(override, "ilvl"), 0)] = _integer(start, 1)
@@ -80,21 +80,22 @@ class Numbering:
         """Count a paragraph, and return its number as Word shows it. A bullet is none."""
         name, depth, _ = place
         key, levels = self._list(name)
-        if not (level := levels.get(depth)):
+        if depth not in levels:
             return ""
-        counts = self._counts.setdefault(key, {})
+        level, counts = self._level(levels[depth]), self._counts.setdefault(key, {})
         counts[depth] = self._restarts.pop((name, depth), counts.get(depth, level.start - 1) + 1)
         for other, each in levels.items():
             if other < depth:
-                counts.setdefault(other, each.start)
-            elif depth < min(other, each.restarts_after):
-                counts.pop(other, None)
+                counts.setdefault(other, self._level(each).start)
+            elif other in counts and depth < other and depth < self._level(each).restarts_after:
+                del counts[other]
         if level.format == "bullet":
             return ""
         parts = list(level.pattern)
         for index in range(1, len(parts), 2):
             at = int(parts[index]) - 1
-            parts[index] = formatted(counts.get(at, 1), "decimal" if level.legal else levels.get(at, level).format)
+            form = "decimal" if level.legal else self._level(levels.get(at, levels[depth])).format
+            parts[index] = formatted(counts.get(at, 1), form)
         return "".join(parts).strip()
 
     def _place(self, properties: Element) -> Place:
@@ -102,7 +103,8 @@ class Numbering:
         named = value(properties, "pStyle") or ""
         is_heading = (value(self._styles.get(named), "name") or "").lower().startswith("heading ")
         name, depth, outline = (value(properties, path) or self._inherited[path].get(named) or "" for path in _PLACING)
-        by_style = next((at for at, level in self._list(name)[1].items() if named and level.style == named), 0)
+        levels = self._list(name)[1] if named and not depth else {}
+        by_style = next((at for at, level in levels.items() if value(level, "pStyle") == named), 0)
         return Place(name, _integer(depth, by_style), is_heading or outline not in ("", "9"))
 
 
@@ -119,7 +121,6 @@ def _level(element: Element) -> _Level:
         _integer(stated("start"), 0),
         stated("numFmt") or "decimal",
         _PLACEHOLDER.split((stated("lvlText") or "")[:100]),
-        stated("pStyle") or "",
         _integer(stated("lvlRestart"), 9),
         stated("isLgl") in ("", "1", "true", "on"),
     )
