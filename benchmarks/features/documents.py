@@ -62,7 +62,8 @@ def reading(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
             partial(floor, data),
             library=lambda _, data=data, name=path.name: asynccrawl.extract(data, url=name),
             command=["read", path],
-            api=("scrape", {"url": inputs.publish(path)}),
+            api=("scrape", {"url": (url := inputs.publish(path))}),
+            mcp=("fetch", {"url": url}),
             repeatable=True,
         )
 

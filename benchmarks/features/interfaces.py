@@ -18,11 +18,12 @@ from statistics import median
 from typing import Any, Self
 
 import aiohttp
+from mcp import Client, StdioServerParameters
 
 from asynccrawl import Crawler
 from benchmarks import api, measure
 
-INTERFACES = ("library", "command", "api", "console")
+INTERFACES = ("library", "command", "api", "console", "mcp")
 PR_SET_CHILD_SUBREAPER = 36
 POLL_SECONDS = 0.5
 
@@ -41,6 +42,7 @@ class Case:
     command: Sequence[str | Path] | None = None
     api: Call | None = None
     console: Call | None = None
+    mcp: Call | None = None
     database: Path | None = None
     config: str = ""
     """asynccrawl.toml, with a name that no other run has in place of NEW."""
@@ -125,6 +127,17 @@ class Interfaces(AsyncExitStack):
                     break
 
         with measure.serving("serve", "--port", "0") as (_, url):
+            yield work
+
+    @asynccontextmanager
+    async def _mcp(self, call: Call) -> AsyncIterator[Work]:
+        async def work() -> None:
+            answer = await client.call_tool(*call)
+            assert not answer.is_error, answer
+
+        arguments = ["mcp", "--allow-private"]
+        server = StdioServerParameters(command=str(measure.ASYNCCRAWL), args=arguments, env=measure.environment())
+        async with Client(server) as client:
             yield work
 
     async def _ask(self, url: str, body: dict[str, Any] | None = None) -> Any:

@@ -39,9 +39,21 @@ def keywords(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
         library=lambda crawler: crawler.search(query),
         command=["search", query],
         console=("search", {"query": query, "limit": 10}),
+        mcp=("search", {"query": query, "limit": 10}),
     )
     yield case("first search", "filling an FTS5 table", partial(index, Path("bare.db")), database=inputs.database)
     yield case("search", "an FTS5 query", search, database=indexed, repeatable=True)
+
+    def look_up(sql: str, *parameters: str) -> None:
+        with closing(sqlite3.connect(plain)) as db:
+            assert db.execute(sql, parameters).fetchall()
+
+    plain, url, warm = inputs.plain, inputs.urls[-1], partial(Case, database=indexed, repeatable=True)
+    one, every = "SELECT body FROM documents WHERE url = ?", "SELECT count(length(body)) FROM documents"
+    yield warm(
+        "get a document", "a row of a bare table", partial(look_up, one, url), mcp=("get_document", {"url": url})
+    )
+    yield warm("list the sources", "reading a bare table", partial(look_up, every), mcp=("list_sources", {}))
 
 
 def training(inputs: Inputs, _: ExitStack) -> Iterator[Case]:

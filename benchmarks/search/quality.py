@@ -112,6 +112,7 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queries", type=measure.count, help="ask a seeded sample of this many (default: all)")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
+    parser.add_argument("--alone", action="store_true", help="leave out the baselines, and two thirds of the time")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--workers", type=measure.count)
     options = parser.parse_args()
@@ -126,6 +127,10 @@ async def main() -> None:
             pages = [page async for page in crawler.documents()]
             assert ANSWERS not in {file_name(page.url) for page in pages}
             ours = {mode: await score(index, asked, mode) for mode in options.modes}
+    if options.alone:
+        rows = ([mode, *(f"{fmean(each):.3f}" for each in scores)] for mode, scores in ours.items())
+        measure.print_table([f"{len(asked):,} queries", "recall@10", "MRR@10"], rows)
+        return
     for name, titled in (("chunks", False), ("titled-chunks", True)):
         async with indexed(name, baseline(root, pages, titled), options) as (_, index):
             theirs = {mode: await score(index, asked, mode) for mode in options.modes}
