@@ -15,10 +15,13 @@ done
 python3 -m venv tools
 get_wheel tools/bin/pip
 
+printf '%s\n' $extras | nice -n 19 xargs -n 1 -P 2 bash -ec '
+    python3 -m venv --without-pip "$0"
+    tools/bin/pip --python "$0/bin/python" install -q --no-compile "$(echo asynccrawl-*.whl)[$0]"
+'
+
 try() {
-    python3 -m venv --without-pip "$1"
-    tools/bin/pip --python "$1/bin/python" install -q --no-compile "$(echo asynccrawl-*.whl)[$1]" &&
-        PATH=$PWD/$1/bin:$PATH timeout 600 bash -c 'source "$0/scratch.sh"; source "$0/extras/$1.sh"' "$checkout/.ci" "$1"
+    PATH=$PWD/$1/bin:$PATH timeout 600 bash -c 'source "$0/scratch.sh"; source "$0/extras/$1.sh"' "$checkout/.ci" "$1"
 }
 report() {
     try "$1" &> "$1.log" || { cat "$1.log"; echo "extra $1: FAILED"; return 1; }
@@ -27,4 +30,4 @@ report() {
 }
 export checkout
 export -f try report
-printf '%s\n' $extras | xargs -n 1 -P 2 bash -c 'report "$0"'
+printf '%s\n' $extras | in_turn xargs -n 1 -P 2 bash -c 'report "$0"'

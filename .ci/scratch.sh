@@ -15,6 +15,11 @@ get_wheel() {
     if [ -n "${WHEELS:-}" ]; then cp "$WHEELS"/*.whl .; else "$1" wheel -q --no-deps "$checkout"; fi
 }
 
+# Runs a command that has time limits once no other is running, if .ci/run started this script beside others.
+in_turn() {
+    flock --close "${TURNS:-$scratch/turns}" "$@"
+}
+
 # Runs a command until it succeeds, for up to a minute.
 eventually() {
     for _ in $(seq 300); do
