@@ -126,7 +126,8 @@ class Assembly:
             placed.append(mark)
 
     def add_figure(self, figure: Figure) -> None:
-        if self.last is not None and (figure.box.within & tags.bit(tags.LI) or self.last.box.kind == tags.DT):
+        last = self.last
+        if last is not None and ((last.prefix and figure.box.within & tags.bit(tags.LI)) or last.box.kind == tags.DT):
             self._mark(figure.marks, self.length, self.marks)  # a picture does not end a list
             return
         self.close()

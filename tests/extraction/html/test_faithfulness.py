@@ -146,6 +146,11 @@ def test_what_a_browser_would_not_show_is_left_out(within, unseen):
     assert middle(within(f"<p class='hidden md:block'>Smoke calms the bees.</p>{unseen}")) == "Smoke calms the bees."
 
 
+def test_a_card_s_picture_does_not_join_the_card_before_it(read):
+    cards = "".join(f"<li><div><img src=/{name}.png></div><h3>{name}</h3><p>In stock" for name in ("Oak", "Elm"))
+    assert "In stock\n\n![](https://site.test/Elm.png)\n\n" in read(f"<main><ol>{cards}</ol></main>").markdown
+
+
 def test_streamed_sections_take_their_places(read, head, prose):
     def boundary(number):
         return f'<!--$?--><template id="B:{number}"></template><p>Loading</p><!--$--><p>Wait</p><!--/$--><!--/$-->'
