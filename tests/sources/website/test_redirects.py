@@ -77,6 +77,13 @@ async def test_a_real_page_may_be_named_like_a_detour(serve, trial, target):
         assert await trial.paths(site) == {"/", target}
 
 
+async def test_a_page_does_not_show_those_viewed_before_it(serve, trial):
+    site = serve({"/": page("home", "/a"), "/a": page("a", "/b", headers={"Set-Cookie": "recently_viewed=a; Path=/"})})
+    site.routes["/b"] = lambda request: page(request.cookies.get("recently_viewed", "b"))
+    await trial.crawl(site)
+    assert (await trial.documents(site))["/b"].title == "b"
+
+
 async def test_a_language_link_does_not_change_the_pages_after_it(serve, trial):
     site = serve({"/": page("home", "/lang/de", "/hub"), "/hub": page("hub", "/a", delay=0.1)})
     site.routes["/lang/de"] = redirect("/", 302, **{"Set-Cookie": "site_language=de; Path=/"})
