@@ -9,6 +9,7 @@ from asynccrawl.extraction.html.nodes import (
     attribute,
     code_at,
     first_child,
+    has_attribute,
     next_sibling,
     parent_of,
     text_of,
@@ -112,10 +113,13 @@ class Listing:
             return text_of(node).strip().istitle()
         if flags & (names.GUTTER | names.DECORATIVE):
             return not text_of(node).strip("0123456789.:| \xa0\t\n")
-        if kind != tags.SPAN or not (self.at_start or self.owes_break):
+        if not (self.at_start or self.owes_break) or (kind != tags.SPAN and kind != tags.LINK):
             return False
         after = next_sibling(node)
-        is_before_line = bool(after) and tags.kind_of(after) == tags.DIV
+        if kind == tags.LINK:  # one that leads nowhere only marks the line
+            is_before_line = bool(after) and tags.kind_of(after) == tags.SPAN and not has_attribute(node, "href")
+        else:
+            is_before_line = bool(after) and tags.kind_of(after) == tags.DIV
         return (is_before_line or (bool(flags & names.DIFF) and "number" in names.class_of(node).words()[1:])) and (
             text_of(node).strip().isdecimal()
         )

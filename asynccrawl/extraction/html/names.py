@@ -79,6 +79,7 @@ _CLASSES = {
     FLEX: "flex dflex inlineflex dinlineflex grid",
     PREFORMATTED: "whitespacepre hljs",
     CODE_NAME: "fragment cmcontent viewlines",
+    LANGUAGE: "sourcecode",
     LINE: "line codeline tokenline cmline viewline ecline codemirrorline",
     GUTTER: "lineno linenos linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
     FORMULA: "math tex latex arithmatex equation formulainl formuladsp mathtex jsinlinemath jsdisplaymath",
@@ -141,7 +142,9 @@ _STYLES = {
     PREFORMATTED: "white-space:pre white-space:pre-wrap",
     DECORATIVE: "user-select:none",
 }
-_LANGUAGE_NAME = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)")
+_LANGUAGE_NAME = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode (?=[a-z]+$))([\w+#-]+)"
+)
 _LONGEST_NAME = 300
 
 

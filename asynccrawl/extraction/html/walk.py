@@ -20,8 +20,9 @@ from asynccrawl.extraction.html.layout import (
     new_run,
 )
 from asynccrawl.extraction.html.nodes import Node, address, attribute, has_attribute, node_of, parent_of
+from asynccrawl.extraction.numerals import formatted
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.markdown.offsets import new_mark
+from asynccrawl.markdown.offsets import Mark, new_mark
 
 LONGEST_HEADING = 200
 _LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW
@@ -32,6 +33,7 @@ _SECTIONS: int = sum(
     ]
 )
 _SEVERITIES = ("danger", "warning", "caution", "attention", "important", "tip", "hint", "note", "info")
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
 def walk(
@@ -52,6 +54,7 @@ class Walk(Flow):
     tabs: tabs.Tabs
     number: int  # of the next item in an ordered list, or -1
     step: int
+    numerals: str  # their form, if it is not figures
     quotations: int
 
     def read(self, roots: list[LexborNode]) -> Layout:
@@ -62,7 +65,7 @@ class Walk(Flow):
             top = parent_of(top)
         page = new_box(top, tags.BODY, names.NAMELESS, 0, None, 0)
         self.boxes, self.tabs = [page], tabs.Tabs(top)
-        self.number, self.step, self.quotations = -1, 1, 0
+        self.number, self.step, self.numerals, self.quotations = -1, 1, "", 0
         for root in roots:
             node = node_of(root)
             kind = tags.kind_of(node)
@@ -187,21 +190,24 @@ class Walk(Flow):
         run.label = box.id or self.permalink or phrases.heading_anchor(box)
 
     def items(self, box: Box) -> None:
-        number, step = self.number, self.step
+        number, step, numerals = self.number, self.step, self.numerals
         self.number, self.step = -1, 1
         if box.kind == tags.OL:
-            self.number = 1
+            self.number, self.numerals = 1, _NUMERALS.get(attribute(box.node, "type"), "")
             if has_attribute(box.node, "reversed"):
                 self.number, self.step = len(tags.elements_from(tags.first_element(box.node), 10**6)), -1
             self.number = _number(attribute(box.node, "start"), self.number)
         self.children(box.node, box)
-        self.number, self.step = number, step
+        self.number, self.step, self.numerals = number, step, numerals
 
     def item(self, box: Box) -> None:
-        outer, marker = self.indent, "- "
+        outer, marker, label = self.indent, "- ", ""
         if self.number >= 0:
             self.number = _number(attribute(box.node, "value"), self.number)
-            marker = f"{self.number}. "
+            if self.numerals:  # Markdown numbers only in figures, so any other number follows a bullet
+                label = formatted(self.number, self.numerals) + "."
+            else:
+                marker = f"{self.number}. "
             self.number += self.step
         unused = self.marker
         self.marker = (unused or outer) + marker
@@ -209,6 +215,8 @@ class Walk(Flow):
         self.children(box.node, box)
         self.flush(box)
         self.indent, self.marker = outer, unused if self.marker else ""
+        if label and box.start < len(self.runs):
+            _put_before(self.runs[box.start], label, [])
 
     def quotation(self, box: Box) -> None:
         outer = self.quotes
@@ -225,11 +233,9 @@ class Walk(Flow):
         if box.start == len(self.runs) or not (severity := _severity(box)):
             return
         first = self.runs[box.start]
-        if first.form <= ITEM and severity not in first.text[:40].lower() and not first.introduces:
+        if severity not in first.text[:40].lower() and not first.introduces:
             label = severity.title() + ":"
-            titled = new_run(PROSE, label, [new_mark("strong", 0, len(label), "")], box)
-            extend(titled, " ", first)
-            first.text, first.marks = titled.text, titled.marks
+            _put_before(first, label, [new_mark("strong", 0, len(label), "")])
         first.introduces = len(self.runs) > box.start + 1 or first.introduces
 
     def tab(self, node: Node, kind: int, flags: int, box: Box) -> bool:
@@ -289,6 +295,14 @@ class Walk(Flow):
 
 def _number(text: str, default: int) -> int:
     return int(text) if text and len(text) < 9 and text.isdecimal() else default
+
+
+def _put_before(run: Run, label: str, marks: list[Mark]) -> None:
+    """Start a run of prose with a label that the browser would have drawn."""
+    if run.form <= ITEM:
+        labelled = new_run(PROSE, label, marks, run.box)
+        extend(labelled, " ", run)
+        run.text, run.marks = labelled.text, labelled.marks
 
 
 def _has_source(glyphs: Node) -> bool:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
+from asynccrawl.extraction.numerals import formatted
 from asynccrawl.extraction.office.styles import attribute, inherited, value
 
 _PLACEHOLDER = re.compile("%([1-9])")
 _FIGURES = re.compile(r"\d{1,9}[.)]")
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _OF_A_LEVEL = ("{*}start", "{*}numFmt", "{*}lvlText", "{*}lvlRestart", "{*}isLgl")
 _PLACING = ("numPr/numId", "numPr/ilvl", "outlineLvl")
 
@@ -128,19 +127,3 @@ def _level(element: Element) -> _Level:
 
 def _integer(text: str | None, default: int) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 10 else default
-
-
-def formatted(number: int, form: str) -> str:
-    """Formats other than these come out in figures."""
-    if form == "decimal":
-        return str(number)
-    text = ""
-    if form.endswith("erLetter") and 0 < number < 1000:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif form.endswith("Roman") and 0 < number < 4000:
-        for letters, worth in _ROMAN.items():
-            times, number = divmod(number, worth)
-            text += letters * times
-    elif form != "none":
-        text = f"{number:02}" if form == "decimalZero" else str(number)
-    return text.upper() if form.startswith("upper") else text

@@ -12,9 +12,10 @@ import anydoc
 from asynccrawl.extraction import styled
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget, filled
+from asynccrawl.extraction.numerals import formatted
 from asynccrawl.extraction.office.containers import elements, without_media
 from asynccrawl.extraction.office.hidden import shown_content, shown_rtf
-from asynccrawl.extraction.office.numbering import formatted, item_marker
+from asynccrawl.extraction.office.numbering import item_marker
 from asynccrawl.extraction.office.runs import Run, join_runs
 from asynccrawl.extraction.office.sheets import Merge, sheet_blocks
 from asynccrawl.extraction.tables import table_block

@@ -30,6 +30,11 @@ def middle(document):
         ("<p style='display:flex'><span>100</span><span>500</span></p>", "100 500"),
         ("<p>It is in hive 4<span class='badge rounded'>12</span> now.", "It is in hive 4 12 now."),
         ("<p>It was counted in May. <a href=#mark>↩</a> <a href=#again>↩<sup>2</sup></a>", "It was counted in May."),
+        (
+            "<ol type=a><li><p>Fed<ol type=I start=4><li>Once</ol><ol><li>Twice</ol><li>Moved<ul><li>Far</ul></ol>",
+            "- a. Fed\n  - IV. Once\n  1. Twice\n- b. Moved\n  - Far",
+        ),
+        ("<pre><code class='sourceCode r'>x</code></pre>", "```r\nx\n```"),
         ("<ol reversed><li>Two<li>One</ol>", "2. Two\n1. One"),
         (f"<p>Write to <span data-cfemail={MASKED}>[email protected]</span> now.", "Write to ann@hive.test now."),
         (
@@ -76,6 +81,7 @@ def test_a_formula_keeps_its_number(read):
             "<pre><del>old</del>(a)\n<ins>new</ins>(b)\nc = <del>1</del><ins>2</ins></pre>",
             "~~old~~(a)\nnew(b)\nc = ~~1~~2",
         ),
+        ("<pre><a class=mark>1</a><span>x</span>\n<a href=/7>7</a><span> y</span></pre>", "x\n7 y"),
         ("<pre><del>a</del>\n<ins>b\n</ins><b><del>c</del></b>d</pre>", "- a\n+ b\n~~c~~d"),
         ("<pre><span class=line><del>a</del></span><span class=line><ins>b</ins></span></pre>", "- a\n+ b"),
         (
