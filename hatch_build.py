@@ -38,7 +38,7 @@ RUNTIME = "asynccrawl._cython"
 
 C_TYPES = {"int": "Py_ssize_t", "bool": "bint", "float": "double", "Node": "Node", "SpanKind": "str"}
 C_TYPES |= {"Floats": "double[::1]", "Integers": "long long[::1]", "str": "str", "bytes": "bytes"}
-C_TYPES |= {"Codes": "int[::1]", "Kind": "str", "Located": "dict"}
+C_TYPES |= {"Singles": "float[::1]", "Codes": "unsigned short[::1]", "Kind": "str", "Located": "dict"}
 C_TYPES |= {name: name for name in ("AttributeSet", "ClassCache", "CodePoints")}
 # What a function returns when it raises. Without one, every caller would have to ask the interpreter.
 ERROR_VALUES = {"Py_ssize_t": -1, "bint": -1, "double": -1, "Node": 1}

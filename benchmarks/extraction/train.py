@@ -31,13 +31,14 @@ from benchmarks.extraction.extractors import asynccrawl
 from benchmarks.extraction.labels import targets
 
 FOLDS = 5
+SEEDS = 1, 2, 3  # one page can move a small set's score by .005, so one training says little
 INNER_FOLDS = 3
 KINDS = 64
 # A name or a word gets a weight only if this many hosts use it, so none can stand for one site.
 LEAST_HOSTS = 10
 LEAST_WEIGHT = 0.04
 # The depth and the number of the trees in each forest, and how fast they learn.
-FORESTS = ((5, 24, 0.3), (6, 96, 0.13))
+FORESTS = ((5, 24, 0.3), (6, 64, 0.19))
 # The trees see some pages without their words, and some without names or metadata too, so that they can judge a
 # language that has no weights, and markup that says little.
 WITHHELD = ((), (), (), (), ("words",), ("words", "names"))
@@ -52,7 +53,6 @@ BOOSTING = {
     "deterministic": True,
     "force_col_wise": True,
     "num_threads": 1,
-    "seed": 1,
     "verbose": -1,
 }
 SUFFIXES = PublicSuffixList()
@@ -154,7 +154,7 @@ def sample(shares, weights, least=0.02):
     return rows, np.maximum(weights[rows], least)
 
 
-def fit(examples, terms):
+def fit(examples, terms, seed=1):
     """The trees learn from first guesses about hosts that the linear model has not seen, as all will be in use."""
     pages, ordered = [], []
     for fold in range(INNER_FOLDS):
@@ -177,7 +177,7 @@ def fit(examples, terms):
         for page in pages:
             page.weigh(forest.chances(page) if forest else page.guesses)
         values = np.concatenate([np.asarray(page.values, np.float32).reshape(page.count, -1) for page in pages])
-        settings = BOOSTING | {"max_depth": depth, "num_leaves": 2**depth, "learning_rate": rate}
+        settings = BOOSTING | {"max_depth": depth, "num_leaves": 2**depth, "learning_rate": rate, "seed": seed}
         booster = lightgbm.train(settings, lightgbm.Dataset(values[rows], shares[rows], weight=weights), count)
         forests.append([complete(tree["tree_structure"], depth) for tree in booster.dump_model()["tree_info"]])
     return fit_linear(examples, terms) | {"forests": forests}
@@ -193,11 +193,11 @@ def complete(root, depth):
     return columns, thresholds, [round(node["leaf_value"], 3) for node in level]
 
 
-def cross_validate(pages, examples, terms):
+def cross_validate(pages, examples, terms, seed):
     """Return each page's text from the whole extractor, with a model that never saw its host."""
     texts = {}
     for fold in range(FOLDS):
-        model = classifier.Classifier(fit([each for each in examples if fold_of(each.host) != fold], terms))
+        model = classifier.Classifier(fit([each for each in examples if fold_of(each.host) != fold], terms, seed))
         with patch.object(content, "trained", return_value=model):
             texts |= {at: asynccrawl(page.html) for at, page in enumerate(pages) if fold_of(host_of(page)) == fold}
     return [texts[at] for at in range(len(pages))]
@@ -222,8 +222,10 @@ def main():
     pages = corpus.load(arguments.folder, corpus.TRAINING_SETS)
     examples, terms = examples_of(pages)
     if arguments.cross_validate:
-        for name, score in corpus.scores(pages, cross_validate(pages, examples, terms)).items():
-            print(f"{name:<10}{score:.3f}")
+        runs = [corpus.scores(pages, cross_validate(pages, examples, terms, seed)) for seed in SEEDS]
+        for name in runs[0]:
+            scores = [each[name] for each in runs]
+            print(f"{name:<10}{np.mean(scores):.3f}  ({min(scores):.3f} to {max(scores):.3f})")
     else:
         save(fit(examples, terms))
 

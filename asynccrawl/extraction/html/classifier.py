@@ -6,7 +6,7 @@ from array import array
 from pathlib import Path
 from typing import Any
 
-from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, chance_of, zeros
+from asynccrawl.extraction.html.features import WIDTH, Features, Floats, Linear, Singles, chance_of, zeros
 from asynccrawl.extraction.html.lexicon import integers
 
 # Most runs are clear after a few trees, and need no more.
@@ -23,13 +23,13 @@ class Forest:
     count: int
     depth: int
     columns: bytes
-    thresholds: Floats
+    thresholds: Singles
     votes: Floats
 
     def __init__(self, trees: list[Any]) -> None:
         self.count, self.depth = len(trees), len(trees[0][0]).bit_length()
         self.columns = bytes([column for tree in trees for column in (0, *tree[0])])
-        self.thresholds = array("d", [threshold for tree in trees for threshold in (0, *tree[1])])
+        self.thresholds = array("f", [threshold for tree in trees for threshold in (0, *tree[1])])
         self.votes = array("d", [vote for tree in trees for vote in tree[2]])
         sizes = {(len(columns) + 1, len(thresholds) + 1, len(votes)) for columns, thresholds, votes in trees}
         # Compiled, `chances` does not check its indexes.

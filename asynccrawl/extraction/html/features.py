@@ -15,14 +15,17 @@ from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, words_in
 from asynccrawl.extraction.html.metadata import Declarations
 
 Floats: TypeAlias = "array[float]"
+Singles: TypeAlias = "array[float]"  # of 32 bits
 
-FIXED = 47
+FIXED = 44
 """How many features do not depend on the guesses. They come first in a row."""
-WIDTH = 80
+WIDTH = 77
 # The names of a box that holds this much of the page describe the page, as "has-sidebar" does, and not the box.
 WRAPPER_SHARE = 0.9
 OPENING = 60  # characters of a run whose words count
-_ZERO = array("d", [0.0])
+_LONGEST_LABEL = 40
+_FADING = 0.9  # with each label, of the worst one before it
+_ZERO, _SINGLE = array("d", [0.0]), array("f", [0.0])
 _PAGE_TYPES = ("article", "news", "posting", "product", "collection")
 
 
@@ -107,7 +110,7 @@ class Features:
 
     runs: list[Run]
     count: int
-    values: Floats
+    values: Singles
     at: int  # where the next value goes
     title_at: int  # the heading that names the page, or -1
     text: Floats  # the running total of the runs' sizes
@@ -120,7 +123,7 @@ class Features:
 
     def __init__(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         self.runs, self.count = layout.runs, len(layout.runs)
-        self.values, self.guesses = zeros(self.count * WIDTH), zeros(self.count)
+        self.values, self.guesses = _SINGLE * (self.count * WIDTH), zeros(self.count)
         self.text, self.good = sizes(self.runs), zeros(self.count + 1)
         self.title_at = _title_run(self.runs, page.facts.get("title", ""))
         self._inherit(layout.boxes, linear)
@@ -186,10 +189,6 @@ class Features:
     def _fix(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         runs, text, count = self.runs, self.text, self.count
         copies = _copies(runs)
-        pictured = zeros(count + 1)
-        for figure in layout.figures:
-            pictured[figure.at] = 1.0
-        title: str = page.facts.get("title", "")
         lead = _lead_run(runs, page.facts.get("description", ""))
         page_type = 0
         for at in range(len(_PAGE_TYPES)):
@@ -201,7 +200,7 @@ class Features:
         for box in layout.boxes:
             if box.start < box.end:
                 within, articles = within | box.within, articles + (box.kind == tags.ARTICLE)
-        heading = -1
+        heading, topic, worst_topic = -1, 0.0, 0.0
         for at in range(count):
             run, lineage, place = runs[at], self.lineages[at], self.places[at]
             box, size, self.at = run.box, text[at + 1] - text[at], at * WIDTH
@@ -219,7 +218,6 @@ class Features:
             self._put(wording)
             self._put(phrase)
             self._put(copies[at])
-            self._put(len(run.text) > 8 and len(run.text) <= len(title) and run.text in title)
             # Its boxes.
             self._put(box.kind)
             self._put(0 if box.parent is None else box.parent.kind)
@@ -232,7 +230,6 @@ class Features:
             self._put(2 * (lineage.flags & names.HIDDEN != 0) - (lineage.flags & names.COLLAPSIBLE != 0))
             self._put(_inside(box, within, tags.MAIN))
             self._put(_inside(box, within, tags.ARTICLE))
-            self._put(box.within & (tags.bit(tags.ASIDE) | tags.bit(tags.FORM)) != 0)
             self._put((box.within & tags.bit(tags.FIGURE) != 0) - (box.within & tags.bit(tags.QUOTE) != 0))
             self._put(lineage.group.repeats)
             self._put(lineage.group.ordinal)
@@ -244,9 +241,14 @@ class Features:
             # Its neighbours.
             self._put_neighbour(max(at - 1, 0))
             self._put_neighbour(min(at + 1, count - 1))
-            self._put(pictured[at])
+            # The headings before it: comments and teasers start with one, or with a line that does for one.
             self._put(at - heading)
-            heading = at if run.form == HEADING else heading
+            self._put(topic)
+            self._put(worst_topic)
+            if run.form == HEADING:
+                heading, topic = at, wording
+            if at > self.title_at and size < _LONGEST_LABEL and not run.linked:
+                worst_topic = min(wording, worst_topic * _FADING)
             self._put(999 if self.title_at < 0 else at - self.title_at)
             self._put(999 if lead < 0 else at - lead)
             self._put(text[at] / text[count])
@@ -257,17 +259,14 @@ class Features:
             assert self.at == at * WIDTH + FIXED
 
     def _put_texture(self, run: Run) -> None:
-        links = stressed = 0
+        stressed = 0
         for mark in run.marks:
-            if mark.kind == "link":
-                links += 1
-            elif mark.kind == "strong":
+            if mark.kind == "strong":
                 stressed += mark.end - mark.start
             elif mark.kind == "emphasis":
                 stressed -= mark.end - mark.start
         digits: int = 0
         capitals: int = 0
-        pauses: int = 0
         colons: int = 0
         length: int = 0
         for character in run.text:
@@ -276,25 +275,19 @@ class Features:
                     digits += 1
                 elif "A" <= character <= "Z":
                     capitals += 1
-                elif character in ",.;":
-                    pauses += 1
                 elif character in ":/@":
                     colons += 1
             elif character > "z":
-                if character in "，、。،":
-                    pauses += 1
-                elif character in "|©»›·•":
+                if character in "|©»›·•":
                     colons += 1
                 elif character.isupper():
                     capitals += 1
             length += 1
             if length == 80:
                 break
-        self._put(links)
         self._put(stressed / len(run.text))
         self._put(digits / length)
         self._put(capitals / length)
-        self._put(pauses)
         self._put(colons)
 
     def _put_neighbour(self, at: int) -> None:

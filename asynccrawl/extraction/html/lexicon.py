@@ -22,7 +22,7 @@ class Lexicon:
     def __init__(self, numbers: dict[str, int], adds: bool = False) -> None:
         self.adds = adds
         self.last = (4 << len(numbers).bit_length()) - 1
-        self.slots, self.entries = array("i", [0]) * (self.last + 1), integers(2 * len(numbers) + 2)
+        self.slots, self.entries = array("H", [0]) * (self.last + 1), integers(2 * len(numbers) + 2)
         for place, (word, number) in enumerate(numbers.items(), 1):
             self._set(2 * place, word, number)
 

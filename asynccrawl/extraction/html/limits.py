@@ -30,8 +30,6 @@ CLOSED_BY_THE_NEXT = {*b"dd dt li option p td th tr".split()}
 PHRASING = {*b"b code em font i small span strong tt u".split()}
 _FORMATTING = b"a b big code em font i nobr s small strike strong tt u".split()
 _RAW_TEXT = b"script style textarea title xmp".split()
-_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-_CROWDED = lazy_regex(rb"(<[^\s/>]++(?:%s){%d})(?:%s)++" % (_ATTRIBUTE, MOST_ATTRIBUTES, _ATTRIBUTE))
 _FLAT = 1
 _RAW = 2
 _COPIED = 3
@@ -70,7 +68,18 @@ def _slot_of(name: bytes) -> int:
     return _SLOT_OF_STEM[_stem(name + b"  ", 0)]
 
 
+def _all_but(ends: bytes) -> bytes:
+    return bytes([byte not in ends for byte in range(256)])
+
+
 _LINK: int = _slot_of(b"a")
+# What each part of a tag is made of, as the tokenizer has it.
+_WHITE = b" \t\n\f\r"
+_SPACE: bytes = bytes([byte in _WHITE for byte in range(256)])
+_GAP: bytes = bytes([byte in _WHITE + b"/" for byte in range(256)])
+_TAG_NAME: bytes = _all_but(_WHITE + b"/>")
+_NAME: bytes = _all_but(_WHITE + b"/>=")
+_BARE_VALUE: bytes = _all_but(_WHITE + b">")
 
 
 class _Census:
@@ -131,11 +140,33 @@ class _Census:
             self._trim(markup, tag)
 
     def _trim(self, markup: bytes, tag: int) -> int:
-        found = _CROWDED.match(markup, tag)
-        if found is None:
+        """Note a tag's attributes past the limit, and return where they end."""
+        at = surplus = _past(_GAP, markup, _past(_TAG_NAME, markup, tag + 2))
+        count: int = 0
+        while at < len(markup) and markup[at] != 62:
+            at, count = _past(_GAP, markup, _past_attribute(markup, at)), count + 1
+            if count == MOST_ATTRIBUTES:
+                surplus = at
+        if count <= MOST_ATTRIBUTES:
             return tag
-        self.crowded.append((found.end(1), found.end()))
-        return found.end()
+        self.crowded.append((surplus, at))
+        return at
+
+
+def _past_attribute(markup: bytes, at: int) -> int:
+    at = _past(_SPACE, markup, _past(_NAME, markup, at + 1))
+    if at == len(markup) or markup[at] != 61:
+        return at
+    at = _past(_SPACE, markup, at + 1)
+    if at < len(markup) and markup[at] in (34, 39):  # a quoted value may be a whole picture, so its end is searched for
+        return find_byte(markup, markup[at], at + 1) + 1 or len(markup)
+    return _past(_BARE_VALUE, markup, at)
+
+
+def _past(part: bytes, markup: bytes, at: int) -> int:
+    while at < len(markup) and part[markup[at]]:
+        at += 1
+    return at
 
 
 def within_limits(markup: bytes) -> bytes:
@@ -146,7 +177,7 @@ def within_limits(markup: bytes) -> bytes:
             break
         worst = max([(census.counts[_SLOTS + _slot_of(name)], name) for name in _FORMATTING])[1]
         worst = b"|".join([name for name in _FORMATTING if name[:3] == worst[:3]])
-        markup = re.sub(rb"(?i)</?(?:%s)(?=[\s/>])(?:%s)*+[\s/]*+>?" % (worst, _ATTRIBUTE), b"", markup)
+        markup = re.sub(rb"(?i)</?(?:%s)(?=[\s/>])[^>]*+>?" % worst, b"", markup)
         census = _Census(markup)
     if census.overflows:
         raise NodeError(Reason.UNREADABLE, "the page leaves too many formatting elements open")

@@ -31,7 +31,7 @@ cdef enum:  # the DOM standard's node types
     DOCUMENT = 9
 
 cdef enum:
-    CACHE_BITS = 12
+    CACHE_BITS = 11
 
 cdef void* library = dlopen(os.fsencode(lexbor.__file__), RTLD_LAZY)
 

@@ -137,7 +137,7 @@ def _is_plain_line(run: Run, before: int, after: int) -> bool:
 
 
 def _mend_wholes(layout: Layout, chances: Floats) -> None:
-    """A row makes no sense in part, nor a question without its answer, nor a section or table without its title."""
+    """A row or quotation makes no sense in part, nor a question without its answer, nor text without its title."""
     runs = layout.runs
     for box in layout.boxes:
         start, end = box.start, box.end
@@ -145,12 +145,13 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
             for at in range(start, end):
                 runs[at].kept = True
         is_collapsible = box.kind == tags.DETAILS or box.flags & (names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY)
-        if start == end or not (is_collapsible or box.kind == tags.TR) or end - start > MOST_RUNS_IN_A_ROW:
+        is_whole = box.kind == tags.TR or box.kind == tags.QUOTE
+        if start == end or not (is_collapsible or is_whole) or end - start > MOST_RUNS_IN_A_ROW:
             continue
         kept, best = 0, 0.0
         for at in range(start, end):
             kept, best = kept + runs[at].kept, max(best, chances[at])
-        if box.kind == tags.TR:
+        if is_whole:
             if 2 * kept >= end - start:
                 for at in range(start, end):
                     runs[at].kept = True

@@ -31,6 +31,13 @@ def test_the_model_drops_teasers_and_comments_inside_main(read, prose):
     assert read(page + comments).text == read(prose()).text
 
 
+def test_a_quotation_keeps_its_source(read, prose):
+    said = "<p>The swarm left the old hive at noon, and settled in the pear tree by the wall an hour later.</p>"
+    source = "<p>— The Apiary (@apiary) <a href=//social.test/1>November 18, 2019</a></p>"
+    page = f"<meta property=og:title content=x>{BEFORE}<div>{prose()}<blockquote class=twitter-tweet>{said}{source}"
+    assert read(f"{page}</blockquote></div>{AFTER}").text.endswith("— The Apiary (@apiary) November 18, 2019")
+
+
 @pytest.mark.parametrize(
     "sentence",
     ["养蜂人每年春天打开蜂箱，查看第{}个巢框并记录蜂群的需要。", "يفتح النحال الخلية رقم {} في الربيع ويفحص الإطارات."],

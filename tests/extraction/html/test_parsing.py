@@ -1,8 +1,10 @@
+import random
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import to_unicode
 
 from asynccrawl.errors import NodeError
@@ -136,6 +138,17 @@ def test_attributes_past_the_limit_are_cut(attribute):
     tree = parse_html(f"<p>One<div{''.join(map(attribute.format, range(40_000)))}>two</div>", None, None).tree
     assert len(tree.css_first("div").attributes) <= 512
     assert tree.body.text() == "Onetwo"
+
+
+def test_attributes_are_counted_as_the_parser_counts_them():
+    rng = random.Random(3)
+    spellings = " a{} | a{}=b | a{} = 'b c' | a{}=b=\"c | a{}=\v' | a{}=\"\"|/a{}= b/c |\f={} | a{}'=\" ' \"".split("|")
+    for _ in range(100):
+        attributes = "".join(rng.choice(spellings).format(at) for at in range(rng.randint(480, 540)))
+        markup = f"<div{attributes}>One</div><p>two"
+        given, tree = LexborHTMLParser(markup).css_first("div").attributes, parse_html(markup, None, None).tree
+        assert list(tree.css_first("div").attributes.items()) == list(given.items())[:512]
+        assert tree.body.text() == "Onetwo"
 
 
 def test_a_script_is_not_taken_for_a_tag():
