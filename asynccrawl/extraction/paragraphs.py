@@ -17,7 +17,11 @@ _LONGEST_HEADING = 500
 _LEAST_FILL = 0.65
 
 _CLOSERS = "\"'”’»)\\]」』）"
-_SENTENCE_END = lazy_regex(rf"[.!?…][{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|[。！？｡।॥؟۔።။។։][{_CLOSERS}]* *|\n+")
+_STOPS, _WIDE_STOPS = ".!?…", "。！？｡।॥؟۔።။។։"
+_SENTENCE_END = lazy_regex(
+    rf"[{_STOPS}{_WIDE_STOPS}\n]"  # a pattern that starts with one set is found three times as fast
+    rf"(?:(?<=[{_STOPS}])[{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|(?<=[{_WIDE_STOPS}])[{_CLOSERS}]* *|(?<=\n)\n*)"
+)
 _WORD_END = lazy_regex(r"[\s，、；]+")
 _BACKTICKS = lazy_regex("`{3,}")
 _CODE_LANGUAGE = lazy_regex(r"[\w+#.-]{0,30}")
