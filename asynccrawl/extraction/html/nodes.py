@@ -3,41 +3,30 @@
 Compiled, a node is only an address, so it must not outlive its tree. Either way, a node that is missing is false.
 """
 
+import operator
+import sys
+from array import array
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from selectolax.lexbor import LexborNode
 
 Node: TypeAlias = Any
 NO_NODE: Node = None
+_UTF_32 = f"utf-32-{sys.byteorder[0]}e"
 
 
 def node_of(wrapper: LexborNode) -> Node:
     return wrapper
 
 
-def address(node: Node) -> int:
-    """Return what `LexborNode.mem_id` does."""
-    return int(node.mem_id)
-
-
-def first_child(node: Node) -> Node:
-    return node.first_child
-
-
-def next_sibling(node: Node) -> Node:
-    return node.next
-
-
-def previous_sibling(node: Node) -> Node:
-    return node.prev
-
-
-def parent_of(node: Node) -> Node:
-    return node.parent
-
-
-def tag_id(node: Node) -> int:
-    return int(node.tag_id)
+# These are called for every node, and an `attrgetter` takes half the time of a function.
+address: Callable[[Node], int] = operator.attrgetter("mem_id")
+tag_id: Callable[[Node], int] = operator.attrgetter("tag_id")
+first_child: Callable[[Node], Node] = operator.attrgetter("first_child")
+next_sibling: Callable[[Node], Node] = operator.attrgetter("next")
+previous_sibling: Callable[[Node], Node] = operator.attrgetter("prev")
+parent_of: Callable[[Node], Node] = operator.attrgetter("parent")
 
 
 def tag_name(node: Node) -> str:
@@ -88,19 +77,20 @@ class CodePoints(list[int]):
 
     def put(self, at: int, text: str) -> int:
         """Copy a text to a place, and return where it ends."""
-        self.extend([0] * (at - len(self)))
-        self[at : at + len(text)] = map(ord, text)
+        if at > len(self):
+            self.extend([0] * (at - len(self)))
+        self[at : at + len(text)] = text.encode() if text.isascii() else map(ord, text)
         return at + len(text)
 
     def put_text_of(self, at: int, node: Node) -> int:
         return self.put(at, text_of(node))
 
     def string(self, start: int, end: int) -> str:
-        return "".join(map(chr, self[start:end]))
+        return array("I", self[start:end]).tobytes().decode(_UTF_32, "surrogatepass")
 
 
-code_at = CodePoints.__getitem__
-set_code = CodePoints.__setitem__
+code_at: Callable[[CodePoints, int], int] = operator.getitem
+set_code: Callable[[CodePoints, int, int], None] = operator.setitem
 find_byte = bytes.find
 find_character = str.find
 
