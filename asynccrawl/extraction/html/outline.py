@@ -1,6 +1,6 @@
 """The outline of a page's blocks, from which a site's template is learned."""
 
-from array import array
+import struct
 
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.html import tags
@@ -96,7 +96,7 @@ def _is_fixed(run: Run, text: str, flags: int, is_body: bool, is_early: bool) ->
 
 
 def _packed(numbers: list[int]) -> bytes:
-    return array("q", numbers).tobytes()
+    return struct.pack(f"{len(numbers)}q", *numbers)
 
 
 def _traits(kin: int, length: int, flags: int) -> int:
