@@ -12,6 +12,7 @@ _MARKER = re.compile(r"- |\d{1,9}\. ")
 _TASKS = ("[ ] ", "[x] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
 _FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
+_INDENTED_LINE = re.compile(r"^[ \t].{1,100}$", re.MULTILINE)  # a longer one is a paragraph of prose
 _BACKTICKS = re.compile("`{3,}")
 _PREFIX = attrgetter("prefix")
 
@@ -191,8 +192,14 @@ def _unblocked(line: str) -> str:
 
 def _lines(part: Part) -> list[str]:
     if part.kind == "prose":
-        return _prose(part)
+        return _fence(part) if _is_laid_out(part) else _prose(part)
     return _table(part) if part.kind == "table" else _fence(part) if part.kind == "fence" else [_heading(part)]
+
+
+def _is_laid_out(part: Part) -> bool:
+    """Whether plain text has indented lines, as source code does. Only a fence would keep their indentation."""
+    is_indented = part.text.startswith((" ", "\t")) or "\n " in part.text or "\n\t" in part.text
+    return is_indented and not part.marks and _INDENTED_LINE.search(part.text) is not None
 
 
 def _prose(part: Part) -> list[str]:

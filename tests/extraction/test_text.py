@@ -131,6 +131,12 @@ def test_plain_text_is_unwrapped_but_keeps_its_own_lines():
     ]
 
 
+def test_plain_text_keeps_its_indentation_in_markdown():
+    prose = "    " + "A paragraph may start further in, and is prose all the same. " * 3
+    document = extract(f"def f(x):\n    if x:\n\treturn 2 * x\n\n{prose}", "text/plain")
+    assert document.markdown == f"```\ndef f(x):\n    if x:\n\treturn 2 * x\n```\n\n{prose.strip()}"
+
+
 def test_markdown():
     source = (
         '---\ntitle: "The guide"\nlang: en\n---\n# Use {#use}\n\nSome *soft*\n[text](x) &amp; `code`.<!-- no -->\n\n'
