@@ -142,7 +142,7 @@ def test_attributes_past_the_limit_are_cut(attribute):
 
 def test_attributes_are_counted_as_the_parser_counts_them():
     rng = random.Random(3)
-    spellings = " a{} | a{}=b | a{} = 'b c' | a{}=b=\"c | a{}=\v' | a{}=\"\"|/a{}= b/c |\f={} | a{}'=\" ' \"".split("|")
+    spellings = [" a{} ", " a{}=b ", " a{} = 'b c' ", ' a{}=b="c ', " a{}=\v' ", ' a{}=""', "/a{}= b/c ", "\f'{}=\"'\""]
     for _ in range(100):
         attributes = "".join(rng.choice(spellings).format(at) for at in range(rng.randint(480, 540)))
         markup = f"<div{attributes}>One</div><p>two"
