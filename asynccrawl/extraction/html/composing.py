@@ -15,8 +15,9 @@ _DEEPEST_HOST = 128
 
 def compose(tree: LexborHTMLParser) -> bool:
     """Return whether the tree was changed."""
-    has_shadows = _attach_shadows(tree.tags("template"), 0)
-    placeholders = [each for each in tree.tags("template") if _PLACEHOLDER.fullmatch(each.id or "")]
+    if has_shadows := _attach_shadows(templates := tree.tags("template"), 0):
+        templates = tree.tags("template")
+    placeholders = [each for each in templates if _PLACEHOLDER.fullmatch(each.id or "")]
     return (bool(placeholders) and _place_streamed(tree, placeholders)) or has_shadows
 
 

@@ -26,6 +26,7 @@ OPENING = 60  # characters of a run whose words count
 _LONGEST_LABEL = 40
 _FADING = 0.9  # with each label, of the worst one before it
 _ZERO, _SINGLE = array("d", [0.0]), array("f", [0.0])
+_IS_COLON: bytes = bytes([chr(code) in ":/@|" for code in range(128)])
 _PAGE_TYPES = ("article", "news", "posting", "product", "collection")
 
 
@@ -126,6 +127,8 @@ class Features:
         self.values, self.guesses = _SINGLE * (self.count * WIDTH), zeros(self.count)
         self.text, self.good = sizes(self.runs), zeros(self.count + 1)
         self.title_at = _title_run(self.runs, page.facts.get("title", ""))
+        linear.of_names.load()
+        linear.of_words.load()
         self._inherit(layout.boxes, linear)
         self._tally_places()
         self._fix(layout, page, linear)
@@ -270,18 +273,15 @@ class Features:
         colons: int = 0
         length: int = 0
         for character in run.text:
-            if character < "a":
-                if "0" <= character <= "9":
-                    digits += 1
-                elif "A" <= character <= "Z":
-                    capitals += 1
-                elif character in ":/@":
-                    colons += 1
-            elif character > "z":
-                if character in "|©»›·•":
-                    colons += 1
-                elif character.isupper():
-                    capitals += 1
+            code: int = ord(character)
+            if code < 128:  # with no branch on the kind of character, which could not be predicted
+                digits += (code >= 48) & (code <= 57)
+                capitals += (code >= 65) & (code <= 90)
+                colons += _IS_COLON[code]
+            elif character in "©»›·•":
+                colons += 1
+            elif character.isupper():
+                capitals += 1
             length += 1
             if length == 80:
                 break

@@ -7,7 +7,12 @@ from asynccrawl.extraction.html.nodes import find_character, spliced
 from asynccrawl.extraction.targets import safe_target
 
 LONGEST_CACHED = 300
-_IS_PLAIN: bytes = bytes([chr(code) in f"{ascii_letters}{digits}-_~+,=" for code in range(128)])
+_PLAIN = 1
+_DOT = 2
+_SLASH = 4
+_OTHER = 8
+_CLASSES = dict.fromkeys(f"{ascii_letters}{digits}-_~+,=", _PLAIN) | {".": _DOT, "/": _SLASH}
+_CLASS_OF: bytes = bytes([_CLASSES.get(chr(code), _OTHER) for code in range(128)])
 
 Located = dict[str, str | None]
 """URLs by key."""
@@ -39,16 +44,13 @@ def plain_from(href: str, end: int) -> int:
     else:
         while start + 2 < end and href[start] == "." and href[start + 1] == "." and href[start + 2] == "/":
             start += 3
-    is_new_segment: bool = True
-    for at in range(start, end):
-        code: int = ord(href[at])
-        if code < 128 and _IS_PLAIN[code]:
-            is_new_segment = False
-        elif is_new_segment or not 46 <= code <= 47:  # a dot or a slash
-            return -1
-        else:
-            is_new_segment = code == 47
-    return start
+    before: int = _SLASH
+    faults: int = 0
+    for at in range(start, end):  # with no branch, which would be mispredicted at every segment
+        kind: int = _CLASS_OF[min(ord(href[at]), 127)]
+        faults |= kind & _OTHER | (before == _SLASH) & (kind != _PLAIN)
+        before = kind
+    return -1 if faults else start
 
 
 def locate_all(hrefs: list[str], locate: Locate, with_fragments: bool) -> Located:

@@ -3,11 +3,9 @@
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box, Run, length_of
 from asynccrawl.extraction.html.nodes import Node, attribute, has_attribute
-from asynccrawl.regexes import lazy_regex
 
 # A hidden element with less than this is a message that waits for its moment, unless something opens it.
 LONGEST_MESSAGE = 300
-_NOT_LETTERS = lazy_regex(r"[\W_]+")
 _RUNS_COMPARED = 8
 
 
@@ -68,9 +66,13 @@ def _repeats(box: Box, runs: list[Run]) -> bool:
     """Whether a box says again what stands just before it, as the source of a comment does, kept for editing."""
     if box.flags & names.COLLAPSIBLE or box.parent is None or box.start in (len(runs), box.parent.start):
         return False
-    own: str = _NOT_LETTERS.sub("", runs[box.start].text[:2000])
+    own: str = _letters(runs[box.start].text[:2000])
     repeated = 0
     for run in runs[max(box.parent.start, box.start - _RUNS_COMPARED) : box.start]:
-        if _NOT_LETTERS.sub("", run.text[:50])[:30] in own:
-            repeated += len(_NOT_LETTERS.sub("", run.text[:2000]))
+        if _letters(run.text[:50])[:30] in own:
+            repeated += len(_letters(run.text[:2000]))
     return 2 * repeated > len(own)
+
+
+def _letters(text: str) -> str:
+    return "".join([character for character in text if character.isalnum()])
