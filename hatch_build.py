@@ -222,7 +222,7 @@ class Declarations:
                 yield from self.function(node)
             elif is_struct(node):
                 if node.name not in self.bases and not node.bases:
-                    yield "@cython.final\n@cython.freelist(1024)"
+                    yield "@cython.final"
                 yield f"cdef class {node.name}{''.join(f'({ast.unparse(base)})' for base in node.bases)}:"
                 for member in node.body:
                     if isinstance(member, ast.AnnAssign):

@@ -95,7 +95,8 @@ def of_headers(headers: Mapping[str, str]) -> frozenset[str]:
     return frozenset().union(*(directives(value) for name, value in headers.items() if name.lower() == "x-robots-tag"))
 
 
-def directives(value: str) -> set[str]:
+@lru_cache(maxsize=64)
+def directives(value: str) -> frozenset[str]:
     """Read a robots meta element or X-Robots-Tag header, leaving out what is meant for other crawlers."""
     found: set[str] = set()
     for_us = True
@@ -107,4 +108,4 @@ def directives(value: str) -> set[str]:
             for_us, name = name == TOKEN, rest
         if for_us:
             found.update(name.replace(";", " ").split())
-    return found | {"noindex", "nofollow"} if "none" in found else found
+    return frozenset(found | {"noindex", "nofollow"} if "none" in found else found)
