@@ -121,9 +121,8 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
     sources = [path_of(each, ".pyx") for each in BINDINGS] + [path_of(each, ".py") for each in MODULES]
     command = [sys.executable, "-c", SETUP, RUNTIME, *sources]
     subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
-    return {
-        (name := path_of(module, EXTENSION_SUFFIXES[0])): scratch / name for module in [RUNTIME, *BINDINGS, *MODULES]
-    }
+    names = [path_of(module, EXTENSION_SUFFIXES[0]) for module in (RUNTIME, *BINDINGS, *MODULES)]
+    return {name: scratch / name for name in names}
 
 
 def install(built: dict[str, Path], root: Path) -> None:

@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from enum import StrEnum
 
 import pytest
 
@@ -155,3 +156,8 @@ def test_public_files_need_no_label_and_fail_cleanly_when_damaged():
 
 def test_words_title_style_is_the_top_heading():
     assert read_public("documents/docx/testWORD.docx").paragraphs[0].headings == ("Sample Word Document Title",)
+
+
+def test_a_url_may_be_a_subclass_of_str():
+    home = StrEnum("Pages", {"home": "http://h/a"}).home
+    assert extract("<p>See <a href=b>this</a>.", "text/html", home).markdown == "See [this](http://h/b)."

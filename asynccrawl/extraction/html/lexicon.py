@@ -40,14 +40,14 @@ class Lexicon:
             slot = (slot + 1) & self.last
         return slot
 
-    def load(self) -> int:
+    def prefetch(self) -> int:
         """Read the table into the processor's cache. Parsing evicts it, and word by word it comes back slowly."""
         seen: int = 0
         for at in range(0, len(self.slots), 32):
             seen += self.slots[at]
         for at in range(0, len(self.entries), 8):
             seen += self.entries[at] & 1
-        return seen
+        return seen  # or the compiler would leave the reading out
 
     def get(self, key: int) -> int:
         return self.entries[self.slots[self._slot(key)] + 1]

@@ -89,9 +89,10 @@ class _Census:
     is_deep: bool
     crowded: list[tuple[int, int]]  # the ranges of attributes past the limit
     overflows: bool  # with copies
+    counted: int  # how far attributes have been counted
 
     def __init__(self, markup: bytes) -> None:
-        self.counts, self.crowded = integers(2 * _SLOTS), []
+        self.counts, self.crowded, self.counted = integers(2 * _SLOTS), [], 0
         self.is_deep = self.overflows = False
         self._scan(markup)
 
@@ -141,12 +142,15 @@ class _Census:
 
     def _trim(self, markup: bytes, tag: int) -> int:
         """Note a tag's attributes past the limit, and return where they end."""
+        if tag < self.counted:  # it is inside another tag
+            return tag
         at = surplus = _past(_GAP, markup, _past(_TAG_NAME, markup, tag + 2))
         count: int = 0
         while at < len(markup) and markup[at] != 62:
             at, count = _past(_GAP, markup, _past_attribute(markup, at)), count + 1
             if count == MOST_ATTRIBUTES:
                 surplus = at
+        self.counted = at
         if count <= MOST_ATTRIBUTES:
             return tag
         self.crowded.append((surplus, at))

@@ -151,6 +151,11 @@ def test_attributes_are_counted_as_the_parser_counts_them():
         assert tree.body.text() == "Onetwo"
 
 
+def test_a_tag_without_an_end_is_read_once():
+    markup = "<p>One" + f"<span/title={'x' * 1100}" * 40_000  # for each tag to read the rest would take many minutes
+    assert parse_html(markup, None, None).tree.body.text() == "One"
+
+
 def test_a_script_is_not_taken_for_a_tag():
     script = "if (a<b) " + "x = 1; " * 2000
     assert parse_html(f"<script>{script}</script><p>One", None, None).tree.css_first("script").text() == script

@@ -1,5 +1,8 @@
 import random
 
+import ada_url
+
+from asynccrawl.ada import join_url
 from asynccrawl.extraction.html.references import Targets
 from asynccrawl.extraction.targets import safe_target
 
@@ -14,3 +17,15 @@ def test_a_plain_path_resolves_as_the_url_parser_has_it():
         for _ in range(5000):
             href = "".join(rng.choices(PIECES, k=rng.randint(1, 5)))
             assert targets.resolve(href) == safe_target(base, href), (base, href)
+
+
+def test_the_binding_gives_what_the_package_does():
+    rng = random.Random(2)
+    for _ in range(5000):
+        base, href = ("".join(rng.choices([*PIECES, "\0", "\ud800"], k=rng.randint(0, 4))) for _ in range(2))
+        base = rng.choice(("", "http://h/")) + base
+        try:
+            expected = ada_url.join_url(base, href)
+        except ValueError:
+            expected = None
+        assert join_url(base, href) == expected, (base, href)
