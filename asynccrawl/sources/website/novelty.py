@@ -119,7 +119,7 @@ class Comparison:
         for each in self._relatives:
             names -= each.titles
             # A listing may start with the name of its first entry.
-            if each.size < 1.5 * self._page.size or self._address.is_selection:
+            if self._may_quote(each) or self._address.is_selection:
                 names.discard(each.heading)
         return names
 
@@ -139,18 +139,24 @@ class Comparison:
         return is_file and not self._has_base and any(self._telling(name.split()) for name in self._names)
 
     def _is_about_itself(self) -> bool:
-        """Whether it says more of its own than it quotes from pages that it has named."""
+        """Whether it says more of its own than it quotes from the pages that it links to."""
         named: list[Text] = []
+        posts = [each for each in self._linked if self._may_quote(each)]
         own = quoted = 0
         for line in map(_plain, self._page.raw.splitlines()):
             entries = self._named_in(f" {line} ", self._page.titles)
             if (words := self._telling(line.split())) and not (line in self._names or VACANT.search(line)):
                 named = entries or named
-                if entries or any(each.words.issuperset(words) for each in named):
+                is_copied = any(f" {line} " in each.plain for each in posts)
+                if entries or is_copied or any(each.words.issuperset(words) for each in named):
                     quoted += len(words)
                 else:
                     own += len(words)
         return own > quoted
+
+    def _may_quote(self, other: Text) -> bool:
+        """A much larger page is more likely the listing, which quotes this one."""
+        return other.size < 1.5 * self._page.size
 
     def _is_another_record(self) -> bool:
         """Records may share every value with some other, and still each be new."""

@@ -194,6 +194,16 @@ async def test_a_listing_named_after_its_url_is_not_published(host, trial, form,
     assert await trial.paths(site) == {"/", *posts}
 
 
+async def test_a_tags_page_that_quotes_a_post_without_its_name_is_not_published(host, trial):
+    posts = {f"/p{n}": f"Thing {NOUNS[n]}" for n in range(6)}
+    tags = {f"/tag/{name}.html": (name, post) for name, post in zip(NOUNS[10:16], posts, strict=True)}
+    routes = {"/": page("home", *posts, *tags)} | {path: page(name) for path, name in posts.items()}
+    for path, (name, post) in tags.items():
+        routes[path] = Reply(f"<title>{name}</title><nav>{link(post, 'More')}</nav><p>{prose(posts[post])}</p>")
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == {"/", *posts}
+
+
 @pytest.mark.parametrize("address", ["/?p={}", "/notes/{}.html"])
 async def test_a_blog_keeps_its_posts_and_not_the_listings_that_repeat_them(host, trial, address):
     site = host(variants.blog(19, address))
