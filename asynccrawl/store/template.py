@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from asynccrawl.extraction.template.outline import Outline
+from asynccrawl.extraction.template.outline import Outline, unpack_doubts
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import NodeRow, Outcome
@@ -119,6 +119,12 @@ def pages(db: Connection, nodes: Iterable[int]) -> list[StoredPage]:
         (bulk.listed(nodes),),
     )
     return [StoredPage(node, key, body, canonical, Outline(*rest)) for node, key, body, canonical, *rest in rows]
+
+
+def left_out(db: Connection, node: int) -> list[int]:
+    """The checksums of the lines that extraction left out of a page."""
+    row = db.execute("SELECT doubts FROM outlines WHERE node = ? AND doubts != x''", (node,)).fetchone()
+    return [mark & 0xFFFFFFFF for mark in unpack_doubts(row[0])[0]] if row else []
 
 
 def changed_by(db: Connection, run: int, nodes: Iterable[int]) -> set[int]:

@@ -1,11 +1,12 @@
 """Whether a page says anything that the pages around it do not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
+from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.model import Document
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.series import VACANT
@@ -49,7 +50,9 @@ def _is_in(text: str, sentence: str) -> bool:
 class Text:
     """A document, reduced to what comparisons need."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, left_out: Iterable[int]) -> None:
+        self.left_out = frozenset(left_out)
+        """The checksums of the lines that extraction left out of its page."""
         self.raw, self._title = document.text, document.title
         self.size = len(self.raw) + len(self._title)
         self.titles = frozenset(filter(None, map(_plain, _TITLE_PART.split(document.title))))
@@ -191,6 +194,8 @@ class Comparison:
         if not plain or _is_in(self._known_text, sentence):
             return False
         words = plain.split()
+        if self._is_variant and len(words) <= _A_SENTENCE and self._is_left_out(sentence.removeprefix("- ")):
+            return False  # a control that slipped through here
         telling = self._telling(words)
         if not (is_row or telling or self._stands_alone or _CONTROLS.isdisjoint(words)):
             return False  # such as "Showing 21 to 40 of 95"
@@ -204,6 +209,10 @@ class Comparison:
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
         return any(self._is_prose(_plain(each).split(), 4) for each in _PHRASE_END.split(sentence))
+
+    def _is_left_out(self, line: str) -> bool:
+        wanted = checksum(line)
+        return any(wanted in each.left_out for each in self._relatives)
 
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""

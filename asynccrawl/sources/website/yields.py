@@ -8,7 +8,7 @@ from asynccrawl.extraction.sniffing import HTML
 from asynccrawl.model import Reason, State
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.novelty import Comparison, Text
-from asynccrawl.store import documents, families, graph
+from asynccrawl.store import documents, families, graph, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.families import Member, Neighbour, Standing
 from asynccrawl.store.outcomes import WAITING, Edge, Generation
@@ -44,7 +44,7 @@ class Texts:
         if not (text := self._cached.pop(page.digest, None)):
             document = documents.load_whole(db, page.node)
             assert document
-            text = Text(document)
+            text = Text(document, template.left_out(db, page.node))
             self._size += text.size + 500
         self._cached[page.digest] = text
         while self._size > _CHARACTERS_CACHED:

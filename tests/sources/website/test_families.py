@@ -6,8 +6,10 @@ import pytest
 
 import asynccrawl
 from asynccrawl.engine import curation
+from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.inspection.why import why
 from asynccrawl.sources.website.families import Address, may_be_variant
+from asynccrawl.sources.website.novelty import Comparison, Text
 from asynccrawl.store import families, sources
 from asynccrawl.store.database import Store
 from tests.support import variants
@@ -192,6 +194,14 @@ async def test_a_listing_named_after_its_url_is_not_published(host, trial, form,
         routes[path] = Reply(f"<title>{name}</title>{caption.format(name)}{entries}")
     await trial.crawl(site := host(MISSING, routes))
     assert await trial.paths(site) == {"/", *posts}
+
+
+@pytest.mark.parametrize(("left_out", "is_new"), [([], True), (["Advanced export"], False)])
+def test_a_line_that_is_left_out_of_a_page_is_not_new_in_its_variant(left_out, is_new):
+    table = "<title>Shop</title><table><tr><th>Name<th>Colour<tr><td>Boots<td>red</table>"
+    base = Text(asynccrawl.extract(table, "text/html"), map(checksum, left_out))
+    variant = Text(asynccrawl.extract(f"{table}<p>Advanced export", "text/html"), [])
+    assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
 
 
 async def test_a_tags_page_that_quotes_a_post_without_its_name_is_not_published(host, trial):
