@@ -73,7 +73,8 @@ async def test_what_extraction_doubts_needs_fewer_pages(serve, trial):
     def story(number):
         menu = "".join(f"<li><a href=/p{n}>Story {n}</a>" for n in range(24))
         body = "".join(f"<p>{prose(f'{number}/{n}')[:200]}.</p>" for n in range(3))
-        extra = f"<div class=text><p>{CLOSING}</p></div>" * (number % 4 == 1)
+        doubted = f"The river rose overnight, and the bridge was closed until the water fell again. {CLOSING}"
+        extra = f"<div class=text><p>{doubted}</p></div>" * (number % 4 == 1)
         return Reply(f"<title>Story {number}</title><ul>{menu}</ul><div><h1>Story {number}</h1>{body}{extra}</div>")
 
     site = serve({"/": story(24)} | {f"/p{n}": story(n) for n in range(24)})
