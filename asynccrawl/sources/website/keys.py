@@ -7,6 +7,7 @@ requested, because servers can be particular about spelling.
 import re
 from collections.abc import Callable
 
+from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 
 _TRACKING: set[str] = {
@@ -26,10 +27,9 @@ _UNRESERVED = lazy_regex(r"[\w.~-]", re.ASCII)
 
 def locate(url: str, home: str, host: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
     """See `Site.locate`. The site's origin is `home`."""
-    start: int = url.find("/", len("https://"))
-    origin: str = url[:start] if start >= 0 else url
+    origin: str = urls.origin(url)
     key, request = _normal_forms(url[len(origin) :], is_ignored, routes)
-    other: str = host if origin == home else origin[origin.find("://") + 3 :].removeprefix("www.")
+    other: str = host if origin == home else urls.host(origin).removeprefix("www.")
     if other == host:
         return "/." + key if key.startswith("//") else key, home + request
     return f"//{other}{key}", origin + request

@@ -150,8 +150,8 @@ class Comparison:
             entries = self._named_in(f" {line} ", self._page.titles)
             if (words := self._telling(line.split())) and not (line in self._names or VACANT.search(line)):
                 named = entries or named
-                is_copied = any(f" {line} " in each.plain for each in posts)
-                if entries or is_copied or any(each.words.issuperset(words) for each in named):
+                is_of_an_entry = entries or any(each.words.issuperset(words) for each in named)
+                if is_of_an_entry or any(f" {line} " in each.plain for each in posts):
                     quoted += len(words)
                 else:
                     own += len(words)
