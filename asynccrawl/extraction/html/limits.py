@@ -30,6 +30,7 @@ CLOSED_BY_THE_NEXT = {*b"dd dt li option p td th tr".split()}
 PHRASING = {*b"b code em font i small span strong tt u".split()}
 _FORMATTING = b"a b big code em font i nobr s small strike strong tt u".split()
 _RAW_TEXT = b"script style textarea title xmp".split()
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _FLAT = 1
 _RAW = 2
 _COPIED = 3
@@ -181,7 +182,7 @@ def within_limits(markup: bytes) -> bytes:
             break
         worst = max([(census.counts[_SLOTS + _slot_of(name)], name) for name in _FORMATTING])[1]
         worst = b"|".join([name for name in _FORMATTING if name[:3] == worst[:3]])
-        markup = re.sub(rb"(?i)</?(?:%s)(?=[\s/>])[^>]*+>?" % worst, b"", markup)
+        markup = re.sub(rb"(?i)</?(?:%s)(?=[\s/>])(?:%s)*+[\s/]*+>?" % (worst, _ATTRIBUTE), b"", markup)
         census = _Census(markup)
     if census.overflows:
         raise NodeError(Reason.UNREADABLE, "the page leaves too many formatting elements open")

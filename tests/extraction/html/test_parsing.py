@@ -128,6 +128,11 @@ def test_formatting_that_piles_up_is_not_copied(read, unit):
     assert len(re.findall(r"w\d+w", read(markup, content="body").text)) == 9000
 
 
+def test_no_part_of_a_removed_tag_becomes_text():
+    markup = "".join(f"<p><font size={number} title='a>b'>w</p>" for number in range(9000))
+    assert parse_html(markup, None, None).tree.body.text() == "w" * 9000
+
+
 def test_a_heavy_formatting_element_is_not_copied():
     markup = f"<p><b title={'x' * 100_000}>" + "<p>word" * 20_000
     assert len(parse_html(markup, None, None).tree.css("b")) < 100
