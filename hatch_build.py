@@ -26,10 +26,13 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code document dom features flow formulas grid layout lexicon limits line metadata names"
-HTML += " json_ld outline phrases references selection tabs tags visibility walk"
+HTML += " content json_ld outline phrases references selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
-MODULES += ["asynccrawl.sources.website.keys", "asynccrawl.sources.website.links"]
+MODULES += [f"asynccrawl.sources.website.{name}" for name in ("keys", "links")]
+LENIENT = ["asynccrawl.net.urls", f"{PACKAGE}.targets"]
+"""These are given users' strings, which may be of a subclass. A declared `str` takes none, so theirs are not."""
+MODULES += LENIENT
 BINDING = f"{PACKAGE}.html.nodes"
 BINDINGS = [BINDING, "asynccrawl.ada"]
 """These bind a library, and have a `.pyx` of their own. The first has a `.pxd` too, so calls to it are C calls."""
@@ -50,6 +53,7 @@ from setuptools import Extension, setup
 
 # Fused multiplication would round otherwise than the interpreter does.
 flags = ["-O2", "-g0", "-w", "-ffp-contract=off", "-fno-plt", "-finline-limit=300", "-fpeel-loops"]
+flags += ["--param=builtin-expect-probability=100"]  # or GCC expects one in ten of Cython's checks to fail
 flags += os.environ.get("CFLAGS", "").split()
 names = {file: file.rpartition(".")[0].replace("/", ".") for file in sys.argv[2:]}
 extensions = [Extension(name, [file], extra_compile_args=flags) for file, name in names.items()]
@@ -110,7 +114,8 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
     for module, tree in trees.items():
         source, cimports = with_cimports(files[path_of(module, ".py")], tree, exports)
         files[path_of(module, ".py")] = source
-        files[path_of(module, ".pxd")] = "\n".join([*cimports, *Declarations(classes, bases).of(tree), ""])
+        declarations = Declarations(classes, bases, C_TYPES | {"str": "object"} if module in LENIENT else C_TYPES)
+        files[path_of(module, ".pxd")] = "\n".join([*cimports, *declarations.of(tree), ""])
     for name, text in files.items():
         (file := scratch / name).parent.mkdir(parents=True, exist_ok=True)
         if not file.exists() or file.read_text("utf-8") != text:  # so that what has not changed is not built again
@@ -206,8 +211,8 @@ def with_cimports(source: str, tree: ast.Module, exports: dict[str, set[str]]) -
 
 
 class Declarations:
-    def __init__(self, classes: set[str], bases: set[str]) -> None:
-        self.classes, self.bases = classes, bases
+    def __init__(self, classes: set[str], bases: set[str], types: dict[str, str]) -> None:
+        self.classes, self.bases, self.types = classes, bases, types
 
     def of(self, tree: ast.Module) -> Iterator[str]:
         for node in tree.body:
@@ -254,7 +259,7 @@ class Declarations:
             case ast.Name(name) | ast.Attribute(attr=name) if name in self.classes:
                 return ast.unparse(annotation)
             case ast.Name(name):
-                return C_TYPES.get(name, "object")
+                return self.types.get(name, "object")
             case ast.BinOp(left, ast.BitOr(), ast.Constant(None)):
                 inner = self.type(left)
                 return "object" if inner in ("Py_ssize_t", "bint", "double") else inner

@@ -3,6 +3,7 @@
 
 import json
 from array import array
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -81,5 +82,6 @@ def model_file() -> Path:
     return Path(__file__).with_name("classifier.json")
 
 
-def load() -> Classifier:
+@cache
+def trained() -> Classifier:
     return Classifier(json.loads(model_file().read_bytes()))

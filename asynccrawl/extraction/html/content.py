@@ -1,11 +1,11 @@
 """Finds a page's main content."""
 
 from collections.abc import Iterable
-from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from asynccrawl.extraction.html import classifier, selection
+from asynccrawl.extraction.html import selection
+from asynccrawl.extraction.html.classifier import trained
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.fallback import trafilatura_content
 from asynccrawl.extraction.html.layout import Layout, length_of
@@ -19,8 +19,6 @@ FEW_LINKS = 5
 NEXT_TO_NOTHING = 150
 LEAST_CONFIDENCE = 0.1
 MOST_RUNS_FOR_A_SECOND_OPINION = 2000  # trafilatura's time grows faster than the page
-
-trained = cache(classifier.load)
 
 
 def main_content(dom: Dom, page: Declarations, settings: Extraction) -> Layout:
@@ -40,22 +38,22 @@ def main_content(dom: Dom, page: Declarations, settings: Extraction) -> Layout:
         whole = reader.read(body, tidy=False)
         if selection.keep_prose(whole, length > 0) >= max(NEXT_TO_NOTHING, 10 * length):
             return whole
-    if is_manual or length < SHORT_PAGE or _is_bare(dom, page, has_main=bool(main)):
+    if is_manual or length < SHORT_PAGE or _is_bare(dom, page, bool(main)):
         if main:
             selection.keep_main(layout, main, is_manual)
         if not (is_manual and main):
             selection.drop_suspects(layout, page, trained(), bool(main))
-    elif (
-        selection.keep_likely(layout, page, trained()) < LEAST_CONFIDENCE
-        and len(layout.runs) <= MOST_RUNS_FOR_A_SECOND_OPINION
-        and (other := reader.second_opinion()).runs
-    ):
-        return other
+    else:
+        is_unsure = selection.keep_likely(layout, page, trained()) < LEAST_CONFIDENCE
+        if is_unsure and len(layout.runs) <= MOST_RUNS_FOR_A_SECOND_OPINION:
+            other: Layout = reader.second_opinion()
+            if other.runs:
+                return other
     selection.drop_second_copies(layout)
     return layout
 
 
-def _is_bare(dom: Dom, page: Declarations, *, has_main: bool) -> bool:
+def _is_bare(dom: Dom, page: Declarations, has_main: bool) -> bool:
     """Whether a page has no room for teasers: it hardly links anywhere, or it is unadorned and marks its content."""
     if has_main and not page.is_promoted and len(dom.elements("img")) <= FEW_IMAGES:
         return True
@@ -65,13 +63,19 @@ def _is_bare(dom: Dom, page: Declarations, *, has_main: bool) -> bool:
 class _Reader:
     """Walks parts of one tree, under the source's `drop` and `keep`."""
 
+    tree: LexborHTMLParser
+    base: "str | None"
+    settings: Extraction
+    kept: list[LexborNode]
+    verdicts: dict[int, bool]
+
     def __init__(self, tree: LexborHTMLParser, page: Declarations, settings: Extraction) -> None:
         self.tree, self.base, self.settings = tree, page.base, settings
         self.kept = [node for selector in settings.keep for node in tree.css(selector)]
         self.verdicts = {node.mem_id: False for selector in settings.drop for node in tree.css(selector)}
         self.verdicts |= {node.mem_id: True for node in self.kept}
 
-    def read(self, roots: list[LexborNode], *, tidy: bool = True) -> Layout:
+    def read(self, roots: list[LexborNode], tidy: bool = True) -> Layout:
         if len(roots) > 1 or self.verdicts:
             roots = list(self._outermost({node.mem_id for node in (*roots, *self.kept)}))
         return walk(roots, self.settings, self.base, self.verdicts, tidy)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """What the model knows about each run. None of it names a site.
 
 A linear model gives each run a first guess, from its shape, its first words and the names of the boxes around it.
@@ -124,6 +125,7 @@ class Features:
 
     def __init__(self, layout: Layout, page: Declarations, linear: Linear) -> None:
         self.runs, self.count = layout.runs, len(layout.runs)
+        assert self.count  # compiled, this module checks no index
         self.values, self.guesses = _SINGLE * (self.count * WIDTH), zeros(self.count)
         self.text, self.good = sizes(self.runs), zeros(self.count + 1)
         self.title_at = _title_run(self.runs, page.facts.get("title", ""))
@@ -148,6 +150,7 @@ class Features:
         for box in boxes:
             if box.start == box.end or box.parent is None:
                 continue
+            assert box.parent.index < box.index < len(boxes) and box.end <= self.count
             outer = by_box[box.parent.index]
             own = 0.0
             inner: Lineage = Lineage.__new__(Lineage)
@@ -161,7 +164,10 @@ class Features:
             if 1 < box.end - box.start < box.parent.end - box.parent.start:
                 inner.group = self._group(box, outer.group, places)
             by_box[box.index] = inner
-        self.lineages = [by_box[run.box.index] for run in self.runs]
+        self.lineages = []
+        for run in self.runs:
+            assert run.box.index < len(boxes)
+            self.lineages.append(by_box[run.box.index])
         for group in self.groups:
             group.repeats = group.place.count
             if group.outer is not None and group.outer.repeats >= group.repeats:
@@ -394,8 +400,8 @@ def is_wrapper(box: Box, text: Floats) -> bool:
 
 def ending(text: str) -> int:
     """Return 1 after a sentence, 2 after a question, 3 after an introduction, -1 if it is cut short, or else 0."""
-    last = text[-1]
-    if last == "…" or (last in ".]" and len(text) > 2 and text[-2] in ".…"):
+    last = text[len(text) - 1]
+    if last == "…" or (last in ".]" and len(text) > 2 and text[len(text) - 2] in ".…"):
         return -1
     return 1 if last in '.!。！।"”»)' else 2 if last in "?？؟" else 3 if last in ":：" else 0
 

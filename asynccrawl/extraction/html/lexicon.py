@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """Looks up the words of a text without making a string of any, which would cost more than the rest of the walk."""
 
 from array import array

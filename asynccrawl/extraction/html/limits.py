@@ -48,7 +48,7 @@ def _stem(markup: bytes, at: int) -> int:
 
 _LETTERS: bytes = bytes([byte & 31 if bytes([byte]).isalpha() else 0 for byte in range(256)])
 _KNOWN = [(_FLAT, b"br"), *[(_RAW, name) for name in _RAW_TEXT], *[(_COPIED, name) for name in _FORMATTING]]
-_KNOWN += [(_MERGED, b"html"), (_MERGED, b"body")]
+_KNOWN += [(_MERGED, b"html"), (_MERGED, b"body"), (0, b"svg")]
 
 
 def _slots() -> bytes:
@@ -74,6 +74,7 @@ def _all_but(ends: bytes) -> bytes:
 
 
 _LINK: int = _slot_of(b"a")
+_SVG: int = _slot_of(b"svg")
 # What each part of a tag is made of, as the tokenizer has it.
 _WHITE = b" \t\n\f\r"
 _SPACE: bytes = bytes([byte in _WHITE for byte in range(256)])
@@ -91,9 +92,10 @@ class _Census:
     crowded: list[tuple[int, int]]  # the ranges of attributes past the limit
     overflows: bool  # with copies
     counted: int  # how far attributes have been counted
+    end: int  # the last ">" that was searched for
 
     def __init__(self, markup: bytes) -> None:
-        self.counts, self.crowded, self.counted = integers(2 * _SLOTS), [], 0
+        self.counts, self.crowded, self.counted, self.end = integers(2 * _SLOTS), [], 0, 0
         self.is_deep = self.overflows = False
         self._scan(markup)
 
@@ -119,19 +121,19 @@ class _Census:
                     elif form == _MERGED:  # each adds its attributes to the first
                         self.counts[slot] += 1
                         if count > MOST_ATTRIBUTES:
-                            self.crowded.append((at + 5, max(at + 5, find_byte(markup, 62, at))))
+                            self.crowded.append((at + 5, max(at + 5, self._end(markup, at))))
                     elif form != _FLAT:
                         if count and (is_end or slot == _LINK):
                             weight: int = self.counts[_SLOTS + slot]
                             weight = weight if count == 1 or not weight else weight // count
                             self.counts[_SLOTS + slot] -= weight
                             count, depth, load = count - 1, depth - 1, load - weight
-                        if not is_end:
+                        if not is_end and not (self.counts[_SVG] and markup[self._end(markup, at) - 1] == 47):
                             count, depth = count + 1, depth + 1
                             if depth > MAX_DEPTH:
                                 self.is_deep = True
                             if form == _COPIED:
-                                weight = COPY_BYTES + max(find_byte(markup, 62, at) - at, 0)
+                                weight = COPY_BYTES + self._end(markup, at) - at
                                 self.counts[_SLOTS + slot] += weight
                                 load += weight
                         self.counts[slot] = count
@@ -140,6 +142,13 @@ class _Census:
         self.overflows = room <= 0
         if size - tag > 2 * MOST_ATTRIBUTES:
             self._trim(markup, tag)
+
+    def _end(self, markup: bytes, tag: int) -> int:
+        """Return where a tag ends. Many may end in one place, which is searched for once."""
+        if self.end <= tag:
+            self.end = find_byte(markup, 62, tag)
+            self.end = len(markup) if self.end < 0 else self.end
+        return self.end
 
     def _trim(self, markup: bytes, tag: int) -> int:
         """Note a tag's attributes past the limit, and return where they end."""

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from asynccrawl.extraction.html import json_ld, tags
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.nodes import (
+    AttributeSet,
     Node,
     attribute,
     first_child,
@@ -35,6 +36,8 @@ LINKED_DATA_KEYS = [name[3:] for names in SOURCES.values() for name in names if 
 # Things that a page mentions, whose description or author is not the page's.
 NOT_THE_PAGE = {"Organization", "Person", "WebSite", "ImageObject", "BreadcrumbList", "Comment", "Review"}
 _WANTED: set[str] = {"og:image", "og:type", *[name for names in SOURCES.values() for name in names]}
+_NAMINGS: list[str] = ["name", "property", "http-equiv"]
+_NAMED: AttributeSet = AttributeSet(_NAMINGS)
 # Documentation generators put nothing but content in their main element, even when it is all links.
 MANUAL_GENERATOR = re.compile(
     "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
@@ -109,11 +112,11 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
         declared["generator"] = _opening_comment(first_child(node_of(root)))
     # Not only in the head: one stray element in it pushes the rest into the body.
     for meta in dom.elements("meta"):
-        for key in ("name", "property", "http-equiv"):
-            name: str = attribute(meta, key)
-            if not name:
+        present: int = _NAMED.on(meta)
+        for place in range(len(_NAMINGS)):
+            if not present >> place & 1:
                 continue
-            name = name.lower()
+            name: str = attribute(meta, _NAMINGS[place]).lower()
             if name == "generator":  # a framework and the theme on top of it each name themselves
                 declared[name] = f"{declared.get(name, '')[:200]} {attribute(meta, 'content')}"
             elif name in _WANTED:

@@ -5,7 +5,7 @@ requested, because servers can be particular about spelling.
 """
 
 import re
-from collections.abc import Callable
+from urllib.parse import unquote_plus
 
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
@@ -25,51 +25,61 @@ _ESCAPE = lazy_regex(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a
 _UNRESERVED = lazy_regex(r"[\w.~-]", re.ASCII)
 
 
-def locate(url: str, home: str, host: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
-    """See `Site.locate`. The site's origin is `home`."""
-    origin: str = urls.origin(url)
-    key, request = _normal_forms(url[len(origin) :], is_ignored, routes)
-    other: str = host if origin == home else urls.host(origin).removeprefix("www.")
-    if other == host:
-        return "/." + key if key.startswith("//") else key, home + request
-    return f"//{other}{key}", origin + request
+class Keys:
+    """Those of one site. See `Site` for the arguments."""
 
+    home: str
+    host: str
+    routes: bool
+    ignored: "re.Pattern[str] | None"
 
-def _normal_forms(target: str, is_ignored: Callable[[str], object] | None, routes: bool) -> tuple[str, str]:
-    """Return what follows a URL's origin as it is in a key, and as it is to be requested."""
-    fragment: str = ""
-    end: int = target.find("#")
-    if end >= 0:
-        target, fragment = target[:end], target[end + 1 :]
-    start: int = target.find("?")
-    path: str = target[:start] if start >= 0 else target
-    if ";" in path or "(" in path:
-        path = _SESSION_IN_PATH.sub("", path) or "/"
-    key = request = path
-    if start >= 0:
-        key, request = _with_query(path, target[start + 1 :], is_ignored)
-    if "%" in key:
-        key = _ESCAPE.sub(_normal_escape, key)
-    if routes and fragment.startswith(("/", "!")) and fragment.strip("!/"):
-        route = fragment.partition("#")[0]  # a route can have anchors of its own
-        return f"{key}#{route}", f"{request}#{route}"
-    return key, request
+    def __init__(self, origin: str, routes: bool, ignored: tuple[str, ...]) -> None:
+        self.home, self.host, self.routes = origin, urls.host(origin).removeprefix("www."), routes
+        names = [re.escape(name.strip()).replace(r"\*", ".*") for name in ignored]
+        self.ignored = re.compile("|".join(names)) if names else None
 
+    def locate(self, url: str) -> tuple[str, str]:
+        origin: str = urls.origin(url)
+        key, request = self._normal_forms(url[len(origin) :])
+        host: str = self.host if origin == self.home else urls.host(origin).removeprefix("www.")
+        if host == self.host:
+            return "/." + key if key.startswith("//") else key, self.home + request
+        return f"//{host}{key}", origin + request
 
-def _with_query(path: str, query: str, is_ignored: Callable[[str], object] | None) -> tuple[str, str]:
-    kept: list[str] = []
-    named: list[tuple[str, int, str]] = []  # those of one name stay in their order
-    parameters: list[str] = query.split("&")
-    for parameter in parameters:
-        end: int = parameter.find("=")
-        name: str = parameter[:end] if end >= 0 else parameter
-        if not _tracks(name, parameter) and not (is_ignored and is_ignored(name)):
-            kept.append(parameter)
-            if parameter:
-                named.append((name, len(kept), parameter))
-    named.sort()
-    key = f"{path}?{'&'.join([each[2] for each in named])}" if named else path
-    return key, f"{path}?{'&'.join(kept)}" if kept else path
+    def _normal_forms(self, target: str) -> tuple[str, str]:
+        """Return what follows a URL's origin as it is in a key, and as it is to be requested."""
+        fragment: str = ""
+        if (end := target.find("#")) >= 0:
+            target, fragment = target[:end], target[end + 1 :]
+        start: int = target.find("?")
+        path: str = target[:start] if start >= 0 else target
+        if ";" in path or "(" in path:
+            path = _SESSION_IN_PATH.sub("", path) or "/"
+        key: str = path
+        request: str = path
+        if start >= 0:
+            key, request = self._with_query(path, target[start + 1 :])
+        if "%" in key:
+            key = _ESCAPE.sub(_normal_escape, key)
+        if self.routes and fragment.startswith(("/", "!")) and fragment.strip("!/"):
+            route = fragment.partition("#")[0]  # a route can have anchors of its own
+            return f"{key}#{route}", f"{request}#{route}"
+        return key, request
+
+    def _with_query(self, path: str, query: str) -> tuple[str, str]:
+        kept: list[str] = []
+        named: list[tuple[str, int, str]] = []  # those of one name stay in their order
+        parameters: list[str] = query.split("&")
+        for parameter in parameters:
+            end: int = parameter.find("=")
+            name: str = parameter[:end] if end >= 0 else parameter
+            if not _tracks(name, parameter) and not (self.ignored and self.ignored.fullmatch(unquote_plus(name))):
+                kept.append(parameter)
+                if parameter:
+                    named.append((name, len(kept), parameter))
+        named.sort()
+        key = f"{path}?{'&'.join([each[2] for each in named])}" if named else path
+        return key, f"{path}?{'&'.join(kept)}" if kept else path
 
 
 def _tracks(name: str, parameter: str) -> bool:

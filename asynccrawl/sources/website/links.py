@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from string import punctuation
 from urllib.parse import quote
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.html.dom import Dom
 from asynccrawl.extraction.html.nodes import attribute
-from asynccrawl.extraction.html.references import Located, locate_all
+from asynccrawl.extraction.html.references import LONGEST_CACHED, Located, locate_all
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
+from asynccrawl.sources.website.keys import Keys
 from asynccrawl.sources.website.media.players import recordings
 from asynccrawl.sources.website.robots import TOKEN, directives
 from asynccrawl.sources.website.site import Site
@@ -25,7 +25,8 @@ _ASSETS: set[str] = {"stylesheet", "preload", "modulepreload", "preconnect", "dn
 _NO_DOCUMENT = lazy_regex(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
 # These unfold a part of the page, though they may look like routes. An API's reference has hundreds.
 _TOGGLES = 'button[aria-expanded] a[href^="#"]'
-_LONGEST_CACHED = 300
+_MOST_CACHED = 4000
+_cache: dict[tuple[str, str, Keys], tuple[str, str | None] | None] = {}  # navigation repeats on every page
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 
 
@@ -44,6 +45,7 @@ class Links:
 def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | None = None) -> Links:
     """`encoding` gives the page's, if that may not be UTF-8."""
     links, base = Links({}, set()), _base(dom, url)
+    resolver: _Resolver = _Resolver(base, site.keys, encoding)
     if site.routes:
         for toggle in dom.tree.css(_TOGGLES):
             del toggle.attrs["href"]
@@ -61,7 +63,7 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
         relations = relations.lower()
         if not _NAVIGATION.isdisjoint(relations.split()):
             neighbours.append(href)
-            if "canonical" in relations and not links.canonical and (found := _resolve(base, href, site)):
+            if "canonical" in relations and not links.canonical and (found := resolver.resolve(base, href)):
                 links.canonical = found[0]
     hrefs += translations + files + _embedded_documents(dom) + neighbours
     has_refresh: bool = False
@@ -79,10 +81,10 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
             if refresh := _REFRESH.match(meta.attrs.get("content") or ""):
                 hrefs.append(refresh[2])
                 if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
-                    links.redirect = _resolve(base, refresh[2], site)
+                    links.redirect = resolver.resolve(base, refresh[2])
     if len(hrefs) * len(base) > _MOST_BYTES:
         raise NodeError(Reason.TOO_LARGE, f"{len(hrefs):,} links are too many for a base of {len(base):,} characters")
-    links.urls = _resolve_all(base, hrefs, site, encoding)
+    links.urls = locate_all(hrefs, resolver.locate, site.routes)
     if players := dom.named("video") + dom.named("audio"):
         links.recordings = list(recordings(players, base, site))
     return links
@@ -107,21 +109,44 @@ def _embedded_documents(dom: Dom) -> list[str]:
     return found
 
 
-def _resolve_all(base: str, hrefs: list[str], site: Site, encoding: Callable[[], str] | None) -> Located:
-    folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
-    origin = urls.origin(folder)
+class _Resolver:
+    """Finds where the references of one page lead."""
 
-    def locate(href: str) -> tuple[str, str | None] | None:
+    base: str
+    folder: str
+    origin: str
+    keys: Keys
+    encoding: Callable[[], str] | None
+
+    def __init__(self, base: str, keys: Keys, encoding: Callable[[], str] | None) -> None:
+        self.base, self.keys, self.encoding = base, keys, encoding
+        self.folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
+        self.origin = urls.origin(self.folder)
+
+    def resolve(self, base: str, href: str) -> tuple[str, str] | None:
+        url = urls.join(base, href)
+        return self.keys.locate(url) if url else None
+
+    def locate(self, href: str) -> tuple[str, str | None] | None:
+        """See `Links.urls`."""
         if href.startswith(("mailto:", "javascript:", "tel:")):
             return None
-        if encoding and not href.isascii() and "?" in href:
-            href = _with_query_in(encoding(), href)
-        if not href or href[0] in "?#" or href[0] <= " " or len(href) > _LONGEST_CACHED or href.endswith(":"):
-            return _locate(base, href, site)
-        is_rooted = href.startswith(("/", "http://", "https://"))
-        return _locate_cached(origin if is_rooted else folder, href, site)
+        if self.encoding and "?" in href and not href.isascii():
+            href = _with_query_in(self.encoding(), href)
+        if not href or href[0] in "?#" or href[0] <= " " or len(href) > LONGEST_CACHED or href[-1] == ":":
+            return self._shortened(self.base, href)
+        base: str = self.origin if href.startswith(("/", "http://", "https://")) else self.folder
+        question = base, href, self.keys
+        if found := _cache.get(question):
+            return found
+        if len(_cache) >= _MOST_CACHED:
+            _cache.clear()
+        _cache[question] = found = self._shortened(base, href)
+        return found
 
-    return locate_all(hrefs, locate, site.routes)
+    def _shortened(self, base: str, href: str) -> tuple[str, str | None] | None:
+        found = self.resolve(base, href)
+        return (found[0], None) if found and found[1] == self.keys.home + found[0] else found
 
 
 def _with_query_in(encoding: str, href: str) -> str:
@@ -130,18 +155,3 @@ def _with_query_in(encoding: str, href: str) -> str:
         return href
     path, _, query = href.partition("?")
     return f"{path}?{quote(query.strip(), safe=punctuation, encoding=encoding, errors='xmlcharrefreplace')}"
-
-
-def _resolve(base: str, href: str, site: Site) -> tuple[str, str] | None:
-    url = urls.join(base, href)
-    return site.locate(url) if url else None
-
-
-def _locate(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
-    found = _resolve(base, href, site)
-    return (found[0], None) if found and found[1] == site.origin + found[0] else found
-
-
-@lru_cache(maxsize=4000)  # navigation repeats on every page
-def _locate_cached(base: str, href: str, site: Site) -> tuple[str, str | None] | None:
-    return _locate(base, href, site)

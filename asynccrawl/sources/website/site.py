@@ -1,14 +1,12 @@
 """The site that a crawl is of, and how its URLs are told apart."""
 
-import re
 from functools import cached_property
-from urllib.parse import unquote_plus
 
 import msgspec
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
-from asynccrawl.sources.website import keys
+from asynccrawl.sources.website.keys import Keys
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
@@ -26,19 +24,16 @@ class Site(msgspec.Struct, frozen=True, dict=True):
         return Site(self.origin, True, self.ignored)
 
     @cached_property
-    def _pattern_of_ignored(self) -> re.Pattern[str]:
-        return re.compile("|".join(re.escape(name.strip()).replace(r"\*", ".*") for name in self.ignored))
+    def keys(self) -> Keys:
+        return Keys(self.origin, self.routes, self.ignored)
 
-    def _is_ignored(self, name: str) -> bool:
-        return self._pattern_of_ignored.fullmatch(unquote_plus(name)) is not None
-
-    @cached_property
+    @property
     def host(self) -> str:
-        return urls.host(self.origin).removeprefix("www.")
+        return self.keys.host
 
     def locate(self, url: str) -> tuple[str, str]:
         """Return a URL's key, and the URL to request: on the site's own origin, without tracking or session ids."""
-        return keys.locate(url, self.origin, self.host, self._is_ignored if self.ignored else None, self.routes)
+        return self.keys.locate(url)
 
     def path_key(self, url: str) -> str:
         """Like a key, but with the rest of the URL untouched."""

@@ -1,12 +1,13 @@
 """Which parts of a page are kept."""
 
 import re
+import json
 import subprocess
 import sys
 
 import pytest
 
-from asynccrawl.extraction.html import content
+from asynccrawl.extraction.html import classifier, content
 from tests.support.soup import ATTRIBUTES, ODD_ATTRIBUTES, ODD_TAGS, TAGS, soup
 
 MENU = "".join(f"<li><a href=/{n}>Section {n}</a>" for n in range(30))
@@ -122,7 +123,8 @@ def test_trafilatura_reads_a_page_that_the_model_is_unsure_of(read, prose, monke
         f"<meta property=og:title content=x>{BEFORE}<article>{prose('<p>They say <q>buzz</q> all day long.')}</article>"
     )
     assert "“buzz”" in read(page).text
-    monkeypatch.setattr(content, "LEAST_CONFIDENCE", 2)
+    unsure = json.loads(classifier.model_file().read_bytes()) | {"forests": [], "shape": [-99, 0, 0, 0]}
+    monkeypatch.setattr(content, "trained", lambda: classifier.Classifier(unsure))
     assert read(page).text == read(page, extractor="trafilatura").text != ""
     assert "“buzz”" not in read(page).text
 
