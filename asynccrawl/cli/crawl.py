@@ -116,7 +116,8 @@ class _Job:
         sources, left_out = await choose(args, configuration)
 
         needed = startup.PAGES if any(isinstance(source, Website) for source in sources) else None
-        async with startup.open_crawler(args.db, args.workers, needed, args.cluster) as crawler:
+        is_alone = configuration.path is None  # only a file can name code
+        async with startup.open_crawler(args.db, args.workers, needed, args.cluster, is_alone=is_alone) as crawler:
             async with crawler.crawl(*sources, **controls) as run:
                 await self._watch(run)
             summarise(self.report, args, self.interrupted)

@@ -45,7 +45,7 @@ async def _read(args: Namespace) -> None:
     db = args.db if args.source and args.db.exists() else None
     needed = startup.PAGES if isinstance(location, str) else startup.FILES
     try:
-        async with startup.open_crawler(db, 1, needed) as crawler:
+        async with startup.open_crawler(db, 1, needed, is_alone=not args.source) as crawler:
             document = await crawler.read(location, source)
     except NodeError as error:
         if error.trace:

@@ -1,6 +1,7 @@
 """TLS: what is offered to servers, and why a certificate was refused."""
 
 import ssl
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 from asynccrawl.errors import UsageError
@@ -15,8 +16,16 @@ _UNKNOWN_ISSUER = (2, 20, 21)  # OpenSSL's X509_V_ERR codes
 _SELF_SIGNED = (18, 19)
 
 
-@lru_cache(maxsize=16)  # reading the system's certificates takes longer than a request
-def context(extra_certificates: str | None, *, dhe: bool) -> ssl.SSLContext:
+@lru_cache(maxsize=16)
+def context(extra_certificates: str | None, *, dhe: bool) -> Future[ssl.SSLContext]:
+    """Reading the system's certificates takes a tenth of a second, so it is done once, and in a thread."""
+    thread = ThreadPoolExecutor(1, "asynccrawl-tls")
+    made = thread.submit(_context, extra_certificates, dhe)
+    thread.shutdown(wait=False)
+    return made
+
+
+def _context(extra_certificates: str | None, dhe: bool) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.set_ciphers(_CIPHERS if dhe else f"{_CIPHERS}:!DHE")
     # A server that predates secure renegotiation does no harm so long as there is no renegotiating.
@@ -32,7 +41,7 @@ def read_certificates(ca_file: str | None) -> str | None:
         return None
     try:
         with open(ca_file, encoding="ascii", errors="ignore") as file:  # noqa: PTH123
-            context(certificates := file.read() or "none", dhe=True)
+            context(certificates := file.read() or "none", dhe=True).result()
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise UsageError(f"cannot use {ca_file}: {cause}") from None

@@ -158,14 +158,15 @@ class Transport:
             headers={**self.credentials_for(url), **headers},
             protocols=protocols,
             proxy=(proxy := await self._vet(url)),
-            ssl=self._tls_for(url, proxy),
+            ssl=await self._tls_for(url, proxy),
             max_msg_size=self._settings.max_bytes,
         )
 
-    def _tls_for(self, url: str, proxy: URL | None) -> ssl.SSLContext | bool:
-        if url.startswith("https:") or (proxy and proxy.scheme == "https"):
-            return tls.context(self._certificates, dhe=urls.origin(url) not in self._weak_dhe)
-        return True
+    async def _tls_for(self, url: str, proxy: URL | None) -> ssl.SSLContext | bool:
+        if not (url.startswith("https:") or (proxy and proxy.scheme == "https")):
+            return True
+        context = tls.context(self._certificates, dhe=urls.origin(url) not in self._weak_dhe)
+        return context.result() if context.done() else await asyncio.shield(asyncio.wrap_future(context))
 
     async def _vet(self, url: str) -> URL | None:
         """Apply the address guard where the resolver will not be asked. Return the proxy to go through."""
@@ -185,7 +186,7 @@ class Transport:
             data=request.body,
             allow_redirects=False,
             proxy=proxy,
-            ssl=self._tls_for(url, proxy),
+            ssl=await self._tls_for(url, proxy),
             trace_request_ctx={"on_sent": on_sent},
         ) as answer:
             body, coding = await self._read(answer, request), answer.headers.get("Content-Encoding")

@@ -6,7 +6,8 @@ import trustme
 
 from asynccrawl.net import tls
 from tests.net.test_client import failure, get, raw_server
-from tests.support.sites import Reply
+from tests.support.commands import Shell
+from tests.support.sites import Reply, hub
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +43,30 @@ async def test_a_server_that_would_choose_weak_dhe_is_not_offered_it(serve, auth
         assert (await get(site.url, ca_file=ca_file)).body == b"ok"
 
 
+@pytest.mark.parametrize("command", ["read", "crawl"])
+def test_a_command_trusts_the_systems_certificates_and_no_others(serve, authority, tmp_path, command):
+    site, shell = serve(hub(1), tls=server_context(authority.issue_cert("127.0.0.1"))), Shell(tmp_path)
+    assert "not trusted" in shell.run(command, site.url, exits=1).stderr
+    with authority.cert_pem.tempfile() as ca_file:
+        shell.run(command, site.url, env={"SSL_CERT_FILE": ca_file})
+    assert "/" in site.requested()
+
+
+def test_a_transform_that_uses_aiohttp_finds_the_systems_certificates(serve, authority, tmp_path):
+    service = serve(hub(0), tls=server_context(authority.issue_cert("127.0.0.1")))
+    (tmp_path / "hooks.py").write_text(f"""async def ask(document):
+    import aiohttp
+    async with aiohttp.request("GET", {service.url!r}) as answer:
+        return document.replace(title=str(answer.status))""")
+    source = f'[sources.site]\nurl = "{serve(hub(0)).url}"\ntransforms = ["hooks:ask"]'
+    (tmp_path / "asynccrawl.toml").write_text(source)
+    with authority.cert_pem.tempfile() as ca_file:
+        (shell := Shell(tmp_path, SSL_CERT_FILE=ca_file)).run("crawl")
+    assert [each["title"] for each in shell.export()] == ["200"]
+
+
 def test_nothing_is_looser_than_the_default_but_the_suites():
-    ours, default = tls.context(None, dhe=True), ssl.create_default_context()
+    ours, default = tls.context(None, dhe=True).result(), ssl.create_default_context()
     for name in ("verify_mode", "verify_flags", "check_hostname", "minimum_version", "security_level"):
         assert getattr(ours, name) == getattr(default, name)
     assert not [each for each in ours.get_ciphers() if each["strength_bits"] < 128 or each["auth"] == "auth-null"]

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote_plus
 
+from asynccrawl.regexes import lazy_regex
+
 # How many pages of a family may bring nothing new in a row.
 _PATIENCE = 48
 PATIENCE_WITH_PAGING = 1000
@@ -17,36 +19,36 @@ _PATIENCE_WITH_VIEWS = 16
 PATIENCE_WITH_COMBINATIONS = 32
 
 _FORMATS = "json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib"
-_FORMAT = re.compile(rf"\.({_FORMATS})$")
-_FORMAT_IN_QUERY = re.compile(rf"(?<![^&])_?(?:format|fmt|output|export)=({_FORMATS}|tab)(?![^&])", re.IGNORECASE)
+_FORMAT = lazy_regex(rf"\.({_FORMATS})$")
+_FORMAT_IN_QUERY = lazy_regex(rf"(?<![^&])_?(?:format|fmt|output|export)=({_FORMATS}|tab)(?![^&])", re.IGNORECASE)
 _SOURCES = "/_sources/"
-_SOURCE = re.compile(rf"{_SOURCES}(.+?)(?:\.(?:rst|md|ipynb|txt)){{1,2}}$")
+_SOURCE = lazy_regex(rf"{_SOURCES}(.+?)(?:\.(?:rst|md|ipynb|txt)){{1,2}}$")
 """Where Sphinx puts a copy of the file that each page was built from."""
 _IN_PATH = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price|tags?|categor(?:y|ies)|authors?"
-_PATH_TERM = re.compile(
+_PATH_TERM = lazy_regex(
     rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
 )
-_PATH_TERMS = re.compile(rf"(?:{_PATH_TERM.pattern})+/?$")
-_NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
-_SUBSCRIPT = re.compile(r"(?<=\[)\d+(?=\])")
+_PATH_TERMS = lazy_regex(rf"(?:{_PATH_TERM.pattern})+/?$")
+_NUMBER = lazy_regex(r"\b[0-9a-f]{7,}\b|\d+")
+_SUBSCRIPT = lazy_regex(r"(?<=\[)\d+(?=\])")
 
-_PAGING = re.compile(r"_?(page|paged|pg|pagenum|page_?n[or]|seite|offset|start|skip|limitstart|index)", re.IGNORECASE)
-_CURSOR = re.compile(r"_?(next|after|before|cursor|continue|page_?token)", re.IGNORECASE)
-_ORDER = re.compile(r"(.*[_.-])?(sort\w*|order(_?by)?|ordering|dir|direction)", re.IGNORECASE)
-_VIEW = re.compile(
+_PAGING = lazy_regex(r"_?(page|paged|pg|pagenum|page_?n[or]|seite|offset|start|skip|limitstart|index)", re.IGNORECASE)
+_CURSOR = lazy_regex(r"_?(next|after|before|cursor|continue|page_?token)", re.IGNORECASE)
+_ORDER = lazy_regex(r"(.*[_.-])?(sort\w*|order(_?by)?|ordering|dir|direction)", re.IGNORECASE)
+_VIEW = lazy_regex(
     r"_?(facet|shape|style|layout|display|theme|skin|print\w*|format|output|export|limit|per_?page|page_?size"
     r"|share|replytocom|highlight|ref|referr?er|redirect\w*|return\w*|back\w*|destination)",
     re.IGNORECASE,
 )
-_FILTER = re.compile(
+_FILTER = lazy_regex(
     r"_?(filter.*|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
     r"|cat|categor(y|ies)|authors?|date archive)",
     re.IGNORECASE,
 )
-_IDENTIFIER = re.compile(r"\w*id|p|t|title|slug|sku|name|article|item|product|topic|thread", re.IGNORECASE)
-_ROUTE = re.compile(r"action|act|do|op|task|mode|view|tab|module|route|controller", re.IGNORECASE)
+_IDENTIFIER = lazy_regex(r"\w*id|p|t|title|slug|sku|name|article|item|product|topic|thread", re.IGNORECASE)
+_ROUTE = lazy_regex(r"action|act|do|op|task|mode|view|tab|module|route|controller", re.IGNORECASE)
 """Parameters that choose a kind of page, so that each value is a family of its own."""
-_A_WORD = re.compile(r"[a-z_/-]{1,24}", re.IGNORECASE)
+_A_WORD = lazy_regex(r"[a-z_/-]{1,24}", re.IGNORECASE)
 
 
 def may_be_variant(key: str) -> bool:

@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
+from asynccrawl.regexes import lazy_regex
+
 _FUTURE_MONTHS = 3 * 12
 _PAST_MONTHS = 200 * 12
 
 _YEAR, _MONTH = r"(?P<year>(?:1[89]|2[01])\d\d)", r"(?P<month>1[0-2]|0?[1-9])"
 _DATES = [
-    re.compile(pattern, re.IGNORECASE)
+    lazy_regex(pattern, re.IGNORECASE)
     for pattern in (
         rf"(?<!\d){_YEAR}(?:[-/_.]|%2F){_MONTH}(?!\d)",
         rf"(?=.*?[?&/]\w*(?:year|yr|\by)[=/]{_YEAR}(?!\d))(?=.*?[?&/]\w*(?:month|mon?|\bm)[=/]{_MONTH}(?!\d))^",
         rf"(?:date|day|month|week|cal\w*|\bym|\b[dm])[=/]{_YEAR}(?P<month>1[0-2]|0[1-9])(?:\d\d)?(?!\d)",
     )
 ]
-_TIMESTAMP = re.compile(r"[?&](?:t|ts|time|timestamp|date|day|week|month|start)=(\d{8,10})(?!\d)", re.IGNORECASE)
-_CALENDAR_WORD = re.compile(r"[ck]alend|\bcal\b|agenda|schedule|events?\b|date=|month=", re.IGNORECASE)
+_TIMESTAMP = lazy_regex(r"[?&](?:t|ts|time|timestamp|date|day|week|month|start)=(\d{8,10})(?!\d)", re.IGNORECASE)
+_CALENDAR_WORD = lazy_regex(r"[ck]alend|\bcal\b|agenda|schedule|events?\b|date=|month=", re.IGNORECASE)
 
 
 def in_url(url: str, max_length: int, max_parameters: int) -> str | None:

@@ -1,7 +1,7 @@
 """Which parts of a page are kept."""
 
-import re
 import json
+import re
 import subprocess
 import sys
 
