@@ -65,7 +65,8 @@ def _without_stale_spans(result: Document, given: Document) -> Document:
 
 def _packed(result: Document, given: Document, canonical: str | None) -> Record:
     try:
-        record = pack(result.replace(id=given.id, source=given.source, content_hash=content_hash(result)), canonical)
+        result = result.replace(id=given.id, source=given.source, content_hash=content_hash(result, is_edited=True))
+        record = pack(result, canonical)
         unpack(record.body)  # what cannot be read back must never be stored
     except (TypeError, ValueError, AttributeError, RecursionError) as error:
         detail = f"a transform returned a document that cannot be stored: {error}"

@@ -91,17 +91,18 @@ def finish(document: Document, settings: Extraction) -> Document:
     language = settings.language or document.language
     if language and settings.languages and not any(_same_language(language, each) for each in settings.languages):
         raise NodeError(Reason.LANGUAGE, f"it is in {language}, and the source keeps {', '.join(settings.languages)}")
-    return document.replace(language=language, content_hash=_hash(document, [each.id for each in document.paragraphs]))
+    return document.replace(language=language, content_hash=content_hash(document))
 
 
-def content_hash(document: Document) -> str:
-    """Return a hash of the title and the paragraphs, with their places and markup."""
-    copies: dict[str, int] = {}
-    return _hash(document, [paragraph_id(each.sheet, each.headings, each.text, copies) for each in document.paragraphs])
+def content_hash(document: Document, *, is_edited: bool = False) -> str:
+    """Return a hash of the title and the paragraphs, with their places and markup.
 
-
-def _hash(document: Document, ids: list[str]) -> str:
-    """The ids stand for the text, which they are hashes of."""
+    The ids stand for the text, which they are hashes of, unless the user's code has had it.
+    """
+    ids = [each.id for each in document.paragraphs]
+    if is_edited:
+        copies: dict[str, int] = {}
+        ids = [paragraph_id(each.sheet, each.headings, each.text, copies) for each in document.paragraphs]
     places = [(each.anchor, each.page, each.start, each.spans) for each in document.paragraphs]
     return sha256(msgspec.msgpack.encode((document.title, ids, places))).hexdigest()[:32]
 

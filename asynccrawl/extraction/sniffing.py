@@ -90,7 +90,7 @@ _HTML_PAGE = re.compile(_PROLOG + rb"<(?:!doctype\s+html|html|head|body|title|me
 _OTHER_MARKUP = lazy_regex(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]|%!PS)", re.S)
 _HTML_TAG = lazy_regex(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
 _OPENING_TAG = lazy_regex(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
-_MARKDOWN_MARK = lazy_regex(rb"\A\s*#{1,6} \S|\n\r?\n#{1,6} \S|^```", re.M)
+_MARKDOWN_MARK = lazy_regex(rb"\n(?:\r?\n#{1,6} \S|```)")
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
 
@@ -122,7 +122,7 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
         return claimed
     if (not claimed and (not vague or extension in _ASSETS)) or head.lstrip().startswith((b"<?xml", b"<svg")):
         return None
-    if _OPENING_TAG.match(head) and _HTML_TAG.search(data) and not _MARKDOWN_MARK.search(head):
+    if _OPENING_TAG.match(head) and _HTML_TAG.search(data) and not _is_markdown(head):
         return HTML
     if claimed == XLS and (extension in ("csv", "tsv") or _is_table(head)):
         return CSV  # Windows labels CSV so, and reporting tools name it so
@@ -132,7 +132,7 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
         return JSON
     if _is_table(head):
         return CSV
-    if not extension and _MARKDOWN_MARK.search(head):
+    if not extension and _is_markdown(head):
         return MARKDOWN
     return TEXT if claimed or label == TEXT or not extension else None
 
@@ -197,6 +197,11 @@ def _is_json(data: bytes, head: bytes) -> bool:
     except (ValueError, RecursionError):
         return b"\0" in data[:4] and b'":' in head  # UTF-16, which only the reader decodes
     return True
+
+
+def _is_markdown(head: bytes) -> bool:
+    """Whether it has a heading or a fence. A pattern that starts with one character is found many times faster."""
+    return _MARKDOWN_MARK.search(b"\n\n" + head.lstrip()) is not None
 
 
 def _is_table(head: bytes) -> bool:

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import measure
-from benchmarks.features import documents, searching, sinks, sources, stored
+from benchmarks.features import documents, models, searching, services, sinks, sources, stored
 from benchmarks.features.inputs import Inputs, Missing
 from benchmarks.features.interfaces import INTERFACES, Case, Interfaces
 
@@ -23,6 +23,9 @@ PARTS = {
     "websites": sources.websites,
     "rendering": sources.rendering,
     "connectors": sources.connectors,
+    "services": services.connectors,
+    "ocr": models.scans,
+    "media": models.recordings,
     "export": stored.exports,
     "curation": stored.curation,
     "search": searching.keywords,

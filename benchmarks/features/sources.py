@@ -103,7 +103,7 @@ def connectors(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
     (files := inputs.folder / "files").mkdir()
     for number, text in enumerate(texts):
         (files / f"{number}.txt").write_text(text)
-    _keep(table := inputs.folder / "table.db", texts)
+    keep(table := inputs.folder / "table.db", texts)
     sql = f'[sources.rows]\ntype = "sql"\ndatabase = "sqlite:///{table}"\ntables = [{{name = "texts", text = "text"}}]'
 
     async def discover(parent: Node, cursor: str | None) -> Listing:
@@ -123,7 +123,7 @@ def connectors(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
         return Case(
             name,
             "extract() into a bare table",
-            lambda: _keep(Path("bare.db"), map(_paragraphs, read())),
+            lambda: keep(Path("bare.db"), map(_paragraphs, read())),
             library=ours,
             **others,
         )
@@ -138,7 +138,7 @@ def _paragraphs(text: str) -> str:
     return asynccrawl.extract(text, "text/plain").text
 
 
-def _keep(path: Path, texts: Iterable[str]) -> None:
+def keep(path: Path, texts: Iterable[str]) -> None:
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT)")
         db.executemany("INSERT INTO texts (text) VALUES (?)", zip(texts))

@@ -101,7 +101,7 @@ def test_the_hash_follows_the_content_only():
     assert content_hash(document.replace(url="elsewhere", depth=3)) == finish(document, Extraction()).content_hash
     changes = ({}, {"text": "other"}, {"headings": ("B",)}, {"page": 2})
     others = [document.replace(paragraphs=(paragraph.replace(**change),)) for change in changes]
-    assert len({content_hash(each) for each in (*others, document.replace(title="U"))}) == 5
+    assert len({content_hash(each, is_edited=True) for each in (*others, document.replace(title="U"))}) == 5
 
 
 def test_a_page_imports_no_document_reader():

@@ -28,7 +28,7 @@ def trimmed(before, body, after, size=1200):
     other = read(f"{before}<div class=own><h2>Other</h2><p>{prose('other')}</p></div>{after}", size)[1]
     result, outline = trim(document, outline, Trim(set(numbers(other.marks))))
     assert untrim(result, outline) == document
-    assert finish(result, Extraction()).content_hash == content_hash(result)
+    assert finish(result, Extraction()).content_hash == content_hash(result, is_edited=True)
     return result
 
 

@@ -24,7 +24,7 @@ def recognise(page: Any) -> list[Word]:
     """Return each line of a page as one word. The page is turned until most of it can be read, if it ever can."""
     scale = min(_DOTS_PER_POINT, _LONGEST_SIDE / max(*page.get_size(), 1))
     for rotation in (0, 90, 270, 180):
-        found = _engine()(page.render(scale, rotation).to_numpy())
+        found = engine()(page.render(scale, rotation).to_numpy())
         if not found.txts:
             break
         boxes = [[complex(x, y) / scale for x, y in box] for box in found.boxes]
@@ -63,7 +63,7 @@ def _words(texts: list[str], boxes: list[_Box]) -> list[Word]:
 
 
 @cache
-def _engine() -> Any:
+def engine() -> Any:
     if not find_spec("rapidocr"):
         raise NodeError(Reason.SCANNED, str(MissingExtra("ocr", "reading scanned pages")))
     from rapidocr import RapidOCR

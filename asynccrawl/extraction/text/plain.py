@@ -44,7 +44,7 @@ def read_plain(text: str) -> Reading:
     blocks = []
     underlines: list[str] = []
     text = "\n".join(line.rstrip() for line in text.splitlines())
-    for part in re.split(r"\n{2,}", text.strip("\n")):
+    for part in re.split(r"\n\n+", text.strip("\n")):
         if (found := _UNDERLINED.match(part)) and re.search(r"\w", found[1]):
             if found[2] not in underlines:
                 underlines.append(found[2])

@@ -15,6 +15,8 @@ from asynccrawl.extraction.sniffing import JSON, file_name
 from asynccrawl.model import Document, Permissions, Reason
 from asynccrawl.store.records import Record, pack
 
+_ENDING = re.compile(r"(?<=.)\.[a-z][a-z0-9]{1,7}$", re.IGNORECASE)
+
 
 class Extracted(NamedTuple):
     data: bytes | str
@@ -45,7 +47,7 @@ class Covered(msgspec.Struct, frozen=True, array_like=True):
 
 
 def ending_of(name: str) -> str:
-    return found[0].lower() if (found := re.search(r"(?<=.)\.[a-z][a-z0-9]{1,7}$", name, re.IGNORECASE)) else ""
+    return found[0].lower() if (found := _ENDING.search(name)) else ""
 
 
 def read_content(content: Extracted, label: Label, settings: Extraction) -> tuple[Record, Covered]:

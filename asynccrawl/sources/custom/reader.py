@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -51,6 +52,7 @@ class Reader:
         self._settings = settings
         self._context = context
         self._connection = connection
+        self._read_content = partial(read_content, settings=settings.extraction)  # so that they are pickled only once
         self._included = Patterns(settings.include)
 
     async def read(self, known: NodeRow, heir: Heir) -> Outcome:
@@ -135,8 +137,8 @@ class Reader:
         # A service's own label is taken at its word, which spares the download.
         if settings.accepts(node.kind, None if node.mime_type == "application/octet-stream" else node.mime_type):
             content = await self._connection.extract(node)
-            job, deadline = (content, label, settings.extraction), settings.time_to_extract(content.data)
-            record, covered = await self._context.runner.run(read_content, *job, deadline=deadline)
+            deadline = settings.time_to_extract(content.data)
+            record, covered = await self._context.runner.run(self._read_content, content, label, deadline=deadline)
             if settings.accepts(node.kind, record.mime_type):
                 # What a transform may redact is not kept.
                 version = stamp.text(Covered("", [], {}) if settings.transforms else covered)

@@ -43,7 +43,8 @@ async def test_it_is_kept_once_and_a_refresh_changes_nothing(serve, trial, etag)
     assert await having(trial, site, SLOGAN) == await having(trial, site, CLOSING) == {"/"}
     assert site.requested().count("/p0") == 1
     document = (await trial.documents(site))["/p7"]
-    assert (document.text, document.content_hash) == (f"/p7\n\n{prose('/p7')[:250].strip()}", content_hash(document))
+    assert document.text == f"/p7\n\n{prose('/p7')[:250].strip()}"
+    assert document.content_hash == content_hash(document, is_edited=True)
     cursor = (await trial.changes())[-1].cursor
     assert (await trial.crawl(site)).unchanged == 31
     assert (await trial.crawl(site, rebuild=True)).unchanged == 31
