@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from asynccrawl.extraction.template.outline import Outline, unpack_doubts
+from asynccrawl.extraction.template.outline import Outline, checksum_in, unpack_doubts
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import NodeRow, Outcome
@@ -124,7 +124,7 @@ def pages(db: Connection, nodes: Iterable[int]) -> list[StoredPage]:
 def left_out(db: Connection, node: int) -> list[int]:
     """The checksums of the lines that extraction left out of a page."""
     row = db.execute("SELECT doubts FROM outlines WHERE node = ? AND doubts != x''", (node,)).fetchone()
-    return [mark & 0xFFFFFFFF for mark in unpack_doubts(row[0])[0]] if row else []
+    return [checksum_in(mark) for mark in unpack_doubts(row[0])[0]] if row else []
 
 
 def changed_by(db: Connection, run: int, nodes: Iterable[int]) -> set[int]:

@@ -38,7 +38,8 @@ async def test_a_throttled_crawl_keeps_what_it_fetched(serve, trial):
 
 async def test_no_documents_are_explained(serve, trial):
     site = serve({"/": page("home", "/a", head="<meta name=robots content=noindex,nofollow>")})
-    _, warning = (await trial.crawl(site)).warnings
+    unfollowed, warning = (await trial.crawl(site)).warnings
+    assert "says not to follow its links" in unfollowed
     assert f"1 noindex, such as {site.url}/" in warning
     assert "--ignore-noindex" in warning
 

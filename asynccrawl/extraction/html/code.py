@@ -19,6 +19,7 @@ from asynccrawl.regexes import lazy_regex
 
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "text", "undefined"))
 _CONTROLS = lazy_regex("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\ufeff]")
+_MOST_HEADER_LINES = 8
 _LEFT_OUT: int = names.BOILERPLATE | names.POPUP | names.UNSEEN
 _LINE_KINDS: int = tags.bit(tags.DIV) | tags.bit(tags.P) | tags.bit(tags.LI) | tags.bit(tags.TR) | tags.bit(tags.PRE)
 
@@ -164,6 +165,8 @@ def _ends_its_line(node: Node) -> bool:
 
 def is_listing(node: Node, kind: int, flags: int) -> bool:
     """Whether an element that is no `pre` holds code all the same: in lines of its own, or beside a gutter."""
+    if flags & names.PATCH and _has_a_hunk(node):
+        return True
     if kind == tags.TABLE:
         cell = tags.first_element(node)
         while cell and tags.kind_of(cell) in (tags.DIV, tags.TR):
@@ -183,6 +186,17 @@ def is_listing(node: Node, kind: int, flags: int) -> bool:
     if flags & names.PREFORMATTED and (flags & names.CODE_NAME or "mono" in attribute(node, "style").lower()):
         return not tags.find(node, tags.PRE)
     return bool(flags & names.CODE_NAME) and bool(first) and bool(names.class_of(first).flags & names.LINE)
+
+
+def _has_a_hunk(node: Node) -> bool:
+    """Whether an element holds a unified diff, a line to each `div`. Its first hunk follows a short header."""
+    line = tags.first_element(node)
+    while line and not tags.next_element(line):
+        line = tags.first_element(line)
+    for each in tags.elements_from(line, _MOST_HEADER_LINES):
+        if tags.kind_of(each) == tags.DIV and tags.words_of(each, 4).startswith("@@ -"):
+            return True
+    return False
 
 
 def _is_gutter(text: str, box: Box) -> bool:

@@ -45,6 +45,7 @@ MENU = 1 << 35
 SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
 SUSPECT = 1 << 37  # suggests boilerplate, but also turns up on content and on its wrappers
 BADGE = 1 << 38  # a count or a label that a style sheet sets off from its neighbours
+PATCH = 1 << 39
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -84,6 +85,7 @@ _CLASSES = {
     GUTTER: "lineno linenos linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
     FORMULA: "math tex latex arithmatex equation formulainl formuladsp mathtex jsinlinemath jsdisplaymath",
     GLYPHS: "katexhtml mathjaxpreview mathjaxdisplay mathjaxchtml mathjaxsvg mathjaxsvgdisplay",
+    PATCH: "diff patch",
     SOURCE: "src",
     NUMERATOR: "num numerator",
     EMOJI: "emoji twemoji wpsmiley",

@@ -26,6 +26,7 @@ from asynccrawl.markdown.offsets import Mark, new_mark
 
 LONGEST_HEADING = 200
 _LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW
+_LIKE_CODE: int = names.CODE_NAME | names.PREFORMATTED | names.PATCH
 _SECTIONS: int = sum(
     [
         tags.bit(kind)
@@ -156,9 +157,7 @@ class Walk(Flow):
             self.items(box)
         elif kind == tags.TD or kind == tags.TH:
             self.cell(box)
-        elif kind == tags.PRE or (
-            (kind == tags.TABLE or flags & (names.CODE_NAME | names.PREFORMATTED)) and is_listing(node, kind, flags)
-        ):
+        elif kind == tags.PRE or ((kind == tags.TABLE or flags & _LIKE_CODE) and is_listing(node, kind, flags)):
             self.code(box)
         elif kind == tags.TABLE or (kind == tags.DIV and flags & names.GRID):
             self.table(box)

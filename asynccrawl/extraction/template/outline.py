@@ -67,6 +67,10 @@ def numbers(packed: bytes) -> Sequence[int]:
     return array("q", packed)
 
 
+def checksum_in(mark: int) -> int:
+    return mark & 0xFFFFFFFF
+
+
 def length_of(traits: int) -> int:
     return traits >> 8 & LONGEST
 

@@ -9,7 +9,16 @@ from typing import NamedTuple
 import msgspec
 
 from asynccrawl.extraction.paragraphs import checksum, paragraph_id
-from asynccrawl.extraction.template.outline import HEADING, MIDDLE, Outline, frame_of, indexes, length_of, numbers
+from asynccrawl.extraction.template.outline import (
+    HEADING,
+    MIDDLE,
+    Outline,
+    checksum_in,
+    frame_of,
+    indexes,
+    length_of,
+    numbers,
+)
 from asynccrawl.markdown.offsets import cut
 from asynccrawl.markdown.spans import Span
 from asynccrawl.model import Document, Paragraph
@@ -42,7 +51,7 @@ def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, O
     for at in dropped:
         for index, start, end in _locate(whole.paragraphs, marks, traits, at):
             ranges.setdefault(index, []).append((start, end))
-    headings = {marks[at] & 0xFFFFFFFF for at in dropped if traits[at] & HEADING}
+    headings = {checksum_in(marks[at]) for at in dropped if traits[at] & HEADING}
     paragraphs = _renumbered(list(_without(whole.paragraphs, ranges, headings)), whole.paragraphs)
     return whole.replace(paragraphs=tuple(paragraphs)), outline.replace(undo=_undo(whole.paragraphs, paragraphs))
 
@@ -80,7 +89,7 @@ def text_of(whole: Document, outline: Outline, mark: int) -> str:
     """The text of one of a page's blocks."""
     marks = numbers(outline.marks)
     parts = _locate(whole.paragraphs, marks, numbers(outline.traits), marks.index(mark))
-    headings = (text for each in whole.paragraphs for text in each.headings if checksum(text) == mark & 0xFFFFFFFF)
+    headings = (text for each in whole.paragraphs for text in each.headings if checksum(text) == checksum_in(mark))
     return " ".join(whole.paragraphs[index].text[start:end] for index, start, end in parts) or next(headings, "")
 
 
@@ -88,10 +97,10 @@ def _locate(
     paragraphs: Sequence[Paragraph], marks: Sequence[int], traits: Sequence[int], at: int
 ) -> list[tuple[int, int, int]]:
     """Return the paragraphs and ranges that a block takes up. Its text may be in the page more than once."""
-    wanted, length = marks[at] & 0xFFFFFFFF, length_of(traits[at])
+    wanted, length = checksum_in(marks[at]), length_of(traits[at])
     is_late = any(each & MIDDLE for each in traits[:at])
     nearer = range(at + 1, len(marks)) if is_late else range(at)
-    earlier = sum(marks[each] & 0xFFFFFFFF == wanted and not traits[each] & HEADING for each in nearer)
+    earlier = sum(checksum_in(marks[each]) == wanted and not traits[each] & HEADING for each in nearer)
     for text, parts in _blocks(paragraphs, backwards=is_late):
         if len(text) == length and checksum(text) == wanted and (earlier := earlier - 1) < 0:
             return parts

@@ -45,6 +45,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
     except NodeError as refusal:
         error = _described(refusal)
     is_brief, series = len(text) <= BRIEF, series_of(page.key, text, links.urls, lambda: dom.values("src", "img"))
+    has_title = not is_brief or bool(dom.elements("title"))
     # This takes the tree apart, so nothing may read `dom` after it.
     need = shells.Need.NONE if page.address else shells.need_of(text, page.body, dom.tree)
     return Parsed(
@@ -65,7 +66,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         is_shell=need is shells.Need.SHELL,
         has_gap=need is shells.Need.GAP,
         is_blank=bool(page.address) and shells.is_blank(text),
-        has_title=not is_brief or b"<title" in page.body.lower(),
+        has_title=has_title,
         says_not_found=is_brief and bool(soft_errors.NOT_FOUND.search(f"{document.title}\n{text}")),
         has_challenge=is_brief and soft_errors.has_challenge_script(page.body, text),
     )

@@ -89,6 +89,16 @@ def test_a_formula_keeps_its_number(read):
             "<span class='line diff add'>c</span></pre>",
             "a\n- b\n+ c",
         ),
+        (
+            "<table class=diff><tr><td><div class=head>--- a/f<br>+++ b/f</div><div class=hunk>@@ -1,2 +1,2 @@</div>"
+            "<div class=ctx> if a:</div><div class=del>-    b</div><div class=add>+    c</div></table>",
+            "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n if a:\n-    b\n+    c",
+        ),
+        (
+            "<div class=patch>\n<div class='diff chunk_header'>@@ -1 +1 @@</div>\n"
+            "<div class='diff rem'>-&nbsp;&nbsp;b</div>\n<div class='diff add'>+&nbsp;&nbsp;c</div>\n</div>",
+            "@@ -1 +1 @@\n-  b\n+  c",
+        ),
         ("<pre><span class='token deleted line'>-b\n</span><ins>c</ins></pre>", "-b\n+ c"),
         (
             "<div class=fragment><div class=line><span class=lineno> 1</span>a</div>\n<div class=line></div>\n"
