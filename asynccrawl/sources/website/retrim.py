@@ -14,5 +14,6 @@ def trim_again(pages: Sequence[tuple[bytes, str | None, Outline, Trim]]) -> list
     for body, canonical, outline, template in pages:
         whole = unpack_whole(body, outline)
         document, outline = trim(whole, outline, template)
-        records.append(pack(document.replace(content_hash=content_hash(document)), canonical, whole.text, outline))
+        document = document.replace(content_hash=content_hash(document, is_edited=True))  # perhaps by a transform
+        records.append(pack(document, canonical, whole.text, outline))
     return records
