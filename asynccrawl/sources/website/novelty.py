@@ -73,6 +73,10 @@ class Text:
         return any(_plain(phrase) == plain for line in lines for phrase in _PHRASE_END.split(line) if word in phrase)
 
 
+def _named_in(plain: str, pages: Sequence[Text], own: frozenset[str]) -> list[Text]:
+    return [each for each in pages if any(f" {name} " in plain for name in each.names - own)]
+
+
 @dataclass
 class Comparison:
     """A page beside its relatives: the pages that it varies, came from or links to, and its published siblings."""
@@ -97,10 +101,7 @@ class Comparison:
     @cached_property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        return len(self._named_in(self._page.plain, self._page.names)) >= 2
-
-    def _named_in(self, plain: str, own: frozenset[str]) -> list[Text]:
-        return [each for each in self._linked if any(f" {name} " in plain for name in each.names - own)]
+        return len(_named_in(self._page.plain, self._linked, self._page.names)) >= 2
 
     def _has_own_name(self) -> bool:
         """An article or a record is a page in its own right, even if a listing repeats all of it."""
@@ -145,10 +146,11 @@ class Comparison:
         """Whether it says more of its own than it quotes from the pages that it links to."""
         named: list[Text] = []
         posts = [each for each in self._linked if self._may_quote(each)]
+        mentioned = _named_in(self._page.plain, self._linked, self._page.titles)
         own = quoted = 0
         for line in map(_plain, self._page.raw.splitlines()):
-            entries = self._named_in(f" {line} ", self._page.titles)
             if (words := self._telling(line.split())) and not (line in self._names or VACANT.search(line)):
+                entries = _named_in(f" {line} ", mentioned, self._page.titles)
                 named = entries or named
                 is_of_an_entry = entries or any(each.words.issuperset(words) for each in named)
                 if is_of_an_entry or any(f" {line} " in each.plain for each in posts):
