@@ -128,7 +128,7 @@ class _Census:
                             weight = weight if count == 1 or not weight else weight // count
                             self.counts[_SLOTS + slot] -= weight
                             count, depth, load = count - 1, depth - 1, load - weight
-                        if not is_end and not (self.counts[_SVG] and markup[self._end(markup, at) - 1] == 47):
+                        if not is_end and (form == _COPIED or not self._is_a_closed_shape(markup, at)):
                             count, depth = count + 1, depth + 1
                             if depth > MAX_DEPTH:
                                 self.is_deep = True
@@ -142,6 +142,10 @@ class _Census:
         self.overflows = room <= 0
         if size - tag > 2 * MOST_ATTRIBUTES:
             self._trim(markup, tag)
+
+    def _is_a_closed_shape(self, markup: bytes, tag: int) -> bool:
+        """Only in a drawing does `/>` close an element, and a formatting element ends the drawing."""
+        return self.counts[_SVG] > 0 and markup[self._end(markup, tag) - 1] == 47
 
     def _end(self, markup: bytes, tag: int) -> int:
         """Return where a tag ends. Many may end in one place, which is searched for once."""

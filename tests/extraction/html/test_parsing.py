@@ -139,6 +139,11 @@ def test_no_part_of_a_removed_tag_becomes_text():
     assert parse_html(markup, None, None).tree.body.text() == "w" * 9000
 
 
+def test_formatting_piles_up_after_a_drawing_too():
+    markup = "<svg>" + "".join(f"<p><b id='{number}'/>w</p>" for number in range(3000))
+    assert len(parse_html(markup, None, None).tree.css("b")) < 100
+
+
 def test_a_heavy_formatting_element_is_not_copied():
     markup = f"<p><b title={'x' * 100_000}>" + "<p>word" * 20_000
     assert len(parse_html(markup, None, None).tree.css("b")) < 100
