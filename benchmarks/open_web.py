@@ -25,7 +25,7 @@ def root(labelled: Path | None) -> Path:
     if not (index := folder / "index.html").exists():
         if labelled is None:
             raise SystemExit("The open-web site is made from labelled pages: name their folder with --labelled.")
-        pages = corpus.load(labelled)
+        pages = corpus.load(labelled, corpus.TRAINING_SETS)
         folder.mkdir(parents=True, exist_ok=True)
         for number, page in enumerate(pages):
             (folder / f"{number}.html").write_bytes(html := _rewired(page.html, number, len(pages)))
