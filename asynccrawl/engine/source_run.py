@@ -159,6 +159,8 @@ class SourceRun:
             covered = True
             for deepest in stages:
                 covered = covered and not self._stopped and await loop.run(deepest)
+                if deepest == limit:  # what is left is mostly work for one core
+                    self._journal.store.begin_checkpoint()
                 while covered and deepest == limit and await finalize.next_round(loop):
                     covered = not self._stopped and await loop.run(deepest)
             believed = await self._journal.write(lambda db, tally: doubts.review(db, loop.generation, reviewed, tally))

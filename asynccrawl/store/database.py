@@ -30,6 +30,7 @@ class Store:
         self._create = create
         self._writer = _Thread(self.path, "BEGIN IMMEDIATE", cache_kib=24_000)
         self._reader = _Thread(self.path, "BEGIN", cache_kib=4_000)
+        self._checkpointer = _Thread(self.path, "BEGIN", cache_kib=100)
 
     async def __aenter__(self) -> Self:
         try:
@@ -40,6 +41,7 @@ class Store:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._checkpointer.close()
         await self._reader.close()
         await self._writer.close()
 
@@ -48,6 +50,14 @@ class Store:
 
     async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._writer.submit(self._writer.transact, lambda db: change(db, *args, **kwargs))
+
+    def begin_checkpoint(self) -> None:
+        """Move the log into the file beside whatever comes next, so that closing does not have to."""
+        self._checkpointer.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        with suppress(sqlite3.Error):  # the log keeps what was not moved
+            self._checkpointer.connection().execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     async def shrink(self) -> None:
         """Give the free pages back to the disk, if they are most of the file."""
