@@ -22,6 +22,13 @@ def document_id(source: str, key: str) -> str:
     return digest(source, key)
 
 
+def content_hash(title: str, paragraphs: bytes) -> str:
+    """Take the paragraphs as JSON, which is how they are stored."""
+    hasher = sha256(paragraphs)
+    hasher.update(title.encode())
+    return hasher.hexdigest()[:32]
+
+
 class State(StrEnum):
     """How far a node got."""
 

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import content_hash
 from asynccrawl.model import Document, Reason
 from asynccrawl.sources.calls import call, wrong_type
 from asynccrawl.sources.settings import Source
@@ -65,8 +64,7 @@ def _without_stale_spans(result: Document, given: Document) -> Document:
 
 def _packed(result: Document, given: Document, canonical: str | None) -> Record:
     try:
-        result = result.replace(id=given.id, source=given.source, content_hash=content_hash(result, is_edited=True))
-        record = pack(result, canonical)
+        record = pack(result.replace(id=given.id, source=given.source), canonical)
         unpack(record.body)  # what cannot be read back must never be stored
     except (TypeError, ValueError, AttributeError, RecursionError) as error:
         detail = f"a transform returned a document that cannot be stored: {error}"

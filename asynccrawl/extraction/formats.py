@@ -1,22 +1,21 @@
 """Bytes in, a document out. Each reader is imported when its format is first met."""
 
 import re
-from hashlib import sha256
 
 import msgspec
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction import sniffing, styled
 from asynccrawl.extraction.blocks import Reading
-from asynccrawl.extraction.paragraphs import build_paragraphs, paragraph_id
+from asynccrawl.extraction.paragraphs import build_paragraphs
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import file_name, sniff
 from asynccrawl.extraction.targets import safe_target
 from asynccrawl.markdown.spans import Span
-from asynccrawl.model import Document, Reason
+from asynccrawl.model import Document, Reason, content_hash
 from asynccrawl.regexes import lazy_regex
 
-__all__ = ["assemble", "content_hash", "extract", "finish", "sniff"]
+__all__ = ["assemble", "extract", "hashed", "read_document", "sniff", "with_language"]
 
 _DEFAULTS = Extraction()
 _UNPRINTABLE = lazy_regex("\x1b\\[[0-9;]*[A-Za-z]|[\0-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -41,6 +40,11 @@ def extract(
             raise TypeError(f"extract takes a file's bytes or text, not {type(data).__name__}")
         data = bytes(data)
     url = url and str(url)  # compiled code takes no subclass, such as an enum
+    return hashed(read_document(data, content_type, url, settings))
+
+
+def read_document(data: bytes | str, content_type: str | None, url: str | None, settings: Extraction) -> Document:
+    """`extract`, but for the hash, which storing sets."""
     mime_type = sniff(data, content_type, url) if isinstance(data, bytes) else _sniff_text(data, content_type, url)
     if mime_type is None:
         label = (content_type or "").partition(";")[0].strip()[:100] or file_name(url)[-100:]
@@ -48,7 +52,7 @@ def extract(
     if mime_type == sniffing.HTML:
         from asynccrawl.extraction.html import html_document, parse_html
 
-        return finish(html_document(parse_html(data, content_type, url), url, settings), settings)
+        return with_language(html_document(parse_html(data, content_type, url), url, settings), settings)
     if mime_type in sniffing.BINARY_TYPES.values() and isinstance(data, bytes):
         reading = _read_binary(data, mime_type, settings)
     else:
@@ -61,7 +65,7 @@ def extract(
 
 
 def assemble(reading: Reading, mime_type: str, url: str | None, settings: Extraction) -> Document:
-    """Make a finished document of what a reader found."""
+    """Make a document of what a reader found."""
     for block in reading.blocks:
         if not block.text.replace("\n", "").isprintable():
             text = styled.substitute(_UNPRINTABLE, "", styled.substitute(_PAGE_BREAK, "\n", block.styled))
@@ -83,28 +87,19 @@ def assemble(reading: Reading, mime_type: str, url: str | None, settings: Extrac
         metadata={key: value for key, value in metadata.items() if value},
         paragraphs=build_paragraphs(reading.blocks, settings.paragraph_size),
     )
-    return finish(document, settings)
+    return with_language(document, settings)
 
 
-def finish(document: Document, settings: Extraction) -> Document:
-    """Settle the document's language, refuse it if that is known and unwanted, and set its hash."""
+def with_language(document: Document, settings: Extraction) -> Document:
+    """Settle the document's language, and refuse it if that is known and unwanted."""
     language = settings.language or document.language
     if language and settings.languages and not any(_same_language(language, each) for each in settings.languages):
         raise NodeError(Reason.LANGUAGE, f"it is in {language}, and the source keeps {', '.join(settings.languages)}")
-    return document.replace(language=language, content_hash=content_hash(document))
+    return document.replace(language=language)
 
 
-def content_hash(document: Document, *, is_edited: bool = False) -> str:
-    """Return a hash of the title and the paragraphs, with their places and markup.
-
-    The ids stand for the text, which they are hashes of, unless the user's code has had it.
-    """
-    ids = [each.id for each in document.paragraphs]
-    if is_edited:
-        copies: dict[str, int] = {}
-        ids = [paragraph_id(each.sheet, each.headings, each.text, copies) for each in document.paragraphs]
-    places = [(each.anchor, each.page, each.start, each.spans) for each in document.paragraphs]
-    return sha256(msgspec.msgpack.encode((document.title, ids, places))).hexdigest()[:32]
+def hashed(document: Document) -> Document:
+    return document.replace(content_hash=content_hash(document.title, msgspec.json.encode(document.paragraphs)))
 
 
 def _resolved(span: Span, base: str | None) -> Span:

@@ -7,7 +7,7 @@ import msgspec
 from asynccrawl.extraction.sniffing import file_name
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.extraction.template.trimming import untrim
-from asynccrawl.model import PUBLIC, Document, Value
+from asynccrawl.model import PUBLIC, Document, Value, content_hash
 from asynccrawl.regexes import lazy_regex
 
 try:
@@ -82,9 +82,11 @@ def decompress(data: bytes) -> bytes:
 def pack(
     document: Document, canonical: str | None = None, text: str | None = None, outline: Outline | None = None
 ) -> Record:
-    """`text` is the document's, with any template: duplicates go by it."""
-    metadata = msgspec.Raw(_encode_sorted(document.metadata))
-    data = _encode(document.replace(depth=0, metadata=metadata))
+    """This sets the document's hash. `text` is the document's, with any template: duplicates go by it."""
+    paragraphs, metadata = _encode(document.paragraphs), msgspec.Raw(_encode_sorted(document.metadata))
+    head = document.replace(
+        depth=0, metadata=metadata, content_hash=content_hash(document.title, paragraphs), paragraphs=()
+    )
     text = document.text if text is None else text
     fingerprint = sha256(_encode(document.permissions) + text.encode()).digest()[:16] if text else None
     return Record(
@@ -92,10 +94,10 @@ def pack(
         document.url,
         document.title,
         document.mime_type,
-        sha256(data).digest()[:16],
+        sha256(_encode(head)).digest()[:16],
         fingerprint and with_title(fingerprint, document.title, document.url),
         len(text),
-        compress(data),
+        compress(_encode(head.replace(paragraphs=msgspec.Raw(paragraphs)))),
         canonical,
         outline,
     )

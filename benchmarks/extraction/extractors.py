@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from asynccrawl.extraction.formats import finish
+from asynccrawl.extraction.formats import hashed, with_language
 from asynccrawl.extraction.html import html_document, parse_html
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import PUBLIC
@@ -25,7 +25,7 @@ def asynccrawl(html):
     """All that a crawl takes from a page: its links, and its hashed paragraphs with their spans."""
     dom = parse_html(html, "text/html; charset=utf-8", URL)
     find_links(dom, URL, SITE)
-    return finish(html_document(dom, URL, DEFAULTS), DEFAULTS).text
+    return hashed(with_language(html_document(dom, URL, DEFAULTS), DEFAULTS)).text
 
 
 def whole_job(html):

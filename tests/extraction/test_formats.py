@@ -7,7 +7,7 @@ from enum import StrEnum
 import pytest
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import content_hash, extract, finish, sniff
+from asynccrawl.extraction.formats import extract, hashed, sniff, with_language
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.model import Document, Reason
 from tests.support import public_data
@@ -87,21 +87,21 @@ def test_url_fields_apply_to_documents():
 def test_languages():
     settings = Extraction(languages=["en", "pt-BR"])
     for language in ("en-GB", "EN", "pt", "pt_br", None):
-        assert finish(Document(language=language), settings).language == language
+        assert with_language(Document(language=language), settings).language == language
     for language in ("de", "pt-PT", "eng"):
         with pytest.raises(NodeError) as error:
-            finish(Document(language=language), settings)
+            with_language(Document(language=language), settings)
         assert error.value.reason == Reason.LANGUAGE
-    assert finish(Document(language="de"), Extraction(language="en", languages=["en"])).language == "en"
+    assert with_language(Document(language="de"), Extraction(language="en", languages=["en"])).language == "en"
 
 
 def test_the_hash_follows_the_content_only():
     (paragraph,) = extract("<h1>A</h1>text", "text/html").paragraphs
     document = Document(title="T", paragraphs=(paragraph,))
-    assert content_hash(document.replace(url="elsewhere", depth=3)) == finish(document, Extraction()).content_hash
+    assert hashed(document.replace(url="elsewhere", depth=3)).content_hash == hashed(document).content_hash
     changes = ({}, {"text": "other"}, {"headings": ("B",)}, {"page": 2})
     others = [document.replace(paragraphs=(paragraph.replace(**change),)) for change in changes]
-    assert len({content_hash(each, is_edited=True) for each in (*others, document.replace(title="U"))}) == 5
+    assert len({hashed(each).content_hash for each in (*others, document.replace(title="U"))}) == 5
 
 
 def test_a_page_imports_no_document_reader():

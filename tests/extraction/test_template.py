@@ -6,9 +6,9 @@ from array import array
 import pytest
 
 from asynccrawl import Extraction
-from asynccrawl.extraction.formats import content_hash, finish
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.extraction.html.document import outlined_document
+from asynccrawl.extraction.paragraphs import paragraph_id
 from asynccrawl.extraction.template.census import Sample, ballot, sections
 from asynccrawl.extraction.template.outline import BRIEF, Doubt, numbers, pack_doubts
 from asynccrawl.extraction.template.trimming import Trim, trim, untrim
@@ -28,7 +28,8 @@ def trimmed(before, body, after, size=1200):
     other = read(f"{before}<div class=own><h2>Other</h2><p>{prose('other')}</p></div>{after}", size)[1]
     result, outline = trim(document, outline, Trim(set(numbers(other.marks))))
     assert untrim(result, outline) == document
-    assert finish(result, Extraction()).content_hash == content_hash(result, is_edited=True)
+    copies = {}
+    assert all(each.id == paragraph_id(None, each.headings, each.text, copies) for each in result.paragraphs)
     return result
 
 

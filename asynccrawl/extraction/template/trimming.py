@@ -38,7 +38,6 @@ class Trim(NamedTuple):
 
 
 def trim(whole: Document, outline: Outline, template: Trim) -> tuple[Document, Outline]:
-    """The document's hash is left for the caller to set."""
     if not (template.shared or outline.shared):
         return whole, outline
     marks, traits = numbers(outline.marks), numbers(outline.traits)

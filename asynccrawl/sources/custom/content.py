@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import assemble, content_hash, extract
+from asynccrawl.extraction.formats import assemble, read_document
 from asynccrawl.extraction.records import read_records
 from asynccrawl.extraction.settings import Extraction
 from asynccrawl.extraction.sniffing import JSON, file_name
@@ -64,12 +64,12 @@ def read_content(content: Extracted, label: Label, settings: Extraction) -> tupl
 
 def _read(content: Extracted, address: str | None, settings: Extraction) -> Document:
     try:
-        return extract(content.data, content.mime_type, address, settings=settings)
+        return read_document(content.data, content.mime_type, address, settings)
     except NodeError as error:
         if error.reason is not Reason.UNSUPPORTED_TYPE or isinstance(content.data, bytes):
             raise
     # A string is text, even if it is called "Intro to Node.js".
-    return extract(content.data, "text/plain", settings=settings)
+    return read_document(content.data, "text/plain", None, settings)
 
 
 def labelled(document: Document, label: Label) -> tuple[Record, Covered]:
@@ -85,7 +85,7 @@ def labelled(document: Document, label: Label) -> tuple[Record, Covered]:
         metadata=own | label.metadata,
         permissions=label.permissions,
     )
-    return pack(document.replace(content_hash=content_hash(document))), covered
+    return pack(document), covered
 
 
 def unlabelled(document: Document, covered: Covered) -> Document:

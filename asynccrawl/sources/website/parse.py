@@ -3,7 +3,7 @@
 from w3lib.encoding import html_encoding
 
 from asynccrawl.errors import NodeError
-from asynccrawl.extraction.formats import extract, finish, sniff
+from asynccrawl.extraction.formats import read_document, sniff, with_language
 from asynccrawl.extraction.html import html_document, parse_html
 from asynccrawl.extraction.html.document import outlined_document
 from asynccrawl.extraction.sniffing import HTML, file_name
@@ -37,11 +37,8 @@ def parse(page: Page, options: PageOptions) -> Parsed:
     text, record, error = whole.text, None, None
     canonical = links.canonical if links.canonical != page.key else None
     try:
-        record = (
-            options.record(page.key, finish(document, options.extraction), canonical, text, outline)
-            if options.extract
-            else None
-        )
+        if options.extract:
+            record = options.record(page.key, with_language(document, options.extraction), canonical, text, outline)
     except NodeError as refusal:
         error = _described(refusal)
     is_brief, series = len(text) <= BRIEF, series_of(page.key, text, links.urls, lambda: dom.values("src", "img"))
@@ -79,12 +76,9 @@ def _parse_file(page: Page, options: PageOptions, mime_type: str | None) -> Pars
     # The download's name may have told its type, which its label and URL do not.
     label = f"{mime_type};{(page.content_type or '').partition(';')[2]}" if mime_type else page.content_type
     try:
-        document = extract(page.body, label, page.url, settings=options.extraction)
+        document = read_document(page.body, label, page.url, options.extraction)
         if page.name and document.title == file_name(page.url):
-            document = finish(
-                document.replace(title="".join(filter(str.isprintable, file_name(page.name)))[:1000]),
-                options.extraction,
-            )
+            document = document.replace(title="".join(filter(str.isprintable, file_name(page.name)))[:1000])
     except NodeError as error:
         return facts.replace(error=_described(error))
     return facts.replace(record=options.record(page.key, document))

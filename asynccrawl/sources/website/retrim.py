@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from asynccrawl.extraction.formats import content_hash
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.extraction.template.trimming import Trim, trim
 from asynccrawl.store.records import Record, pack, unpack_whole
@@ -14,6 +13,5 @@ def trim_again(pages: Sequence[tuple[bytes, str | None, Outline, Trim]]) -> list
     for body, canonical, outline, template in pages:
         whole = unpack_whole(body, outline)
         document, outline = trim(whole, outline, template)
-        document = document.replace(content_hash=content_hash(document, is_edited=True))  # perhaps by a transform
         records.append(pack(document, canonical, whole.text, outline))
     return records

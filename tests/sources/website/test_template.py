@@ -7,7 +7,7 @@ import pytest
 
 from asynccrawl import Extraction, Website
 from asynccrawl.engine.template import keep_text
-from asynccrawl.extraction.formats import content_hash
+from asynccrawl.extraction.formats import hashed
 from asynccrawl.store import template
 from tests.support.commands import QuickShell, Shell
 from tests.support.crawls import Trial, contents
@@ -44,7 +44,7 @@ async def test_it_is_kept_once_and_a_refresh_changes_nothing(serve, trial, etag)
     assert site.requested().count("/p0") == 1
     document = (await trial.documents(site))["/p7"]
     assert document.text == f"/p7\n\n{prose('/p7')[:250].strip()}"
-    assert document.content_hash == content_hash(document, is_edited=True)
+    assert document == hashed(document)
     cursor = (await trial.changes())[-1].cursor
     assert (await trial.crawl(site)).unchanged == 31
     assert (await trial.crawl(site, rebuild=True)).unchanged == 31
