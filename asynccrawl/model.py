@@ -10,6 +10,7 @@ import msgspec
 from asynccrawl.markdown.spans import Span
 
 Kind = Literal["file", "folder", "page", "web_file"]
+_KINDS = get_args(Kind)
 Status = Literal["complete", "incomplete", "failed"]
 
 
@@ -290,8 +291,8 @@ class Node(Value, frozen=True):
     def __post_init__(self) -> None:
         if not isinstance(self.id, str):
             raise TypeError(f"a node's id is a string, not {type(self.id).__name__}")
-        if self.kind not in get_args(Kind):
-            raise ValueError(f"a node's kind is one of {', '.join(get_args(Kind))}, not {self.kind!r}")
+        if self.kind not in _KINDS:
+            raise ValueError(f"a node's kind is one of {', '.join(_KINDS)}, not {self.kind!r}")
 
 
 class Listing(Value, frozen=True):

@@ -12,11 +12,11 @@ from asynccrawl.api.requests import SOURCE, Batch, Crawl, ScrapeOptions
 from asynccrawl.api.scraper import Scraper
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import NodeError, SourceError
-from asynccrawl.model import Change, Reason
+from asynccrawl.model import Reason
 from asynccrawl.sources.website.reading import WebPage
 from asynccrawl.store import archive, changes, lookups, sources
 from asynccrawl.store.database import Connection
-from asynccrawl.store.records import compress, pack
+from asynccrawl.store.records import compress
 
 MOST_BYTES = 2_000_000_000
 _BATCH_CONCURRENCY = 32
@@ -40,15 +40,20 @@ class Work:
         _, self._stored = await self.ledger.read(ledger.size, self.job.id)
         left = ((str(place), url) for place, url in enumerate(request.urls) if str(place) not in done)
         self.waiting = len(request.urls) - len(done)
+        unrecorded: list[Result | Error] = []
+        recording = asyncio.Lock()
 
         async def scrape() -> None:
             for item, url in left:
                 try:
-                    entry: Result | Error = Result(item, compress(await self.scraper.scrape(url, request)))
+                    unrecorded.append(Result(item, compress(await self.scraper.scrape(url, request))))
                 except NodeError as error:
-                    entry = Error(item, url, error.reason, error.detail)
-                await self._record([entry])
-                self.waiting -= 1
+                    unrecorded.append(Error(item, url, error.reason, error.detail))
+                async with recording:  # those that end during a commit share the next
+                    if entries := unrecorded.copy():
+                        unrecorded.clear()
+                        await self._record(entries)
+                        self.waiting -= len(entries)
 
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -83,13 +88,12 @@ class Work:
             raise SourceError((report.error or "").partition("; if the site is yours")[0])
 
     async def _collect(self, crawler: Crawler, cursor: int, options: ScrapeOptions) -> int:
-        async def result(change: Change) -> Result:
-            if not (document := change.document):
+        async def result(change: changes.PackedChange) -> Result:
+            if not (packed := change.body):
                 return Result(change.id, None)
-            packed = pack(document).body
             if not options.needs_body:
                 page = WebPage(packed, b"", None)
-            elif kept := await crawler.store.read(archive.of_document, document):
+            elif kept := await crawler.store.read(archive.load, change.node):
                 page = WebPage(packed, kept.content, kept.content_type, kept.status)
             else:  # it has just been withdrawn, as a later change will say
                 return Result(change.id, None)
@@ -97,7 +101,7 @@ class Work:
 
         # Only as far as the log goes now, or a fast crawl would keep this from ever returning.
         latest = await crawler.store.read(changes.latest)
-        while cursor < latest and (batch := await crawler.store.read(changes.after, cursor, _CHANGES_AT_ONCE)):
+        while cursor < latest and (batch := await crawler.store.read(changes.packed_after, cursor, _CHANGES_AT_ONCE)):
             await self._record(await asyncio.gather(*map(result, batch)), cursor := batch[-1].cursor)
         return cursor
 

@@ -1,10 +1,9 @@
 """Writes a stretch of text as inline Markdown that renders as that text, and never as HTML."""
 
 import re
-from operator import attrgetter
 from unicodedata import category
 
-from asynccrawl.markdown.offsets import Mark
+from asynccrawl.markdown.offsets import Mark, in_order
 
 # Control characters but tab and newline, and the overrides that make text read backwards.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -19,9 +18,8 @@ _SPECIAL = re.compile(
 )
 _SPECIAL_IN_LINK = re.compile(rf"\[|\]|{_SPECIAL.pattern}")
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f<>\\|`]")
-_SPECIAL_IN_URL = re.compile(r"\(|\)|&(?=#?\w+;)")
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")
 _BACKTICKS = re.compile("`+")
-_start = attrgetter("start")
 
 # A bit for each kind of mark. Of the first four, which nest, the lowest is written outermost when they end together.
 _STRIKE = 1
@@ -119,8 +117,8 @@ class _Output:
     def flush(self) -> None:
         if not self.pending:
             return
-        part: str = self.pending.pop() if len(self.pending) == 1 else "".join(self.pending)
-        self.pending = []
+        part: str = self.pending[0] if len(self.pending) == 1 else "".join(self.pending)
+        self.pending.clear()
         if self.form == _TEXT:
             part = _escaped(part, _SPECIAL) if self.parts else _opening(part)
         elif self.form == _LABEL:
@@ -134,18 +132,11 @@ class _Output:
 
 def write_inline(text: str, marks: list[Mark]) -> str:
     """Line breaks are left as they are, and so is whatever would start a block. The marks are used up."""
-    fitted: list[Mark] = []
-    is_ordered: bool = True
-    for mark in marks:
-        if _fit(text, mark):
-            is_ordered = is_ordered and not (fitted and fitted[-1].start > mark.start)
-            fitted.append(mark)
+    fitted: list[Mark] = [mark for mark in marks if _fit(text, mark)]
     if not fitted:
         return _opening(printable(text))
-    if not is_ordered:
-        fitted.sort(key=_start)
     output: _Output = _Output()
-    _nest(_segments(text, fitted), " ", " ", _TEXT, output)
+    _nest(_segments(text, in_order(fitted)), " ", " ", _TEXT, output)
     output.flush()
     return "".join(output.parts)
 
@@ -303,11 +294,18 @@ def _edge(segment: _Segment, index: int, outside: bool = False) -> str:
 
 
 def printable(text: str) -> str:
-    return text if text.isprintable() or text.replace("\n", "").isprintable() else _CONTROLS.sub("", text)
+    for character in text:
+        if _may_be_control(ord(character)):
+            return _CONTROLS.sub("", text)
+    return text
+
+
+def _may_be_control(code: int) -> bool:
+    return (code < 32 and code != 10) or 0x7F <= code <= 0x9F or 0x202A <= code <= 0x2069
 
 
 def _is_blank(character: str) -> bool:
-    return character.isspace() or (not character.isprintable() and bool(_CONTROLS.match(character)))
+    return character.isspace() or (_may_be_control(ord(character)) and bool(_CONTROLS.match(character)))
 
 
 def _is_word(character: str) -> bool:
@@ -334,10 +332,11 @@ def _code(text: str) -> str:
 
 def _url(url: str) -> str:
     for character in url:
-        if character <= " " or character in "<>\\|`()&" or character > "~":
+        if character <= " " or character in "<>\\|`" or character > "~":
             url = _UNSAFE_IN_URL.sub(_percent, _CONTROLS.sub("", url))
-            return _SPECIAL_IN_URL.sub(_backslashed, url)
-    return url
+            break
+    url = url.replace("(", "\\(").replace(")", "\\)")
+    return _ENTITY_START.sub(_backslashed, url) if ";" in url else url
 
 
 def _percent(found: re.Match[str]) -> str:

@@ -59,6 +59,14 @@ def move_to(target: list[Mark], marks: list[Mark], shift: int) -> None:
         target.append(mark)
 
 
+def in_order(marks: list[Mark]) -> list[Mark]:
+    """By their starts. Most lists are already, which compiled code sees far sooner than `sorted` does."""
+    for at in range(1, len(marks)):
+        if marks[at].start < marks[at - 1].start:
+            return sorted(marks, key=_start)
+    return marks
+
+
 def cut(spans: Iterable[Span], ranges: Sequence[tuple[int, int]]) -> list[list[Span]]:
     """Share spans among ascending ranges of their text, with offsets from the start of each range.
 
@@ -73,7 +81,7 @@ def cut_marks(marks: list[Mark], ranges: Sequence[tuple[int, int]]) -> list[list
     low: int = 0
     high: int = 0
     following: int = 0  # where the next range starts
-    ordered: list[Mark] = sorted(marks, key=_start) if count else []
+    ordered: list[Mark] = in_order(marks) if count else []
     for mark in ordered:
         while index < 0 or (index + 1 < count and following <= mark.start):
             index += 1

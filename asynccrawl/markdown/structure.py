@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import Protocol, runtime_checkable
 
-from asynccrawl.markdown.offsets import Mark, as_marks, cut_marks, move_to, new_mark
+from asynccrawl.markdown.offsets import Mark, as_marks, cut_marks, in_order, move_to, new_mark
 from asynccrawl.markdown.spans import Span
 
 _BLOCKS = frozenset(("list", "table", "fence", "heading"))
@@ -14,9 +13,6 @@ _UNMARKED = re.compile(
     r"|(?P<table>\| .* \|(?:\n\|.*\|)*)"
     r"|(?P<list> *(?:-|\d{1,9}\.) .*(?:\n(?: |- |\d{1,9}\. ).*)*))(?=\n\n|\Z)"
 )
-
-
-_start = attrgetter("start")
 
 
 @runtime_checkable  # a decorated class stays a Python class when compiled
@@ -74,7 +70,7 @@ def _part(kind: str, text: str, marks: list[Mark], level: int) -> Part:
 def _blocks(paragraph: Passage, marks: list[Mark]) -> list[Part]:
     text: str = str(paragraph.text)
     marks = _guessed(text) if paragraph.spans is None else [mark for mark in marks if mark.start >= 0]
-    blocks: list[Mark] = sorted([mark for mark in marks if mark.kind in _BLOCKS], key=_start)
+    blocks: list[Mark] = in_order([mark for mark in marks if mark.kind in _BLOCKS])
     kinds: list[str] = []
     ranges: list[tuple[int, int]] = []
     done: int = 0

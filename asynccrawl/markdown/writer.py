@@ -1,7 +1,6 @@
 """Writes blocks as CommonMark, with GitHub's tables, task lists and strike-through."""
 
 import re
-from operator import attrgetter
 
 from asynccrawl.markdown.inline import printable, write_image, write_inline
 from asynccrawl.markdown.offsets import Mark, cut_marks
@@ -11,10 +10,9 @@ _RULE = re.compile(r"\|(---\|)+")
 _MARKER = re.compile(r"- |\d{1,9}\. ")
 _TASKS = ("[ ] ", "[x] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
-_FENCED = re.compile(r"(`{3,})([^`\n]*)\n?(.*?)(?:\n\1)?", re.DOTALL)
+_OPENING_FENCE = re.compile(r"(`{3,})([^`\n]*)\n?")
 _INDENTED_LINE = re.compile(r"^[ \t].{1,100}$", re.MULTILINE)  # a longer one is a paragraph of prose
 _BACKTICKS = re.compile("`{3,}")
-_PREFIX = attrgetter("prefix")
 
 
 def write(parts: list[Part]) -> str:
@@ -104,7 +102,10 @@ class _Writer:
         return self.prefix()
 
     def prefix(self) -> str:
-        return "".join(map(_PREFIX, self.open))
+        prefix: str = ""
+        for container in self.open:
+            prefix += container.prefix
+        return prefix
 
     def items(self, part: Part, quotations: list[str]) -> None:
         ranges = _pieces(part.text, 0, len(part.text), "\n")
@@ -198,8 +199,8 @@ def _lines(part: Part) -> list[str]:
 
 def _is_laid_out(part: Part) -> bool:
     """Whether plain text has indented lines, as source code does. Only a fence would keep their indentation."""
-    is_indented = part.text.startswith((" ", "\t")) or "\n " in part.text or "\n\t" in part.text
-    return is_indented and not part.marks and _INDENTED_LINE.search(part.text) is not None
+    may_be = not part.marks and (part.text.startswith((" ", "\t")) or "\n" in part.text)
+    return may_be and _INDENTED_LINE.search(part.text) is not None
 
 
 def _prose(part: Part) -> list[str]:
@@ -221,8 +222,9 @@ def _heading(part: Part) -> str:
 
 
 def _fence(part: Part) -> list[str]:
-    text = printable(part.text)
-    _, language, code = found.groups() if (found := _FENCED.fullmatch(text)) else ("", "", text)
+    language, code = "", printable(part.text)
+    if found := _OPENING_FENCE.match(code):
+        language, code = found[2], code[found.end() :].removesuffix("\n" + found[1])
     fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
     return [fence + language, *code.split("\n"), fence]
 

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Sequence
+from itertools import starmap
+from typing import NamedTuple
 
 from asynccrawl.model import Change
 from asynccrawl.store import bulk
@@ -12,6 +14,27 @@ Entry = tuple[str, str | None, int | None]
 """A document's id, its URL, and its node, or None if it was deleted."""
 
 _BATCH_BYTES = 2_000_000
+
+
+class PackedChange(NamedTuple):
+    cursor: int
+    id: str
+    source: str
+    url: str | None
+    added: int
+    """The cursor of the change that added the document."""
+    node: int
+    depth: int
+    body: bytes | None
+    """None for a deletion, which has no node or depth either."""
+
+    def unpacked(self, since: int) -> Change:
+        if self.body is None:
+            return Change(self.cursor, "deleted", self.id, self.source, self.url)
+        document = unpack(self.body, self.depth)
+        return Change(
+            self.cursor, "added" if self.added > since else "updated", self.id, self.source, self.url, document
+        )
 
 
 def log(db: Connection, source: str, entries: Sequence[Entry]) -> None:
@@ -30,20 +53,21 @@ def after(db: Connection, cursor: int, limit: int = 200, *, since: int | None = 
 
     A document counts as added if it is new since `since`, the cursor at which the reader began.
     """
+    return [each.unpacked(cursor if since is None else since) for each in packed_after(db, cursor, limit)]
+
+
+def packed_after(db: Connection, cursor: int, limit: int) -> list[PackedChange]:
+    """The same, with the documents left as they are stored."""
     rows = db.execute(
-        """SELECT seq, document, changes.source, changes.url, added, depth, body
+        """SELECT seq, document, changes.source, changes.url, coalesce(added, seq), changes.node, depth, body
            FROM changes LEFT JOIN documents USING (node) LEFT JOIN nodes ON nodes.id = changes.node
            WHERE seq > ? ORDER BY seq LIMIT ?""",
         (cursor, limit),
     )
     found, size = [], 0
-    for seq, document, source, url, added, depth, body in rows:
-        if body is None:
-            found.append(Change(seq, "deleted", document, source, url))
-            continue
-        is_new = (added or seq) > (cursor if since is None else since)
-        found.append(Change(seq, "added" if is_new else "updated", document, source, url, unpack(body, depth)))
-        if (size := size + len(body)) > _BATCH_BYTES:
+    for change in starmap(PackedChange, rows):
+        found.append(change)
+        if (size := size + len(change.body or b"")) > _BATCH_BYTES:
             break
     rows.close()
     return found

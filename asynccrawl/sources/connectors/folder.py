@@ -71,7 +71,7 @@ class Folder(Connector):
 
     async def _extract(self, node: Node) -> bytes:
         try:
-            data: bytes = await wrap(self._read)(node)  # one trip to a thread, not one for each call
+            data: bytes = await _read_aside(self, node)  # one trip to a thread, not one for each call
         except OSError as error:
             raise NodeError(Reason.UNREADABLE, f"cannot read the file: {error.strerror}") from None
         # Read back, an export would make its restricted documents public, and keep its deleted ones for ever.
@@ -111,6 +111,9 @@ class Folder(Connector):
             if not is_plain or getattr(status, "st_reparse_tag", 0) & _NAME_SURROGATE or part in ("..", within.anchor):
                 raise NodeError(Reason.UNREADABLE, "it has become a link or a device")
         return path, status.st_size
+
+
+_read_aside = wrap(Folder._read)
 
 
 def _node(entry: os.DirEntry[str], within: str, folder_url: str) -> Node | None:
