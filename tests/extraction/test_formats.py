@@ -33,6 +33,7 @@ ROWS = b"name,price\ntea,3\ncoffee,4\n"
         (ROWS.decode().encode("utf-16-le"), None, "", "text/csv"),
         (b"<div>Logo</div>\n\nText", "text/plain", "README.md", "text/markdown"),
         (b"# Title\n\nText", None, "", "text/markdown"),
+        (b"\n  ```py\n  x = 1\n  ```", None, "", "text/markdown"),
         (b"Well, yes\nWell, no\nWell, maybe\n", None, "", "text/plain"),
         (b"body { color: red }", "text/css", "a", None),
         (b"let a = 1", "text/plain", "a.js?v=2", None),

@@ -30,11 +30,18 @@ CLOSED_BY_THE_NEXT = {*b"dd dt li option p td th tr".split()}
 PHRASING = {*b"b code em font i small span strong tt u".split()}
 _FORMATTING = b"a b big code em font i nobr s small strike strong tt u".split()
 _RAW_TEXT = b"script style textarea title xmp".split()
+_SHAPES = b"circle ellipse path polygon rect stop use".split()
+# These end a drawing that is still open, by the HTML standard's rules for foreign content.
+_ENDS_A_DRAWING = {
+    *b"b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head hr i img li listing".split(),
+    *b"menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u ul var".split(),
+}
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _FLAT = 1
 _RAW = 2
 _COPIED = 3
 _MERGED = 4
+_SHAPE = 5
 _SLOTS = 128
 
 
@@ -48,7 +55,7 @@ def _stem(markup: bytes, at: int) -> int:
 
 _LETTERS: bytes = bytes([byte & 31 if bytes([byte]).isalpha() else 0 for byte in range(256)])
 _KNOWN = [(_FLAT, b"br"), *[(_RAW, name) for name in _RAW_TEXT], *[(_COPIED, name) for name in _FORMATTING]]
-_KNOWN += [(_MERGED, b"html"), (_MERGED, b"body"), (0, b"svg")]
+_KNOWN += [(_MERGED, b"html"), (_MERGED, b"body"), (0, b"svg"), *[(_SHAPE, name) for name in _SHAPES]]
 
 
 def _slots() -> bytes:
@@ -128,7 +135,7 @@ class _Census:
                             weight = weight if count == 1 or not weight else weight // count
                             self.counts[_SLOTS + slot] -= weight
                             count, depth, load = count - 1, depth - 1, load - weight
-                        if not is_end and (form == _COPIED or not self._is_a_closed_shape(markup, at)):
+                        if not is_end and not (form == _SHAPE and self._closes_itself(markup, at)):
                             count, depth = count + 1, depth + 1
                             if depth > MAX_DEPTH:
                                 self.is_deep = True
@@ -143,8 +150,8 @@ class _Census:
         if size - tag > 2 * MOST_ATTRIBUTES:
             self._trim(markup, tag)
 
-    def _is_a_closed_shape(self, markup: bytes, tag: int) -> bool:
-        """Only in a drawing does `/>` close an element, and a formatting element ends the drawing."""
+    def _closes_itself(self, markup: bytes, tag: int) -> bool:
+        """Only in a drawing does `/>` close an element. A map has so many shapes that it would seem deep."""
         return self.counts[_SVG] > 0 and markup[self._end(markup, tag) - 1] == 47
 
     def _end(self, markup: bytes, tag: int) -> int:
@@ -230,6 +237,8 @@ def _is_too_deep(markup: bytes) -> bool:
     open_now: Counter[bytes] = Counter()
     for tag in TAG.finditer(markup.lower()):
         _, is_end, name = tag.groups()
+        while open_now[b"svg"] and not is_end and name in _ENDS_A_DRAWING:
+            open_now[stack.pop()] -= 1
         if name in CLOSED_BY_THE_NEXT:
             while stack and stack[-1] in PHRASING:
                 open_now[stack.pop()] -= 1

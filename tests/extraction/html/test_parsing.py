@@ -77,7 +77,7 @@ def test_absurd_nesting_is_refused(unit, end):
     assert raised.value.reason is Reason.UNREADABLE
 
 
-@pytest.mark.parametrize("unit", ["<g>", "<g>/>", "<path/></svg><div/>"])
+@pytest.mark.parametrize("unit", ["<g>", "<g>/>", "<path/></svg><div/>", "<div/>", "<span/><x-y/>"])
 def test_nesting_counts_in_a_drawing_and_after_it(unit):
     with pytest.raises(NodeError, match="more than 10,000 deep"):
         parse_html("<svg>" + unit * 100_000, None, None)
@@ -90,6 +90,7 @@ def test_nesting_counts_in_a_drawing_and_after_it(unit):
         ("", "x<br>"),
         ("<table>", "<tr><td><font>x"),
         ("<svg>", "<path/>"),
+        ("<svg>", "<g/><image/>"),
         ("<script>", "'<div>'"),
         ("<!--", "<b>"),
     ],
