@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from string import punctuation
 from urllib.parse import quote
 
@@ -25,8 +26,6 @@ _ASSETS: set[str] = {"stylesheet", "preload", "modulepreload", "preconnect", "dn
 _NO_DOCUMENT = lazy_regex(r"^(image|audio|video)/|^\S*flash|\.(svgz?|swf|png|gif|jpe?g)($|[?#])", re.IGNORECASE)
 # These unfold a part of the page, though they may look like routes. An API's reference has hundreds.
 _TOGGLES = 'button[aria-expanded] a[href^="#"]'
-_MOST_CACHED = 4000
-_cache: dict[tuple[str, str, Keys], tuple[str, str | None] | None] = {}  # navigation repeats on every page
 _MOST_BYTES = 100_000_000  # every link may hold a copy of the base
 
 
@@ -63,7 +62,7 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
         relations = relations.lower()
         if not _NAVIGATION.isdisjoint(relations.split()):
             neighbours.append(href)
-            if "canonical" in relations and not links.canonical and (found := resolver.resolve(base, href)):
+            if "canonical" in relations and not links.canonical and (found := _resolve(base, href, site.keys)):
                 links.canonical = found[0]
     hrefs += translations + files + _embedded_documents(dom) + neighbours
     has_refresh: bool = False
@@ -81,7 +80,7 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
             if refresh := _REFRESH.match(meta.attrs.get("content") or ""):
                 hrefs.append(refresh[2])
                 if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
-                    links.redirect = resolver.resolve(base, refresh[2])
+                    links.redirect = _resolve(base, refresh[2], site.keys)
     if len(hrefs) * len(base) > _MOST_BYTES:
         raise NodeError(Reason.TOO_LARGE, f"{len(hrefs):,} links are too many for a base of {len(base):,} characters")
     links.urls = locate_all(hrefs, resolver.locate, site.routes)
@@ -123,10 +122,6 @@ class _Resolver:
         self.folder = base[: base.partition("#")[0].partition("?")[0].rindex("/") + 1]
         self.origin = urls.origin(self.folder)
 
-    def resolve(self, base: str, href: str) -> tuple[str, str] | None:
-        url = urls.join(base, href)
-        return self.keys.locate(url) if url else None
-
     def locate(self, href: str) -> tuple[str, str | None] | None:
         """See `Links.urls`."""
         if href.startswith(("mailto:", "javascript:", "tel:")):
@@ -134,19 +129,22 @@ class _Resolver:
         if self.encoding and "?" in href and not href.isascii():
             href = _with_query_in(self.encoding(), href)
         if not href or href[0] in "?#" or href[0] <= " " or len(href) > LONGEST_CACHED or href[-1] == ":":
-            return self._shortened(self.base, href)
+            return _locate(self.base, href, self.keys)
         base: str = self.origin if href.startswith(("/", "http://", "https://")) else self.folder
-        question = base, href, self.keys
-        if found := _cache.get(question):
-            return found
-        if len(_cache) >= _MOST_CACHED:
-            _cache.clear()
-        _cache[question] = found = self._shortened(base, href)
-        return found
+        return _remembered(base, href, self.keys)
 
-    def _shortened(self, base: str, href: str) -> tuple[str, str | None] | None:
-        found = self.resolve(base, href)
-        return (found[0], None) if found and found[1] == self.keys.home + found[0] else found
+
+def _resolve(base: str, href: str, keys: Keys) -> tuple[str, str] | None:
+    url = urls.join(base, href)
+    return keys.locate(url) if url else None
+
+
+def _locate(base: str, href: str, keys: Keys) -> tuple[str, str | None] | None:
+    found = _resolve(base, href, keys)
+    return (found[0], None) if found and found[1] == keys.home + found[0] else found
+
+
+_remembered = lru_cache(4000)(_locate)  # navigation repeats on every page
 
 
 def _with_query_in(encoding: str, href: str) -> str:
