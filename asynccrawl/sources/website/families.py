@@ -5,9 +5,10 @@ except for the source that a published page was built from.
 """
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from urllib.parse import unquote_plus
+
+from msgspec import Struct
 
 from asynccrawl.regexes import lazy_regex
 
@@ -55,8 +56,18 @@ def may_be_variant(key: str) -> bool:
     return "?" in key or _SOURCES in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key))
 
 
-@dataclass(frozen=True)
-class Address:
+class _Term(Struct, frozen=True, gc=False):
+    """A name with one value, and what their spelling suggests."""
+
+    pair: tuple[str, str]
+    shape: str
+    turns_the_page: bool
+    sorts: bool
+    is_view: bool
+    filters: bool
+
+
+class Address(Struct, frozen=True, gc=False):
     """A key, taken apart into the page that it varies and the terms that vary it."""
 
     key: str
@@ -64,16 +75,23 @@ class Address:
     """Its path without terms or the ending of a format."""
     terms: tuple[tuple[str, str], ...]
     """Names and values, from its path and its query. Parameters without a value say nothing."""
+    choices: tuple[tuple[str, str], ...]
+    """The terms that do not merely turn the page."""
     format: str
-    path_shape: str
-    query_shape: str
+    path_shape: str = ""
+    query_shape: str = ""
+    is_sorted: bool = False
+    is_view: bool = True
+    """It is spelt like another way to show a page, or like a page with a return address."""
+    is_selection: bool = True
+    """It is spelt like a view, or like a filter over other pages."""
 
     @classmethod
     def of(cls, key: str) -> "Address":
         path, _, query = key.partition("?")
         stem, terms, shape = path, [], ""
         if not query and (source := _SOURCE.search(path)):
-            return cls(key, f"{path[: source.start()]}/{source[1]}", (), "source", "", "")
+            return cls(key, f"{path[: source.start()]}/{source[1]}", (), (), "source")
         if ending := _FORMAT.search(path):
             stem, shape = path[: ending.start()], ending[0]
         elif tail := _PATH_TERMS.search(path):
@@ -81,18 +99,24 @@ class Address:
             for term in _PATH_TERM.finditer(tail[0]):
                 name, value = filter(None, term.groups())
                 is_date = name.isdigit()
-                terms.append(("date archive", f"{name}-{value}") if is_date else (name, unquote_plus(value)))
+                terms.append(_term("date archive", f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
                 shape += "/*/*/" if is_date else term[0][: term[0].rindex(value)] + "*"
-        names = []
-        for parameter in filter(None, query.split("&")):
-            name, equals, value = map(unquote_plus, parameter.partition("="))
-            name, value = (_SUBSCRIPT.sub("", name), value) if equals else ("", name)
-            for each in filter(None, value.split(",") if " " not in value and "_" not in value else [value]):
-                terms.append((name, each))
-                is_route = _ROUTE.fullmatch(name) and _A_WORD.fullmatch(each)
-                names.append(f"{name}={each if is_route else '*'}" if name else "*")
+        in_query = [term for parameter in query.split("&") for term in _terms_in(parameter)]
+        terms += in_query
         ending = ending or _FORMAT_IN_QUERY.search(query)
-        return cls(key, stem, tuple(terms), ending[1] if ending else "", shape, "&".join(names) or "*" * bool(query))
+        is_view = bool(ending) or any(each.is_view for each in terms)
+        return cls(
+            key,
+            stem,
+            tuple([each.pair for each in terms]),
+            tuple([each.pair for each in terms if not each.turns_the_page]),
+            ending[1] if ending else "",
+            shape,
+            "&".join([each.shape for each in in_query]) or "*" * bool(query),
+            any(each.sorts for each in terms),
+            is_view,
+            is_view or any(each.filters for each in terms),
+        )
 
     def family(self, *, wide: bool = False) -> str:
         """A wide family takes in the pages beside its own, as /posts/*?share=* does."""
@@ -109,11 +133,6 @@ class Address:
         host, path = (self.stem, "") if host_end < 0 else (self.stem[:host_end], self.stem[host_end:])
         return host + _NUMBER.sub("*", re.sub(r"[^/]+(?=/?$)", "*", path, count=1) if wide else path)
 
-    @cached_property
-    def choices(self) -> tuple[tuple[str, str], ...]:
-        """The terms that do not merely turn the page."""
-        return tuple(term for term in self.terms if not _turns_the_page(*term))
-
     @property
     def is_source(self) -> bool:
         return self.format == "source"
@@ -121,21 +140,6 @@ class Address:
     @property
     def is_paged(self) -> bool:
         return len(self.choices) < len(self.terms)
-
-    @cached_property
-    def is_sorted(self) -> bool:
-        return any(_ORDER.fullmatch(name) and not value.isdigit() for name, value in self.terms)
-
-    @cached_property
-    def is_view(self) -> bool:
-        """Whether it is spelt like another way to show a page, or like a page with a return address."""
-        is_named = any(_VIEW.fullmatch(name) or _is_return_address(name, value) for name, value in self.terms)
-        return is_named or self.is_sorted or bool(self.format)
-
-    @cached_property
-    def is_selection(self) -> bool:
-        """Whether it is spelt like a view, or like a filter over other pages."""
-        return self.is_view or any(_FILTER.fullmatch(name) for name, _ in self.terms)
 
     @property
     def patience(self) -> int:
@@ -185,17 +189,27 @@ class Address:
         return [f"{path}?{'&'.join(parts[:at] + parts[at + 1 :])}" for at in chosen] if len(parts) > 1 else []
 
 
+@lru_cache(4096)  # a site's many URLs are made of few parameters
+def _terms_in(parameter: str) -> list[_Term]:
+    name, equals, value = map(unquote_plus, parameter.partition("="))
+    name, value = (_SUBSCRIPT.sub("", name), value) if equals else ("", name)
+    values = value.split(",") if " " not in value and "_" not in value else [value]
+    return [_term(name, each) for each in values if each]
+
+
+def _term(name: str, value: str) -> _Term:
+    is_route = _ROUTE.fullmatch(name) and _A_WORD.fullmatch(value)
+    shape = f"{name}={value if is_route else '*'}" if name else "*"
+    sorts = bool(_ORDER.fullmatch(name)) and not value.isdigit()
+    is_view = sorts or bool(_VIEW.fullmatch(name)) or _is_return_address(name, value)
+    return _Term((name, value), shape, _turns_the_page(name, value), sorts, is_view, bool(_FILTER.fullmatch(name)))
+
+
 def _turns_the_page(name: str, value: str) -> bool:
     return bool((value.isdigit() and _PAGING.fullmatch(name)) or (_CURSOR.fullmatch(name) and "/" not in value))
 
 
 def _is_return_address(name: str, value: str) -> bool:
     # Under these names, a path is what the page shows.
-    return value.startswith(("/", "http://", "https://")) and name.lower() not in (
-        "",
-        "path",
-        "file",
-        "page",
-        "p",
-        "id",
-    )
+    is_subject = name.lower() in ("", "path", "file", "page", "p", "id")
+    return value.startswith(("/", "http://", "https://")) and not is_subject

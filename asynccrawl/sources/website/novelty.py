@@ -38,13 +38,18 @@ _CONTROLS = frozenset(
 """The words of a listing's own controls and captions."""
 
 
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
 def _plain(text: str) -> str:
-    return " ".join(_WORD.findall(text.lower()))
+    return " ".join(_words(text))
 
 
-def _is_in(text: str, sentence: str) -> bool:
+def _as_quoted(sentence: str) -> str:
+    """What the plain text of a page that has this sentence must hold."""
     plain, is_cut_short = _plain(sentence), sentence.rstrip(" ]").endswith(("…", "..."))
-    return not plain or f" {plain}{'' if is_cut_short else ' '}" in text
+    return plain and f" {plain}{'' if is_cut_short else ' '}"
 
 
 class Text:
@@ -90,6 +95,7 @@ class Comparison:
     """There is a page at its stem."""
     _is_narrowed: bool
     """There is a page with all its choices but one."""
+    _last_match: int = 0
 
     def is_new(self) -> bool:
         if self._address.format and self._has_base:
@@ -168,7 +174,8 @@ class Comparison:
         fields = [sentence for sentence, _ in self._sentences()]
         if any(len(each.split()) >= _A_SENTENCE for each in fields):
             return False
-        return not any(all(_is_in(relative.plain, each) for each in fields) for relative in self._relatives)
+        quoted = list(map(_as_quoted, fields))
+        return not any(all(each in relative.plain for each in quoted) for relative in self._relatives)
 
     def _qualifies(self, name: str) -> bool:
         """Whether it is another page's name with the URL's terms added, as "red boots" is."""
@@ -177,11 +184,10 @@ class Comparison:
 
     def _adds_to_its_page(self) -> bool:
         text = _KEY_OR_URL.sub("", _VOLATILE.sub("", self._page.raw))
-        values = _plain(text).split()
-        if len(set(self._figured(values)) - self._known_words) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
+        values = _words(text)
+        if len(self._figured(set(values) - self._known_words)) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
             return True
-        phrases = (_plain(each) for line in text.splitlines() for each in _PHRASE_END.split(line))
-        if any(self._is_prose(each.split(), _A_SENTENCE) for each in phrases):
+        if self._has_prose({each for line in text.splitlines() for each in _PHRASE_END.split(line)}, _A_SENTENCE):
             return True
         pairs = set(pairwise(values))
         return len(pairs.difference(pairwise(self._known_text.split()))) > _PAIRS_OF_A_FORMAT + len(pairs) // 4
@@ -192,10 +198,9 @@ class Comparison:
             yield from ((each, is_row) for each in ([line] if is_row else _SENTENCE_END.split(line)))
 
     def _is_new(self, sentence: str, is_row: bool) -> bool:
-        plain = _plain(sentence)
-        if not plain or _is_in(self._known_text, sentence):
+        if self._is_known(quoted := _as_quoted(sentence)):
             return False
-        words = plain.split()
+        words = quoted.split()
         if self._is_variant and len(words) <= _A_SENTENCE and self._is_left_out(sentence.removeprefix("- ")):
             return False  # a control that slipped through here
         telling = self._telling(words)
@@ -210,16 +215,29 @@ class Comparison:
             return True
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
-        return any(self._is_prose(_plain(each).split(), 4) for each in _PHRASE_END.split(sentence))
+        return len(words) >= _A_SENTENCE and self._has_prose(_PHRASE_END.split(sentence), 4)
+
+    def _is_known(self, quoted: str) -> bool:
+        """A variant mostly repeats one relative, so the search goes on from the last match before it starts again."""
+        text = self._known_text
+        if (at := text.find(quoted, self._last_match)) < 0:
+            at = text.find(quoted, 0, self._last_match + len(quoted))
+        self._last_match = at if at >= 0 else self._last_match
+        return at >= 0
 
     def _is_left_out(self, line: str) -> bool:
         wanted = checksum(line)
         return any(wanted in each.left_out for each in self._relatives)
 
+    def _has_prose(self, phrases: Iterable[str], least_telling: int) -> bool:
+        return any(self._is_prose(_words(each), least_telling) for each in phrases if len(each) >= _A_SENTENCE)
+
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""
-        telling = sum(not word[0].isdigit() for word in self._telling(words))
-        return len(words) >= _A_SENTENCE and telling >= least_telling and not self._is_repeated(words)
+        if len(words) < _A_SENTENCE:
+            return False
+        telling = [word for word in self._figured(words) if not word[0].isdigit()]
+        return len(telling) >= least_telling and not self._is_repeated(words)
 
     def _is_repeated(self, words: list[str]) -> bool:
         """Whether a relative has the same words, but for the URL's terms and the counts of what is listed."""
@@ -236,7 +254,7 @@ class Comparison:
     def _telling(self, words: list[str]) -> list[str]:
         return [word for word in self._figured(words) if not _COUNT.fullmatch(word)]
 
-    def _figured(self, words: list[str]) -> list[str]:
+    def _figured(self, words: Iterable[str]) -> list[str]:
         """The telling words, and the numbers too large to count what the page shows."""
         return [
             word
@@ -257,7 +275,7 @@ class Comparison:
 
     @cached_property
     def _echoes(self) -> set[str]:
-        return {word for term in self._address.terms for word in _plain(" ".join(term)).split()}
+        return {word for term in self._address.terms for word in _words(" ".join(term))}
 
     @cached_property
     def _lines(self) -> int:

@@ -59,6 +59,7 @@ class Rounds:
 
     def __init__(self, site: Site, kept: Sequence[str], queue: Callable[[str], str]) -> None:
         self.queue, self.texts, self.has_rules = queue, Texts(), bool(kept)
+        self.repeats: set[int] = set()
         self._kept = Patterns(kept, site)
         self._site, self._names = site, {each.strip() for each in kept}
 
@@ -87,7 +88,7 @@ class _Round:
     _has_sent: bool = False
 
     def __post_init__(self) -> None:
-        self._judge = Judge(self.db, self.generation, self.horizon, self.rounds.texts)
+        self._judge = Judge(self.db, self.generation, self.horizon, self.rounds.texts, self.rounds.repeats)
 
     def play(self) -> Round:
         db, generation = self.db, self.generation

@@ -1,5 +1,6 @@
 """Judging what a fetched variant has yielded: text, or links, that the source did not have."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -33,6 +34,16 @@ class Judgement(NamedTuple):
     """The key of a page with the very same text."""
 
 
+class Surroundings(NamedTuple):
+    """All that a page is compared with: see `Comparison`."""
+
+    relatives: tuple[Neighbour, ...]
+    linked: int
+    """How many of them, from the first, it links to."""
+    has_base: bool
+    is_narrowed: bool
+
+
 class Texts:
     """The documents lately compared. The pages of a menu are relatives of every other."""
 
@@ -60,6 +71,8 @@ class Judge:
     generation: Generation
     horizon: int
     texts: Texts
+    repeats: set[int]
+    """Hashes of the comparisons that found nothing new. The last round makes most of them again."""
     _credited: set[int] = field(default_factory=set)
     _neighbours: dict[int, Neighbour] = field(default_factory=dict)
 
@@ -85,9 +98,7 @@ class Judge:
         edges = graph.edges_of(db, [member.node], f"edge != {Edge.MENTION:d}")
         links = self._look_up({member.node}.union(*(each for _, _, each in edges)))
         links.remove(page := next(each for each in links if each.node == member.node))
-        unread = (each for each in links if each.queue == WAITING or each.standing in _UNJUDGED)
-        others = {each: target for each in unread if address.leads_to_another(target := Address.of(each.key))}
-        leads_on = self._finds_pages(links, others)
+        leads_on = self._finds_pages(address, links)
         if not page.digest:
             if member.gone or member.reason in _AN_ANSWER or leads_on:
                 return Judgement(Standing.OPEN, leads_on)
@@ -96,22 +107,27 @@ class Judge:
             return Judgement(Standing.OPEN, False if is_barren else None)
         if twin := families.twin(db, self.generation, member.node):
             return Judgement(Standing.OPEN, leads_on, twin)
-        comparison = self._compare(address, member, page, links)
-        if not comparison.is_new():
+        around = self._surroundings(address, member, page, links)
+        if (case := hash((member.key, page.digest, around))) in self.repeats:
+            return Judgement(Standing.WITHHELD, leads_on)
+        if not (comparison := self._compare(address, page, around)).is_new():
+            if len(self.repeats) < _MOST_REMEMBERED:
+                self.repeats.add(case)
             return Judgement(Standing.WITHHELD, leads_on)
         # Whatever a listing says about its entries, it also says in its first order.
         is_reordered = address.is_sorted and comparison.is_listing and not comparison.is_no_filter
-        is_early = others and member.standing in _UNJUDGED
+        is_early = member.standing in _UNJUDGED and any(_unread_pages(address, links))
         return Judgement(Standing.LISTING if is_early else Standing.KEPT, leads_on or not is_reordered)
 
-    def _finds_pages(self, links: list[Neighbour], unread: dict[Neighbour, Address]) -> bool:
+    def _finds_pages(self, address: Address, links: list[Neighbour]) -> bool:
         """Whether it is the first to link to a page that was worth reading, or to one that looks it."""
         new = [each for each in links if each.node > self.horizon and each.born == self.generation.id]
         new = [each for each in new if each.node not in self._credited]
         self._credited.update(each.node for each in new)
         if any(each.digest or each.state == State.DISCOVERED for each in new if each.standing is None):
             return True
-        names = [(unread[each].family(), unread[each].family(wide=True)) for each in new if each in unread]
+        if not (names := {(each.family(), each.family(wide=True)) for each in _unread_pages(address, new)}):
+            return False
         known = families.by_name(self.db, self.generation.source, {name for pair in names for name in pair})
         return any(all(name not in known or known[name].dry < POOR for name in pair) for pair in names)
 
@@ -120,7 +136,7 @@ class Judge:
         origins = (Address.of(each.key) for each in graph.by_id(self.db, [member.origin or 0]))
         return any(each.state in _READ for each in broader) or any(map(address.is_about, origins))
 
-    def _compare(self, address: Address, member: Member, page: Neighbour, links: list[Neighbour]) -> Comparison:
+    def _surroundings(self, address: Address, member: Member, page: Neighbour, links: list[Neighbour]) -> Surroundings:
         db, source, is_narrowed = self.db, self.generation.source, self._is_narrowed(address, member)
         bases = graph.recall(db, source, [*address.bases(), *address.broader()])
         has_base = any(bases[key].mime_type == HTML for key in address.bases() if key in bases and key != member.key)
@@ -129,9 +145,18 @@ class Judge:
         kin = {member.origin or 0, *(each.id for each in bases.values())}
         kin.update(families.siblings(db, source, address.stem, most))
         kin -= {page.node, *(each.node for each in linked)}
-        relatives = [*linked, *filter(_can_cover, self._look_up(kin))]
-        texts = [self.texts.of(db, each) for each in relatives]
-        return Comparison(address, self.texts.of(db, page), texts, texts[: len(linked)], has_base, is_narrowed)
+        return Surroundings((*linked, *filter(_can_cover, self._look_up(kin))), len(linked), has_base, is_narrowed)
+
+    def _compare(self, address: Address, page: Neighbour, around: Surroundings) -> Comparison:
+        relatives, linked, has_base, is_narrowed = around
+        texts = [self.texts.of(self.db, each) for each in relatives]
+        return Comparison(address, self.texts.of(self.db, page), texts, texts[:linked], has_base, is_narrowed)
+
+
+def _unread_pages(address: Address, links: list[Neighbour]) -> Iterator[Address]:
+    """Yield the links that are yet to be judged, and look like pages in their own right."""
+    unread = (Address.of(each.key) for each in links if each.queue == WAITING or each.standing in _UNJUDGED)
+    return filter(address.leads_to_another, unread)
 
 
 def _can_cover(page: Neighbour) -> bool:
