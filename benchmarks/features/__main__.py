@@ -21,6 +21,7 @@ from benchmarks.features.interfaces import INTERFACES, Case, Interfaces
 PARTS = {
     "documents": documents.reading,
     "websites": sources.websites,
+    "applications": sources.applications,
     "rendering": sources.rendering,
     "connectors": sources.connectors,
     "services": services.connectors,

@@ -1,13 +1,17 @@
 """What the features are timed on: generated text with markup, as a website, as files and as a crawled database."""
 
+import inspect
 import json
+import os
 import random
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import pyromark
 
@@ -44,6 +48,28 @@ def row(number: int) -> list[Any]:
 
 def html(markdown: str) -> str:
     return pyromark.html(markdown, options=pyromark.Options.ENABLE_TABLES)
+
+
+def toml(table: str, settings: dict[str, Any]) -> str:
+    """The file may not hold a secret, so those go in the environment."""
+    lines = [f"[{table}]"]
+    for name, value in settings.items():
+        if is_secret := name in ("api_key", "client_secret", "token") or (name == "url" and "@" in value):
+            os.environ[variable := f"SECRET_{crc32(value.encode())}"] = value
+        lines.append(f'{name} = {{ env = "{variable}" }}' if is_secret else f"{name} = {json.dumps(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def remembering(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """An imitation takes longer to make an answer than a crawl does to read it."""
+    replies: dict[tuple[str, bool], Any] = {}
+
+    async def reply(request: Any) -> Any:
+        if (question := (request.raw_path, "Authorization" in request.headers)) not in replies:
+            replies[question] = await made if inspect.isawaitable(made := respond(request)) else made
+        return replies[question]
+
+    return reply
 
 
 class Inputs:

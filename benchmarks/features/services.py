@@ -1,27 +1,21 @@
 """Crawling each service that has a connector. The servers are imitations: the tests' own, and one of WordPress."""
 
-import asyncio
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import aiohttp
-from yarl import URL
-
 import asynccrawl
 from asynccrawl import Crawler, config
 from benchmarks import measure
-from benchmarks.features.inputs import Inputs, html, section
+from benchmarks.features.inputs import Inputs, html, remembering, section, toml
 from benchmarks.features.interfaces import Case, run
-from benchmarks.features.sources import crawl, keep
-from benchmarks.peers.scope import IN_FLIGHT
+from benchmarks.features.sources import crawl, keep, replay
 from tests.sources.connectors import test_confluence, test_salesforce, test_zendesk
 from tests.sources.connectors.fakes import Fake, answer
-from tests.support.sites import Hit, Site
+from tests.support.sites import Site
 
 Serve = Callable[..., Site]
 
@@ -75,15 +69,19 @@ def connectors(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:
 
 def _case(inputs: Inputs, bodies: list[str], name: str, service: Fake, **settings: Any) -> Case:
     """A first crawl, which is not timed, shows which requests the floor must make."""
-    table = f'[sources.service]\ntype = "{name.lower()}"\n' + "".join(map(_line, settings.items()))
+    table = toml("sources.service", {"type": name.lower(), **settings})
     (folder := inputs.folder / name).mkdir()
     (folder / "asynccrawl.toml").write_text(table)
-    service.site.otherwise = _remembering(service.site.otherwise)
+    service.site.otherwise = remembering(service.site.otherwise)
     run([measure.ASYNCCRAWL, "crawl"], folder)
-    requests = [hit for hit in service.site.log if "token" not in hit.path and hit.status == 200]
+    requests = [
+        (service.url + hit.path, hit.headers)
+        for hit in service.site.log
+        if "token" not in hit.path and hit.status == 200
+    ]
 
     async def floor() -> None:
-        await _replay(service.url, requests)
+        await replay(requests, json.loads)
         keep(Path("bare.db"), (asynccrawl.extract(f"<main>{body}</main>", "text/html").text for body in bodies))
 
     async def library(crawler: Crawler) -> None:
@@ -91,34 +89,3 @@ def _case(inputs: Inputs, bodies: list[str], name: str, service: Fake, **setting
 
     console = "crawl", {"source": "service"}
     return Case(name, "its requests, and extract()", floor, library, ["crawl"], console=console, config=table)
-
-
-def _line(setting: tuple[str, Any]) -> str:
-    name, value = setting
-    if name not in ("token", "client_secret"):
-        return f"{name} = {json.dumps(value)}\n"
-    os.environ[variable := value.upper().replace("-", "_")] = value  # the file may not hold a secret
-    return f'{name} = {{ env = "{variable}" }}\n'
-
-
-def _remembering(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """An imitation takes longer to make an answer than a crawl does to read it."""
-    replies: dict[tuple[str, bool], Any] = {}
-
-    async def reply(request: Any) -> Any:
-        if (question := (request.raw_path, "Authorization" in request.headers)) not in replies:
-            replies[question] = await respond(request)
-        return replies[question]
-
-    return reply
-
-
-async def _replay(origin: str, requests: list[Hit]) -> None:
-    async def fetcher() -> None:
-        for hit in left:
-            async with http.get(URL(origin + hit.path, encoded=True), headers=hit.headers) as response:
-                await response.json()
-
-    left = iter(requests)
-    async with aiohttp.ClientSession(raise_for_status=True) as http:
-        await asyncio.gather(*(fetcher() for _ in range(IN_FLIGHT)))

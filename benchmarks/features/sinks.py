@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -14,7 +13,7 @@ from typing import Any
 import aiohttp
 
 from asynccrawl import Crawler, config
-from benchmarks.features.inputs import Inputs, Missing
+from benchmarks.features.inputs import Inputs, Missing, toml
 from benchmarks.features.interfaces import Case, Work
 from benchmarks.features.stored import text_of, write_files
 from tests.sinks import servers as real
@@ -85,15 +84,8 @@ def _push(inputs: Inputs, beside: str, floor: Work, **settings: str) -> Case:
         command=["push"],
         console=("push", {"sink": "sink"}),
         database=inputs.plain and inputs.database,
-        config="[sinks.sink]\n" + "".join(f"{name} = {_toml(name, value)}\n" for name, value in settings.items()),
+        config=toml("sinks.sink", settings),
     )
-
-
-def _toml(name: str, value: str) -> str:
-    if name != "api_key" and "@" not in value:
-        return json.dumps(value)
-    os.environ["SINK_SECRET"] = value  # the file may not hold one
-    return '{ env = "SINK_SECRET" }'
 
 
 @cache

@@ -1,22 +1,27 @@
 """Crawling and refreshing each kind of source."""
 
 import asyncio
+import json
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import aiohttp
 from selectolax.lexbor import LexborHTMLParser
+from yarl import URL
 
 import asynccrawl
 from asynccrawl import Crawler, CustomSource, Folder, Listing, Node, Sql, Table, UrlList, Website
 from benchmarks import generated, measure, nginx, peers, render
-from benchmarks.features.inputs import SOURCE, Inputs, Missing
+from benchmarks.features.inputs import SOURCE, Inputs, Missing, remembering
 from benchmarks.features.interfaces import Case, run
 from benchmarks.peers.scope import IN_FLIGHT
+from tests.support import variants
+from tests.support.sites import Site
 
 RENDERED_PAGES = 10
 LISTING_SIZE = 100
@@ -28,17 +33,26 @@ async def crawl(source: object, pages: int, crawler: Crawler) -> None:
     assert running.report.added + running.report.unchanged == pages, running.report
 
 
-async def fetch(urls: Iterable[str], headers: dict[str, str] | None = None) -> None:
-    async def fetcher() -> None:
-        for url in left:
-            async with http.get(url, headers=headers) as response:
-                if body := await response.read():
-                    tree = LexborHTMLParser(body)
-                    _ = tree.text(), [link.attributes["href"] for link in tree.css("a[href]")]
+async def replay(requests: Iterable[tuple[str, Any]], read: Callable[[bytes], object]) -> None:
+    """Make requests, given as URLs and headers, and read each body."""
 
-    left = iter(urls)
-    async with aiohttp.ClientSession() as http:
+    async def fetcher() -> None:
+        for url, headers in left:
+            async with http.get(URL(url, encoded=True), headers=headers) as response:
+                if body := await response.read():
+                    read(body)
+
+    left = iter(requests)
+    async with aiohttp.ClientSession(raise_for_status=True) as http:
         await asyncio.gather(*(fetcher() for _ in range(IN_FLIGHT)))
+
+
+async def fetch(urls: Iterable[str], headers: dict[str, str] | None = None) -> None:
+    def read(body: bytes) -> object:
+        tree = LexborHTMLParser(body)
+        return tree.text(), [link.attributes["href"] for link in tree.css("a[href]")]
+
+    await replay(((url, headers) for url in urls), read)
 
 
 def websites(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
@@ -75,6 +89,22 @@ def websites(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
         console=("crawl", {"source": SOURCE}),
         database=inputs.database,
     )
+
+
+def applications(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:
+    """Sites whose URLs multiply. A first crawl, which is not timed, shows which pages the floor must fetch."""
+    shop, forum = variants.shop(variants.products(inputs.pages // 2)), variants.forum(inputs.pages // 20)
+    for name, respond in {"shop": shop, "forum": forum}.items():
+        (site := servers.enter_context(closing(Site()))).otherwise = remembering(respond)
+        report = run([measure.ASYNCCRAWL, "crawl", site.url, "--json", "--db", inputs.folder / f"{name}.db"])
+        yield Case(
+            f"crawl a {name}",
+            "aiohttp and lexbor",
+            partial(fetch, [site.url + hit.path for hit in site.log if hit.status == 200]),
+            library=partial(crawl, site.url, json.loads(report)["added"]),
+            command=["crawl", site.url],
+            console=("add", {"url": site.url}),
+        )
 
 
 def rendering(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:
