@@ -122,16 +122,11 @@ class Address(Struct, frozen=True, gc=False):
         """A wide family takes in the pages beside its own, as /posts/*?share=* does."""
         if self.is_source:
             return f"{self.key.partition(_SOURCES)[0]}{_SOURCES}*"
-        return self._place(wide) + self.path_shape + (f"?{self.query_shape}" if self.query_shape else "")
+        return _place(self.stem, wide) + self.path_shape + (f"?{self.query_shape}" if self.query_shape else "")
 
     def combinations(self, *, wide: bool = False) -> str:
         """The family of all the variants of its page that only barren variants lead to."""
-        return self._place(wide) + {".": ".*?**", "/": "/**", "": "?**"}[self.path_shape[:1]]
-
-    def _place(self, wide: bool) -> str:
-        host_end = self.stem.find("/", 2) if self.stem.startswith("//") else 0
-        host, path = (self.stem, "") if host_end < 0 else (self.stem[:host_end], self.stem[host_end:])
-        return host + _NUMBER.sub("*", re.sub(r"[^/]+(?=/?$)", "*", path, count=1) if wide else path)
+        return _place(self.stem, wide) + {".": ".*?**", "/": "/**", "": "?**"}[self.path_shape[:1]]
 
     @property
     def is_source(self) -> bool:
@@ -187,6 +182,13 @@ class Address(Struct, frozen=True, gc=False):
         parts = query.split("&")
         chosen = (at for at, part in enumerate(parts) if not _turns_the_page(*part.partition("=")[::2]))
         return [f"{path}?{'&'.join(parts[:at] + parts[at + 1 :])}" for at in chosen] if len(parts) > 1 else []
+
+
+@lru_cache(1024)
+def _place(stem: str, wide: bool) -> str:
+    host_end = stem.find("/", 2) if stem.startswith("//") else 0
+    host, path = (stem, "") if host_end < 0 else (stem[:host_end], stem[host_end:])
+    return host + _NUMBER.sub("*", re.sub(r"[^/]+(?=/?$)", "*", path, count=1) if wide else path)
 
 
 @lru_cache(4096)  # a site's many URLs are made of few parameters

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.model import Document
@@ -201,7 +201,8 @@ class Comparison:
         if self._is_known(quoted := _as_quoted(sentence)):
             return False
         words = quoted.split()
-        if self._is_variant and len(words) <= _A_SENTENCE and self._is_left_out(sentence.removeprefix("- ")):
+        may_be_control = self._is_variant and len(words) <= _A_SENTENCE
+        if may_be_control and checksum(sentence.removeprefix("- ")) in self._left_out:
             return False  # a control that slipped through here
         telling = self._telling(words)
         if not (is_row or telling or self._stands_alone or _CONTROLS.isdisjoint(words)):
@@ -225,10 +226,6 @@ class Comparison:
         self._last_match = at if at >= 0 else self._last_match
         return at >= 0
 
-    def _is_left_out(self, line: str) -> bool:
-        wanted = checksum(line)
-        return any(wanted in each.left_out for each in self._relatives)
-
     def _has_prose(self, phrases: Iterable[str], least_telling: int) -> bool:
         return any(self._is_prose(_words(each), least_telling) for each in phrases if len(each) >= _A_SENTENCE)
 
@@ -249,20 +246,16 @@ class Comparison:
             return is_count or (word in self._echoes and word not in _CONTROLS)
 
         runs = [" ".join(run) for is_gap, run in groupby(words, varies) if not is_gap]
-        return len(runs) <= 4 and bool(re.search(".{1,60}?".join(runs), self._known_text))
+        may_be = len(runs) <= 4 and all(each in self._known_text for each in runs)  # compiling costs far more
+        return may_be and bool(re.search(".{1,60}?".join(map(re.escape, runs)), self._known_text))
 
     def _telling(self, words: list[str]) -> list[str]:
         return [word for word in self._figured(words) if not _COUNT.fullmatch(word)]
 
     def _figured(self, words: Iterable[str]) -> list[str]:
         """The telling words, and the numbers too large to count what the page shows."""
-        return [
-            word
-            for word in words
-            if word not in _CONTROLS
-            and word not in self._echoes
-            and not (len(word) < 6 and word.isdecimal() and int(word) <= self._lines)
-        ]
+        own = filterfalse(self._echoes.__contains__, filterfalse(_CONTROLS.__contains__, words))
+        return [word for word in own if not (word.isdecimal() and len(word) < 6 and int(word) <= self._lines)]
 
     @property
     def _is_variant(self) -> bool:
@@ -280,6 +273,10 @@ class Comparison:
     @cached_property
     def _lines(self) -> int:
         return self._page.raw.count("\n") + 1
+
+    @cached_property
+    def _left_out(self) -> frozenset[int]:
+        return frozenset().union(*(each.left_out for each in self._relatives))
 
     @cached_property
     def _known_text(self) -> str:

@@ -88,9 +88,8 @@ class Judge:
         known = self._neighbours
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        known.update(
-            (each.node, each) for each in families.neighbours(self.db, self.generation, nodes.difference(known))
-        )
+        if unknown := nodes.difference(known):
+            known.update((each.node, each) for each in families.neighbours(self.db, self.generation, unknown))
         return sorted(filter(None, map(known.get, nodes)), key=attrgetter("key"))
 
     def judge(self, member: Member) -> Judgement:
@@ -133,7 +132,7 @@ class Judge:
 
     def _is_narrowed(self, address: Address, member: Member) -> bool:
         broader = graph.recall(self.db, self.generation.source, address.broader()).values()
-        origins = (Address.of(each.key) for each in graph.by_id(self.db, [member.origin or 0]))
+        origins = (Address.of(each.key) for each in self._look_up({member.origin or 0}))
         return any(each.state in _READ for each in broader) or any(map(address.is_about, origins))
 
     def _surroundings(self, address: Address, member: Member, page: Neighbour, links: list[Neighbour]) -> Surroundings:
