@@ -49,10 +49,7 @@ TH = 27
 CAPTION = 28
 PRE = 29
 H1 = 30
-H2 = 31
-H3 = 32
-H4 = 33
-H5 = 34
+H2 = 31  # and so on
 H6 = 35
 # Phrases.
 SPAN = 36

@@ -88,7 +88,8 @@ class WebsiteVisitor(Visitor):
         context.resources.callback(self._advise)  # however the run ends
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
         choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
-        options = PageOptions(settings.name, self._site, settings.extraction, *choices, outlines=learns(settings))
+        outlines = context.controls.extract and learns(settings)
+        options = PageOptions(settings.name, self._site, settings.extraction, *choices, outlines=outlines)
         self._trimmer = await Trimmer.open(settings, context)
         self._pages = Pages(
             settings,

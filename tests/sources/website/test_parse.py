@@ -30,6 +30,12 @@ def test_what_a_worker_read_arrives_whole(body, content_type):
     assert unpack_parsed(parse_packed(*fields, options=OPTIONS)).to_dict() == parse(Page(*fields), OPTIONS).to_dict()
 
 
+@pytest.mark.parametrize(("head", "has_title"), [("<TITLE>Notes</TITLE>", True), ("<!-- <title> -->", False)])
+def test_only_an_element_counts_as_a_title(head, has_title):
+    body = f"{head}<p>Back soon.".encode()
+    assert parse(Page("/a", "https://site.test/a", body, "text/html"), OPTIONS).has_title is has_title
+
+
 async def test_a_large_gzipped_page_is_inflated_by_its_worker_within_the_limit(serve, trial):
     def gzipped(name, paragraphs):
         body = html(name, body="".join(f"<p>{prose(f'{name}{n}')}</p>" for n in range(paragraphs)))
