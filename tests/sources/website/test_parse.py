@@ -27,7 +27,9 @@ OPTIONS = PageOptions("site", Site("https://site.test"), Extraction(), PUBLIC)
 )
 def test_what_a_worker_read_arrives_whole(body, content_type):
     fields = "/p1", "https://site.test/p1", body, content_type
-    assert unpack_parsed(parse_packed(*fields, options=OPTIONS)).to_dict() == parse(Page(*fields), OPTIONS).to_dict()
+    arrived, read = unpack_parsed(parse_packed(*fields, options=OPTIONS)), parse(Page(*fields), OPTIONS)
+    assert arrived.robots == read.robots  # a set, which JSON may list in any order
+    assert arrived.replace(robots=()).to_dict() == read.replace(robots=()).to_dict()
 
 
 @pytest.mark.parametrize(("head", "has_title"), [("<TITLE>Notes</TITLE>", True), ("<!-- <title> -->", False)])
