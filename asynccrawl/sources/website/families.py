@@ -81,9 +81,9 @@ class Address(Struct, frozen=True, gc=False):
     path_shape: str = ""
     query_shape: str = ""
     is_sorted: bool = False
-    is_view: bool = True
+    is_view: bool = False
     """It is spelt like another way to show a page, or like a page with a return address."""
-    is_selection: bool = True
+    is_selection: bool = False
     """It is spelt like a view, or like a filter over other pages."""
 
     @classmethod
@@ -91,7 +91,8 @@ class Address(Struct, frozen=True, gc=False):
         path, _, query = key.partition("?")
         stem, terms, shape = path, [], ""
         if not query and (source := _SOURCE.search(path)):
-            return cls(key, f"{path[: source.start()]}/{source[1]}", (), (), "source")
+            stem = f"{path[: source.start()]}/{source[1]}"
+            return cls(key, stem, (), (), "source", is_view=True, is_selection=True)
         if ending := _FORMAT.search(path):
             stem, shape = path[: ending.start()], ending[0]
         elif tail := _PATH_TERMS.search(path):
