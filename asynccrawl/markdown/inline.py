@@ -294,18 +294,11 @@ def _edge(segment: _Segment, index: int, outside: bool = False) -> str:
 
 
 def printable(text: str) -> str:
-    for character in text:
-        if _may_be_control(ord(character)):
-            return _CONTROLS.sub("", text)
-    return text
-
-
-def _may_be_control(code: int) -> bool:
-    return (code < 32 and code != 10) or 0x7F <= code <= 0x9F or 0x202A <= code <= 0x2069
+    return text if text.isprintable() or text.replace("\n", "").isprintable() else _CONTROLS.sub("", text)
 
 
 def _is_blank(character: str) -> bool:
-    return character.isspace() or (_may_be_control(ord(character)) and bool(_CONTROLS.match(character)))
+    return character.isspace() or (not character.isprintable() and bool(_CONTROLS.match(character)))
 
 
 def _is_word(character: str) -> bool:
