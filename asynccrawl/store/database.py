@@ -121,9 +121,11 @@ class _Thread:
         self._begin = begin
         self._cache_kib = cache_kib
         self._executor = ThreadPoolExecutor(1, "asynccrawl-store")
+        self._has_started = False
         self._db: Connection | None = None
 
     def submit(self, function: Callable[..., T], *args: object) -> asyncio.Future[T]:
+        self._has_started = True
         return asyncio.get_running_loop().run_in_executor(self._executor, function, *args)
 
     def connection(self) -> Connection:
@@ -146,6 +148,8 @@ class _Thread:
             self._db.close()
 
     async def close(self) -> None:
+        if not self._has_started:
+            return self._executor.shutdown()
         closing = self.submit(self._disconnect)
         try:
             await asyncio.shield(closing)
