@@ -92,7 +92,7 @@ class Address(Struct, frozen=True, gc=False):
         stem, terms, shape = path, [], ""
         if not query and (source := _SOURCE.search(path)):
             stem = f"{path[: source.start()]}/{source[1]}"
-            return cls(key, stem, (), (), "source", is_view=True, is_selection=True)
+            return cls(key, stem, terms=(), choices=(), format="source", is_view=True, is_selection=True)
         if ending := _FORMAT.search(path):
             stem, shape = path[: ending.start()], ending[0]
         elif tail := _PATH_TERMS.search(path):
@@ -109,14 +109,14 @@ class Address(Struct, frozen=True, gc=False):
         return cls(
             key,
             stem,
-            tuple([each.pair for each in terms]),
-            tuple([each.pair for each in terms if not each.turns_the_page]),
-            ending[1] if ending else "",
-            shape,
-            "&".join([each.shape for each in in_query]) or "*" * bool(query),
-            any(each.sorts for each in terms),
-            is_view,
-            is_view or any(each.filters for each in terms),
+            terms=tuple([each.pair for each in terms]),
+            choices=tuple([each.pair for each in terms if not each.turns_the_page]),
+            format=ending[1] if ending else "",
+            path_shape=shape,
+            query_shape="&".join([each.shape for each in in_query]) or "*" * bool(query),
+            is_sorted=any(each.sorts for each in terms),
+            is_view=is_view,
+            is_selection=is_view or any(each.filters for each in terms),
         )
 
     def family(self, *, wide: bool = False) -> str:

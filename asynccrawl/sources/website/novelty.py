@@ -216,7 +216,7 @@ class Comparison:
             return True
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
-        return len(words) >= _A_SENTENCE and self._has_prose(_PHRASE_END.split(sentence), 4)
+        return self._has_prose(_PHRASE_END.split(sentence), 4)
 
     def _is_known(self, quoted: str) -> bool:
         """A variant mostly repeats one relative, so the search goes on from the last match before it starts again."""
@@ -227,7 +227,7 @@ class Comparison:
         return at >= 0
 
     def _has_prose(self, phrases: Iterable[str], least_telling: int) -> bool:
-        return any(self._is_prose(_words(each), least_telling) for each in phrases if len(each) >= _A_SENTENCE)
+        return any(self._is_prose(_words(each), least_telling) for each in phrases)
 
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""

@@ -12,7 +12,7 @@ from asynccrawl.sources.website.novelty import Comparison, Text
 from asynccrawl.store import documents, families, graph, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.families import Member, Neighbour, Standing
-from asynccrawl.store.outcomes import WAITING, Edge, Generation
+from asynccrawl.store.outcomes import WAITING, Edge, Generation, NodeRow
 
 POOR = 4
 """A family is poor after this many barren pages in a row."""
@@ -102,7 +102,7 @@ class Judge:
             if member.gone or member.reason in _AN_ANSWER or leads_on:
                 return Judgement(Standing.OPEN, leads_on)
             # With no text to go by, only what is plainly a variant counts against its family.
-            is_barren = links and (address.is_selection or self._is_narrowed(address, member))
+            is_barren = links and (address.is_selection or self._is_narrowed(address, member, self._broader(address)))
             return Judgement(Standing.OPEN, False if is_barren else None)
         if twin := families.twin(db, self.generation, member.node):
             return Judgement(Standing.OPEN, leads_on, twin)
@@ -130,18 +130,21 @@ class Judge:
         known = families.by_name(self.db, self.generation.source, {name for pair in names for name in pair})
         return any(all(name not in known or known[name].dry < POOR for name in pair) for pair in names)
 
-    def _is_narrowed(self, address: Address, member: Member) -> bool:
-        broader = graph.recall(self.db, self.generation.source, address.broader()).values()
+    def _broader(self, address: Address) -> list[NodeRow]:
+        return list(graph.recall(self.db, self.generation.source, address.broader()).values())
+
+    def _is_narrowed(self, address: Address, member: Member, broader: list[NodeRow]) -> bool:
         origins = (Address.of(each.key) for each in self._look_up({member.origin or 0}))
         return any(each.state in _READ for each in broader) or any(map(address.is_about, origins))
 
     def _surroundings(self, address: Address, member: Member, page: Neighbour, links: list[Neighbour]) -> Surroundings:
-        db, source, is_narrowed = self.db, self.generation.source, self._is_narrowed(address, member)
-        bases = graph.recall(db, source, [*address.bases(), *address.broader()])
-        has_base = any(bases[key].mime_type == HTML for key in address.bases() if key in bases and key != member.key)
+        db, source, broader = self.db, self.generation.source, self._broader(address)
+        bases = graph.recall(db, source, address.bases()).values()
+        has_base = any(each.mime_type == HTML and each.key != member.key for each in bases)
+        is_narrowed = self._is_narrowed(address, member, broader)
         most = _SIBLINGS_OF_A_SELECTION if address.is_selection or is_narrowed else _SIBLINGS
         linked = [each for each in links if _can_cover(each) and each.size <= _LONGEST_LINKED][:_MOST_LINKED]
-        kin = {member.origin or 0, *(each.id for each in bases.values())}
+        kin = {member.origin or 0, *(each.id for each in (*bases, *broader))}
         kin.update(families.siblings(db, source, address.stem, most))
         kin -= {page.node, *(each.node for each in linked)}
         return Surroundings((*linked, *filter(_can_cover, self._look_up(kin))), len(linked), has_base, is_narrowed)

@@ -204,6 +204,14 @@ def test_a_line_that_is_left_out_of_a_page_is_not_new_in_its_variant(left_out, i
     assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
 
 
+@pytest.mark.parametrize(("known", "is_new"), [("1.5", False), ("1,5", True)])
+def test_a_figure_in_a_sentence_is_compared_as_it_is_spelt(known, is_new):
+    page = "<title>Shop</title><p>Version 1.5 came out. <p>These {} boots weigh {} kilograms whenever soaked through."
+    base = Text(asynccrawl.extract(page.format("blue", known), "text/html"), [])
+    variant = Text(asynccrawl.extract(page.format("red", "1.5"), "text/html"), [])
+    assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
+
+
 async def test_a_tags_page_that_quotes_a_post_without_its_name_is_not_published(host, trial):
     posts = {f"/p{n}": f"Thing {NOUNS[n]}" for n in range(6)}
     tags = {f"/tag/{name}.html": (name, post) for name, post in zip(NOUNS[10:16], posts, strict=True)}
