@@ -9,6 +9,7 @@ from asynccrawl.extraction.styled import Styled
 from asynccrawl.markdown.offsets import Mark, as_marks, as_spans, move_to
 
 _PIPE = re.compile(r"\|")
+_NO_MARKS: list[Mark] = []  # a list for each cell of a long table would set off the garbage collector
 
 
 class Cell:
@@ -50,7 +51,7 @@ def table_of_cells(rows: list[list[Cell]], header_rows: int) -> Block:
 
 
 def _cell(text: Text) -> Cell:
-    return new_cell(str(text), as_marks(text.spans) if isinstance(text, Styled) else [])
+    return new_cell(str(text), as_marks(text.spans) if isinstance(text, Styled) else _NO_MARKS)
 
 
 def _styled(cell: Cell) -> Text:
