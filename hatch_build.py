@@ -13,9 +13,11 @@ cycle, which would never be freed.
 
 import ast
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -76,6 +78,9 @@ import asynccrawl.extraction.html  # which fails if a library does not export wh
 
 
 class Compiling(BuildHookInterface):
+    def dependencies(self) -> list[str]:
+        return ["ziglang>=0.17,<0.18"] if lacks_only_a_compiler() else []
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         self.scratch = TemporaryDirectory()
@@ -90,6 +95,19 @@ class Compiling(BuildHookInterface):
         elif built:
             build_data["force_include"] |= {str(file): name for name, file in built.items()}
             build_data |= {"pure_python": False, "infer_tag": True}
+
+
+def lacks_only_a_compiler() -> bool:
+    """As a slim container does. The build then brings its own, unless `CC` names one."""
+    if sys.platform != "linux" or "CC" in os.environ or not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return False
+    return not shutil.which(sysconfig.get_config_var("CC").split()[0])
+
+
+def zig_as_compiler(scratch: Path) -> dict[str, str]:
+    """Return the variables that setuptools needs. Left to itself, Zig would compile for this processor alone."""
+    compiler = shlex.join([sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline"])
+    return {"CC": compiler, "LDSHARED": f"{compiler} -shared", "ZIG_GLOBAL_CACHE_DIR": str(scratch.absolute() / "zig")}
 
 
 def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
@@ -125,7 +143,8 @@ def compile_in(scratch: Path, root: Path) -> dict[str, Path]:
                     (scratch / path_of(module, ".c")).unlink(missing_ok=True)
     sources = [path_of(each, ".pyx") for each in BINDINGS] + [path_of(each, ".py") for each in MODULES]
     command = [sys.executable, "-c", SETUP, RUNTIME, *sources]
-    subprocess.check_output(command, cwd=scratch, stderr=subprocess.STDOUT, text=True, errors="replace")
+    env = os.environ | (zig_as_compiler(scratch) if lacks_only_a_compiler() else {})
+    subprocess.check_output(command, cwd=scratch, env=env, stderr=subprocess.STDOUT, text=True, errors="replace")
     names = [path_of(module, EXTENSION_SUFFIXES[0]) for module in (RUNTIME, *BINDINGS, *MODULES)]
     return {name: scratch / name for name in names}
 
