@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the package outside the checkout, with no extras, and crawls a loopback site with it:
-# from a wheel, and then from a git URL with no compiler.
+# from a wheel, and then from a git URL, with no compiler and with one that fails.
 source "$(dirname "$0")/scratch.sh"
 
 python3 -m venv env
@@ -16,6 +16,11 @@ try() {
 
 get_wheel env/bin/pip
 env/bin/pip install -q --no-compile asynccrawl-*.whl
+try compiled
+
+mkdir only-git && ln -s "$(command -v git)" only-git
+env/bin/pip uninstall -qy asynccrawl
+PATH=$scratch/only-git env/bin/pip install -q --no-cache-dir "git+file://$checkout"
 try compiled
 
 env/bin/pip uninstall -qy asynccrawl
