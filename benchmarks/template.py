@@ -73,8 +73,8 @@ def cost(site, rounds):
 
     times = {"--template": [], "--no-template": []}
     with nginx.serve(sites.root(site)) as server:
-        for _ in range(rounds):
-            for flag, taken in times.items():
+        for turn in range(rounds):
+            for flag, taken in sorted(times.items(), reverse=bool(turn % 2)):  # so that neither always goes first
                 with tempfile.TemporaryDirectory() as scratch:
                     before = spent()
                     measure.run(
@@ -83,6 +83,8 @@ def cost(site, rounds):
                     taken.append([after - then for after, then in zip(spent(), before, strict=True)])
     for flag, taken in times.items():
         print("{:<14} CPU {:.2f} s, wall {:.2f} s".format(flag, *map(median, zip(*taken, strict=True))))
+    more = median(on / off - 1 for (on, _), (off, _) in zip(*times.values(), strict=True))
+    print(f"In the median round, the template takes {more:.1%} more CPU time.")
 
 
 def main():
