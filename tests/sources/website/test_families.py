@@ -206,9 +206,10 @@ def test_a_line_that_is_left_out_of_a_page_is_not_new_in_its_variant(left_out, i
 
 @pytest.mark.parametrize(("known", "is_new"), [("1.5", False), ("1,5", True)])
 def test_a_figure_in_a_sentence_is_compared_as_it_is_spelt(known, is_new):
-    page = "<title>Shop</title><p>Version 1.5 came out. <p>These {} boots weigh {} kilograms whenever soaked through."
-    base = Text(asynccrawl.extract(page.format("blue", known), "text/html"), [])
-    variant = Text(asynccrawl.extract(page.format("red", "1.5"), "text/html"), [])
+    sentence = "<p>{} boots weigh {} kilograms whenever soaked through."
+    page = "<title>Shop</title>" + sentence.format("Old", "1.5") + sentence
+    base = Text(asynccrawl.extract(page.format("These blue", known), "text/html"), [])
+    variant = Text(asynccrawl.extract(page.format("These red", "1.5"), "text/html"), [])
     assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
 
 
