@@ -87,6 +87,7 @@ class Address(Struct, frozen=True, gc=False):
     """It is spelt like a view, or like a filter over other pages."""
 
     @classmethod
+    @lru_cache(4096)  # a round meets a key as a link, and then as an arrival
     def of(cls, key: str) -> "Address":
         path, _, query = key.partition("?")
         stem, terms, shape = path, [], ""

@@ -4,23 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse, groupby, pairwise
+from itertools import chain, filterfalse, groupby, pairwise
 
 from asynccrawl.extraction.paragraphs import checksum
-from asynccrawl.model import Document
 from asynccrawl.sources.website.families import Address
 from asynccrawl.sources.website.series import VACANT
+from asynccrawl.sources.website.texts import Corpus, Text, as_plain, untimed, words_in
 
 _A_SENTENCE = 7  # words
 # What JSON or CSV may add to the page that it renders: unknown words, and known ones in a new order.
 _WORDS_OF_A_FORMAT, _PAIRS_OF_A_FORMAT = 12, 40
 
-_WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|[。！？]")
 _PHRASE_END = re.compile(r"[|·•()]|[,:;](?!\d)|\s[-–—»>]\s")
-_TITLE_PART = re.compile(r"\s[-–—»>]\s|[|·•]|:\s")
 _KEY_OR_URL = re.compile(r"^[\w.\[\]-]+: |https?://\S+", re.MULTILINE)
-_VOLATILE = re.compile(r"\d[\d.,]* ?(?:m?s|sec|seconds)\b|\b\d\d:\d\d:\d\d\b|\b\d+\.\d{7,}")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _COUNT = re.compile(r"\d+(?:[.,]\d{3})*")
 _CONTROLS = frozenset(
@@ -38,48 +35,16 @@ _CONTROLS = frozenset(
 """The words of a listing's own controls and captions."""
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
-
-
-def _plain(text: str) -> str:
-    return " ".join(_words(text))
-
-
 def _as_quoted(sentence: str) -> str:
     """What the plain text of a page that has this sentence must hold."""
-    plain, is_cut_short = _plain(sentence), sentence.rstrip(" ]").endswith(("…", "..."))
+    plain, is_cut_short = as_plain(sentence), sentence.rstrip(" ]").endswith(("…", "..."))
     return plain and f" {plain}{'' if is_cut_short else ' '}"
 
 
-class Text:
-    """A document, reduced to what comparisons need."""
-
-    def __init__(self, document: Document, left_out: Iterable[int]) -> None:
-        self.left_out = frozenset(left_out)
-        """The checksums of the lines that extraction left out of its page."""
-        self.raw, self._title = document.text, document.title
-        self.size = len(self.raw) + len(self._title)
-        self.titles = frozenset(filter(None, map(_plain, _TITLE_PART.split(document.title))))
-        self.heading = next((_plain(each.headings[0]) for each in document.paragraphs if each.headings), "")
-        self.names = (self.titles | {self.heading}) - {""}
-
-    @cached_property
-    def plain(self) -> str:
-        return " " + _plain(f"{self._title} {self.raw}") + " "
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(self.plain.split())
-
-    def has_phrase(self, plain: str) -> bool:
-        word = max(plain.split(), key=len)
-        lines = (line for line in self.raw.lower().splitlines() if word in line)
-        return any(_plain(phrase) == plain for line in lines for phrase in _PHRASE_END.split(line) if word in phrase)
-
-
-def _named_in(plain: str, pages: Sequence[Text], own: frozenset[str]) -> list[Text]:
-    return [each for each in pages if any(f" {name} " in plain for name in each.names - own)]
+def _has_phrase(page: Text, plain: str) -> bool:
+    word = max(plain.split(), key=len)
+    lines = (line for line in page.raw.lower().splitlines() if word in line)
+    return any(as_plain(phrase) == plain for line in lines for phrase in _PHRASE_END.split(line) if word in phrase)
 
 
 @dataclass
@@ -88,14 +53,13 @@ class Comparison:
 
     _address: Address
     _page: Text
-    _relatives: Sequence[Text]
+    _relatives: Corpus
     _linked: Sequence[Text]
     """Those of the relatives that it links to."""
     _has_base: bool
     """There is a page at its stem."""
     _is_narrowed: bool
     """There is a page with all its choices but one."""
-    _last_match: int = 0
 
     def is_new(self) -> bool:
         if self._address.format and self._has_base:
@@ -107,7 +71,13 @@ class Comparison:
     @cached_property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        return len(_named_in(self._page.plain, self._linked, self._page.names)) >= 2
+        return len({page for name, page in self._mentions if name not in self._page.names}) >= 2
+
+    @cached_property
+    def _mentions(self) -> list[tuple[str, Text]]:
+        """The names of linked pages that it has, each with its page. One may look like a timing, as "1990s" does."""
+        spelt = f" {as_plain(f'{self._page.title} {self._page.raw}')} " if self._linked else ""
+        return [(name, each) for each in self._linked for name in each.names if f" {name} " in spelt]
 
     def _has_own_name(self) -> bool:
         """An article or a record is a page in its own right, even if a listing repeats all of it."""
@@ -120,13 +90,14 @@ class Comparison:
             names = {name for name in names if self._telling(name.split())}
         elif not self._is_narrowed:
             return bool(names)
-        return any(each.has_phrase(name) for name in names for each in self._relatives)
+        having = self._relatives.having
+        return any(_has_phrase(each, name) for name in names for each in having(_as_quoted(untimed(name))))
 
     @cached_property
     def _names(self) -> set[str]:
         """Those that no relative has."""
         names = set(self._page.names)
-        for each in self._relatives:
+        for each in self._relatives.texts:
             names -= each.titles
             # A listing may start with the name of its first entry.
             if self._may_quote(each) or self._address.is_selection:
@@ -139,7 +110,7 @@ class Comparison:
         address = self._address
         if len(address.terms) != 1 or address.is_paged or (self._has_base and not address.path_shape):
             return False
-        value = _plain(_EXTENSION.sub("", address.terms[0][1])).replace(" ", "")
+        value = as_plain(_EXTENSION.sub("", address.terms[0][1])).replace(" ", "")
         if not (self._names and any(map(str.isalpha, value))):
             return False
         if any(value in name.replace(" ", "") for name in self._names):
@@ -151,15 +122,16 @@ class Comparison:
     def _is_about_itself(self) -> bool:
         """Whether it says more of its own than it quotes from the pages that it links to."""
         named: list[Text] = []
-        posts = [each for each in self._linked if self._may_quote(each)]
-        mentioned = _named_in(self._page.plain, self._linked, self._page.titles)
+        posts = self._relatives.only([each for each in self._linked if self._may_quote(each)])
+        mentioned = [(f" {name} ", page) for name, page in self._mentions if name not in self._page.titles]
         own = quoted = 0
-        for line in map(_plain, self._page.raw.splitlines()):
-            if (words := self._telling(line.split())) and not (line in self._names or VACANT.search(line)):
-                entries = _named_in(f" {line} ", mentioned, self._page.titles)
+        for raw in self._page.raw.splitlines():
+            spelt, line = f" {as_plain(raw)} ", as_plain(untimed(raw))
+            if (words := self._telling(line.split())) and not (spelt.strip() in self._names or VACANT.search(line)):
+                entries = [page for name, page in mentioned if name in spelt]
                 named = entries or named
-                is_of_an_entry = entries or any(each.words.issuperset(words) for each in named)
-                if is_of_an_entry or any(f" {line} " in each.plain for each in posts):
+                is_of_an_entry = entries or any(all(f" {word} " in each.plain for word in words) for each in named)
+                if is_of_an_entry or posts.has(f" {line} "):
                     quoted += len(words)
                 else:
                     own += len(words)
@@ -174,31 +146,31 @@ class Comparison:
         fields = [sentence for sentence, _ in self._sentences()]
         if any(len(each.split()) >= _A_SENTENCE for each in fields):
             return False
-        quoted = list(map(_as_quoted, fields))
-        return not any(all(each in relative.plain for each in quoted) for relative in self._relatives)
+        return not any(self._relatives.having(*map(_as_quoted, fields)))
 
     def _qualifies(self, name: str) -> bool:
         """Whether it is another page's name with the URL's terms added, as "red boots" is."""
         rest = " ".join(word for word in name.split() if word not in self._echoes or word.isdigit())
-        return rest != name and any(rest in each.titles or rest == each.heading != "" for each in self._relatives)
+        return rest != name and any(rest in each.names for each in self._relatives.texts)
 
     def _adds_to_its_page(self) -> bool:
-        text = _KEY_OR_URL.sub("", _VOLATILE.sub("", self._page.raw))
-        values = _words(text)
-        if len(self._figured(set(values) - self._known_words)) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
+        text = _KEY_OR_URL.sub("", untimed(self._page.raw))
+        values = words_in(text)
+        if len(self._figured(self._relatives.lacking(set(values)))) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
             return True
         if self._has_prose({each for line in text.splitlines() for each in _PHRASE_END.split(line)}, _A_SENTENCE):
             return True
         pairs = set(pairwise(values))
-        return len(pairs.difference(pairwise(self._known_text.split()))) > _PAIRS_OF_A_FORMAT + len(pairs) // 4
+        known = chain.from_iterable(pairwise(each.plain.split()) for each in self._relatives.texts)
+        return len(pairs.difference(known)) > _PAIRS_OF_A_FORMAT + len(pairs) // 4
 
     def _sentences(self) -> Iterator[tuple[str, bool]]:
-        for line in _VOLATILE.sub("", self._page.raw).splitlines():
+        for line in untimed(self._page.raw).splitlines():
             is_row = line.startswith("|")
             yield from ((each, is_row) for each in ([line] if is_row else _SENTENCE_END.split(line)))
 
     def _is_new(self, sentence: str, is_row: bool) -> bool:
-        if self._is_known(quoted := _as_quoted(sentence)):
+        if not (quoted := _as_quoted(sentence)) or self._relatives.has(quoted):
             return False
         words = quoted.split()
         may_be_control = self._is_variant and len(words) <= _A_SENTENCE
@@ -212,22 +184,14 @@ class Comparison:
         if not (self.is_listing or (self._is_variant and not is_row)):
             return True
         # A listing puts known things side by side in new ways, so only an unknown word or a whole phrase is news.
-        if not self._known_words.issuperset(telling if self.is_listing and not is_row else self._figured(words)):
+        if self._relatives.lacking(telling if self.is_listing and not is_row else self._figured(words)):
             return True
         if not is_row and self._is_prose(words, _A_SENTENCE):
             return True
         return self._has_prose(_PHRASE_END.split(sentence), 4)
 
-    def _is_known(self, quoted: str) -> bool:
-        """A variant mostly repeats one relative, so the search goes on from the last match before it starts again."""
-        text = self._known_text
-        if (at := text.find(quoted, self._last_match)) < 0:
-            at = text.find(quoted, 0, self._last_match + len(quoted))
-        self._last_match = at if at >= 0 else self._last_match
-        return at >= 0
-
     def _has_prose(self, phrases: Iterable[str], least_telling: int) -> bool:
-        return any(self._is_prose(_words(each), least_telling) for each in phrases)
+        return any(self._is_prose(words_in(each), least_telling) for each in phrases)
 
     def _is_prose(self, words: list[str], least_telling: int) -> bool:
         """Whether these words make a statement that no relative does."""
@@ -238,7 +202,7 @@ class Comparison:
 
     def _is_repeated(self, words: list[str]) -> bool:
         """Whether a relative has the same words, but for the URL's terms and the counts of what is listed."""
-        if f" {' '.join(words)}" in self._known_text:
+        if self._relatives.has(f" {' '.join(words)}"):
             return True
 
         def varies(word: str) -> bool:
@@ -246,8 +210,9 @@ class Comparison:
             return is_count or (word in self._echoes and word not in _CONTROLS)
 
         runs = [" ".join(run) for is_gap, run in groupby(words, varies) if not is_gap]
-        may_be = len(runs) <= 4 and all(each in self._known_text for each in runs)  # compiling costs far more
-        return may_be and bool(re.search(".{1,60}?".join(map(re.escape, runs)), self._known_text))
+        return len(runs) <= 4 and any(
+            re.search(".{1,60}?".join(map(re.escape, runs)), each.plain) for each in self._relatives.having(*runs)
+        )
 
     def _telling(self, words: list[str]) -> list[str]:
         return [word for word in self._figured(words) if not _COUNT.fullmatch(word)]
@@ -268,7 +233,7 @@ class Comparison:
 
     @cached_property
     def _echoes(self) -> set[str]:
-        return {word for term in self._address.terms for word in _words(" ".join(term))}
+        return {word for term in self._address.terms for word in words_in(" ".join(term))}
 
     @cached_property
     def _lines(self) -> int:
@@ -276,12 +241,4 @@ class Comparison:
 
     @cached_property
     def _left_out(self) -> frozenset[int]:
-        return frozenset().union(*(each.left_out for each in self._relatives))
-
-    @cached_property
-    def _known_text(self) -> str:
-        return "\n".join(each.plain for each in self._relatives)
-
-    @cached_property
-    def _known_words(self) -> frozenset[str]:
-        return frozenset().union(*(each.words for each in self._relatives))
+        return frozenset().union(*(each.left_out for each in self._relatives.texts))

@@ -1,6 +1,6 @@
 """Judging what a fetched variant has yielded: text, or links, that the source did not have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from asynccrawl.extraction.sniffing import HTML
 from asynccrawl.model import Reason, State
 from asynccrawl.sources.website.families import Address
-from asynccrawl.sources.website.novelty import Comparison, Text
+from asynccrawl.sources.website.novelty import Comparison
+from asynccrawl.sources.website.texts import Corpus, Text, WordIndex
 from asynccrawl.store import documents, families, graph, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.families import Member, Neighbour, Standing
@@ -20,7 +21,7 @@ _MOST_LINKED = 300
 _LONGEST_LINKED = 100_000  # characters: more is an index, which is slow to compare and seldom needed
 _MOST_REMEMBERED = 50_000
 _SIBLINGS, _SIBLINGS_OF_A_SELECTION = 16, 256
-_CHARACTERS_CACHED = 4_000_000
+_LEAST_CAPACITY, _OVERHEAD = 8_000_000, 2_000  # characters, and what a text counts for besides its own
 _UNJUDGED = (Standing.SENT, Standing.TRUSTED)
 _READ = (State.CRAWLED, State.DISCOVERED)
 _AN_ANSWER = (Reason.NOINDEX, Reason.SOFT_404, Reason.REDIRECT, Reason.LOGIN)
@@ -45,22 +46,23 @@ class Surroundings(NamedTuple):
 
 
 class Texts:
-    """The documents lately compared. The pages of a menu are relatives of every other."""
+    """The relatives lately compared with, and their index. The pages of a menu are relatives of every other."""
 
     def __init__(self) -> None:
         self._cached: dict[str, Text] = {}
-        self._size = 0
+        self._index = WordIndex()
+        self._size, self._capacity = 0, _LEAST_CAPACITY
 
-    def of(self, db: Connection, page: Neighbour) -> Text:
-        if not (text := self._cached.pop(page.digest, None)):
-            document = documents.load_whole(db, page.node)
-            assert document
-            text = Text(document, template.left_out(db, page.node))
-            self._size += text.size + 500
-        self._cached[page.digest] = text
-        while self._size > _CHARACTERS_CACHED:
-            self._size -= self._cached.pop(next(iter(self._cached))).size + 500
-        return text
+    def of(self, db: Connection, pages: Sequence[Neighbour]) -> Corpus:
+        """Start afresh when full. There is room for any comparison twice over, or each would read them all again."""
+        self._capacity = max(self._capacity, 2 * sum(each.size + _OVERHEAD for each in pages))
+        if self._size > self._capacity:
+            self._cached, self._index, self._size = {}, WordIndex(), 0
+        for page in pages:
+            if page.digest not in self._cached:
+                self._cached[page.digest] = _text_of(db, page)
+                self._size += page.size + _OVERHEAD
+        return Corpus([self._cached[each.digest] for each in pages], self._index)
 
 
 @dataclass
@@ -151,8 +153,14 @@ class Judge:
 
     def _compare(self, address: Address, page: Neighbour, around: Surroundings) -> Comparison:
         relatives, linked, has_base, is_narrowed = around
-        texts = [self.texts.of(self.db, each) for each in relatives]
-        return Comparison(address, self.texts.of(self.db, page), texts, texts[:linked], has_base, is_narrowed)
+        corpus = self.texts.of(self.db, relatives)
+        return Comparison(address, _text_of(self.db, page), corpus, corpus.texts[:linked], has_base, is_narrowed)
+
+
+def _text_of(db: Connection, page: Neighbour) -> Text:
+    document = documents.load_whole(db, page.node)
+    assert document
+    return Text(document, template.left_out(db, page.node))
 
 
 def _unread_pages(address: Address, links: list[Neighbour]) -> Iterator[Address]:

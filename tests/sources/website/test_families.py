@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 from itertools import product
 
 import pytest
@@ -8,8 +9,10 @@ import asynccrawl
 from asynccrawl.engine import curation
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.inspection.why import why
+from asynccrawl.sources.website import yields
 from asynccrawl.sources.website.families import Address, may_be_variant
-from asynccrawl.sources.website.novelty import Comparison, Text
+from asynccrawl.sources.website.novelty import Comparison
+from asynccrawl.sources.website.texts import Corpus, Text, WordIndex
 from asynccrawl.store import families, sources
 from asynccrawl.store.database import Store
 from tests.support import variants
@@ -201,7 +204,10 @@ def test_a_line_that_is_left_out_of_a_page_is_not_new_in_its_variant(left_out, i
     table = "<title>Shop</title><table><tr><th>Name<th>Colour<tr><td>Boots<td>red</table>"
     base = Text(asynccrawl.extract(table, "text/html"), map(checksum, left_out))
     variant = Text(asynccrawl.extract(f"{table}<p>Advanced export", "text/html"), [])
-    assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
+    assert (
+        Comparison(Address.of("/shop?colour=red"), variant, Corpus([base], WordIndex()), [], True, True).is_new()
+        is is_new
+    )
 
 
 @pytest.mark.parametrize(("known", "is_new"), [("1.5", False), ("1,5", True)])
@@ -210,7 +216,40 @@ def test_a_figure_in_a_sentence_is_compared_as_it_is_spelt(known, is_new):
     page = "<title>Shop</title>" + sentence.format("Old", "1.5") + sentence
     base = Text(asynccrawl.extract(page.format("These blue", known), "text/html"), [])
     variant = Text(asynccrawl.extract(page.format("These red", "1.5"), "text/html"), [])
-    assert Comparison(Address.of("/shop?colour=red"), variant, [base], [], True, True).is_new() is is_new
+    assert (
+        Comparison(Address.of("/shop?colour=red"), variant, Corpus([base], WordIndex()), [], True, True).is_new()
+        is is_new
+    )
+
+
+@pytest.mark.parametrize("key", ["/shop?colour=red", "/shop?page=2", "/shop.json"])
+@pytest.mark.parametrize(("known", "again"), [("1990s", "1990s"), ("250 ms", "31.5 ms"), ("09:30:00", "09:30:01")])
+def test_a_timing_inside_a_sentence_does_not_make_it_new(key, known, again):
+    sentence = "<p>Stout leather boots stayed dry around {} whenever walkers waded through cold mountain streams."
+    base = Text(asynccrawl.extract(f"<title>Shop</title><p>Old stock.{sentence.format(known)}", "text/html"), [])
+    variant = Text(asynccrawl.extract(f"<title>Shop</title>{sentence.format(again)}", "text/html"), [])
+    assert not Comparison(Address.of(key), variant, Corpus([base], WordIndex()), [], True, False).is_new()
+
+
+def test_a_name_that_looks_like_a_timing_is_still_a_name():
+    def text(title, body):
+        return Text(asynccrawl.extract(f"<title>{title}</title><p>{body}", "text/html"), [])
+
+    linked = [text(each, prose(each)) for each in ("1980s", "1990s")]
+    listing = text("Decades", "1980s, 1990s")
+    assert Comparison(Address.of("/d?page=2"), listing, Corpus(linked, WordIndex()), linked, True, False).is_listing
+
+
+async def test_relatives_that_outgrow_the_cache_are_not_read_again_for_each_variant(host, trial, monkeypatch):
+    monkeypatch.setattr(yields, "_LEAST_CAPACITY", 1000)
+    reads, read = Counter(), yields._text_of
+    monkeypatch.setattr(yields, "_text_of", lambda db, each: reads.update([each.key]) or read(db, each))
+    guides = {f"/{name}": page(name) for name in NOUNS[:20]}
+    menu = "".join(map(link, guides))
+    lists = {f"/list?page={n}": Reply(f"<title>List</title><nav>{menu}</nav><p>{prose(n)}") for n in range(2, 32)}
+    await trial.crawl(site := host(MISSING, guides | lists | {"/": page("home", *lists)}))
+    assert await trial.paths(site) == {"/", *guides, *lists}
+    assert {reads[each] for each in guides} == {1}
 
 
 async def test_a_tags_page_that_quotes_a_post_without_its_name_is_not_published(host, trial):
