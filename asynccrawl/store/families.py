@@ -1,5 +1,6 @@
 """Families of URLs, what each has yielded, and their members. sources/website/rounds.py does the judging."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -150,9 +151,15 @@ def with_waiting(db: Connection, source: int) -> list[Family]:
     return _families(db, "source = ? AND waiting", source)
 
 
-def add(db: Connection, source: int, name: str, rank: int, patience: int) -> Family:
-    insert = "INSERT INTO families (source, name, rank, patience) VALUES (?, ?, ?, ?) RETURNING id"
-    return Family(db.execute(insert, (source, name, rank, patience)).fetchone()[0], name, rank, patience)
+def breadths(db: Connection, source: int, wide: Iterable[str]) -> Counter[str]:
+    """Count the families that each of these wide ones would take in."""
+    query = f"SELECT wide, count(*) FROM families WHERE source = ? AND wide {bulk.AMONG} GROUP BY wide"
+    return Counter(dict(db.execute(query, (source, bulk.listed(wide)))))
+
+
+def add(db: Connection, source: int, name: str, wide: str, rank: int, patience: int) -> Family:
+    insert = "INSERT INTO families (source, name, wide, rank, patience) VALUES (?, ?, ?, ?, ?) RETURNING id"
+    return Family(db.execute(insert, (source, name, wide, rank, patience)).fetchone()[0], name, rank, patience)
 
 
 def save(db: Connection, families: Iterable[Family]) -> None:

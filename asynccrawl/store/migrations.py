@@ -132,6 +132,10 @@ def _add_template(db: Connection) -> None:
     )
 
 
+def _add_wide_names(db: Connection) -> None:
+    run_script(db, "ALTER TABLE families ADD wide TEXT;\nCREATE INDEX families_by_wide ON families (source, wide);")
+
+
 STEPS: list[Callable[[Connection], None]] = [
     _keep_only_digests,
     erase_free_pages,
@@ -141,5 +145,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _add_families,
     _add_run_changes,
     _add_template,
+    _add_wide_names,
 ]
 VERSION = len(STEPS) + 1

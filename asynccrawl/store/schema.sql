@@ -141,8 +141,10 @@ CREATE TABLE families (
     barren   INTEGER NOT NULL DEFAULT 0,    -- pages that brought neither
     kept     INTEGER NOT NULL DEFAULT 0,    -- pages with text of their own
     dry      INTEGER NOT NULL DEFAULT 0,    -- barren pages since the last yield
-    waiting  INTEGER NOT NULL DEFAULT 0     -- it may have members to send
+    waiting  INTEGER NOT NULL DEFAULT 0,    -- it may have members to send
+    wide     TEXT                           -- the name that would take in the pages beside its own
 ) STRICT;
+CREATE INDEX families_by_wide ON families (source, wide);
 CREATE UNIQUE INDEX families_by_name ON families (source, name);
 CREATE INDEX waiting_families ON families (source) WHERE waiting;
 

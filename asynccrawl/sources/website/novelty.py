@@ -84,8 +84,8 @@ class Comparison:
         if self.is_no_filter:
             return True
         names, address = self._names, self._address
-        if names and self.is_listing:
-            names = {name for name in names if not self._qualifies(name)}
+        if (qualified := set(filter(self._qualifies, names))) and self.is_listing:
+            names = names - qualified
         if address.is_selection or address.is_paged:
             names = {name for name in names if self._telling(name.split())}
         elif not self._is_narrowed:
@@ -126,12 +126,13 @@ class Comparison:
         mentioned = [(f" {name} ", page) for name, page in self._mentions if name not in self._page.titles]
         own = quoted = 0
         for raw in self._page.raw.splitlines():
-            spelt, line = f" {as_plain(raw)} ", as_plain(untimed(raw))
-            if (words := self._telling(line.split())) and not (spelt.strip() in self._names or VACANT.search(line)):
-                entries = [page for name, page in mentioned if name in spelt]
+            line = as_plain(raw)
+            steady = line if (cut := untimed(raw)) == raw else as_plain(cut)
+            if (words := self._telling(steady.split())) and not (line in self._names or VACANT.search(line)):
+                entries = [page for name, page in mentioned if name in f" {line} "]
                 named = entries or named
-                is_of_an_entry = entries or any(all(f" {word} " in each.plain for word in words) for each in named)
-                if is_of_an_entry or posts.has(f" {line} "):
+                is_quoted = entries or posts.has(f" {steady} ")
+                if is_quoted or any(all(f" {word} " in each.plain for word in words) for each in named):
                     quoted += len(words)
                 else:
                     own += len(words)

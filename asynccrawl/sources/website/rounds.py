@@ -217,14 +217,16 @@ class _Round:
             for name in [each.combinations if prospects[node].rank == _COMBINATIONS else each.family]
         }
         known = families.by_name(db, source, {name for pair in names.values() for name in pair})
-        breadth = Counter(wide for _, wide in set(names.values()))
+        # Earlier rounds count too, since a blog without a sitemap gives its posts a few at a time.
+        breadth = families.breadths(db, source, {wide for _, wide in names.values()})
+        breadth.update(wide for narrow, wide in set(names.values()) if narrow not in known)
         groups = defaultdict(list)
         for node, (narrow, wide) in names.items():
             groups[wide if narrow not in known and (wide in known or breadth[wide] >= _WIDE) else narrow].append(node)
         rows = []
         for name, nodes in groups.items():
             if not (family := known.get(name)):
-                family = known[name] = families.add(db, source, name, *prospects[nodes[0]])
+                family = known[name] = families.add(db, source, name, names[nodes[0]][1], *prospects[nodes[0]])
             elif not self.horizon:  # the site has grown since the family was judged
                 family.dry = min(family.dry, _patience(family) - min(len(nodes), _SAMPLE))
             family.waiting, family.patience = 1, max(family.patience, *(prospects[node].patience for node in nodes))

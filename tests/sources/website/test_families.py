@@ -240,6 +240,19 @@ def test_a_name_that_looks_like_a_timing_is_still_a_name():
     assert Comparison(Address.of("/d?page=2"), listing, Corpus(linked, WordIndex()), linked, True, False).is_listing
 
 
+async def test_pages_that_turn_up_a_few_at_a_time_come_to_share_a_family(host, trial):
+    posts = [f"/{first}-{second}/" for first in NOUNS[:4] for second in NOUNS]
+    routes = {"/": page("home", "/page/2/")}
+    for number, start in enumerate(range(0, len(posts), 5), 2):
+        routes[f"/page/{number}/"] = page(f"list {number}", *posts[start : start + 5], f"/page/{number + 1}/")
+    for post in posts:
+        routes[post] = routes[f"{post}?share=mail"] = page(post, f"{post}?share=mail")
+    await trial.crawl(site := host(MISSING, routes))
+    assert set(posts) <= await trial.paths(site)
+    assert sum("share" in each for each in site.requested()) < 40
+    await assert_settled(trial, site)
+
+
 async def test_relatives_that_outgrow_the_cache_are_not_read_again_for_each_variant(host, trial, monkeypatch):
     monkeypatch.setattr(yields, "_LEAST_CAPACITY", 1000)
     reads, read = Counter(), yields._text_of
