@@ -6,17 +6,21 @@ from functools import cached_property
 
 from asynccrawl.model import Document
 
-_WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+")
+_SEARCHES_UNINDEXED = 48  # which cost about as much as indexing does
+
+# The first choice takes a whole run of simple words at once, which is three times as fast.
+_WORDS = re.compile(r"[a-z]++(?: [a-z]++)*(?![^\W_])|[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+")
 _TIMING = re.compile(r"\d(?:[\d.,]{0,20}+ ?(?:m?s|sec|seconds)\b|(?<!\w\d)(?:\d:\d\d:\d\d\b|\d*\.\d{7,}))")
 _TITLE_PART = re.compile(r"\s[-–—»>]\s|[|·•]|:\s")
 
 
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
-
-
 def as_plain(text: str) -> str:
-    return " ".join(words_in(text))
+    """Only its words, in lower case, with a space between each two."""
+    return " ".join(_WORDS.findall(text.lower()))
+
+
+def words_in(text: str) -> list[str]:
+    return as_plain(text).split()
 
 
 def untimed(text: str) -> str:
@@ -51,36 +55,62 @@ class Text:
 
 
 class WordIndex:
-    """An inverted index. A set of texts is an integer, in which each text has a bit."""
+    """An inverted index. A set of texts is an integer, in which each text has a bit.
+
+    A text is indexed only once it has been searched often: a menu's pages soon are, and most posts never.
+    """
 
     def __init__(self) -> None:
-        self.postings: dict[str, int] = {}
-        self.texts: list[Text] = []
+        self._texts: list[Text] = []
         self._bits: dict[Text, int] = {}
+        self._postings: dict[str, int] = {}
+        self._unindexed = 0
+        self._searches: list[int] = []
 
-    def bit_of(self, text: Text) -> int:
-        """Index it, if it is new."""
-        if not (bit := self._bits.get(text)):
-            bit = self._bits[text] = 1 << len(self.texts)
-            self.texts.append(text)
-            postings = self.postings
-            for word in set(text.plain.split()):
-                postings[word] = postings[word] | bit if word in postings else bit
-        return bit
+    def set_of(self, texts: Iterable[Text]) -> int:
+        members = 0
+        for text in texts:
+            if text not in self._bits:
+                self._bits[text] = bit = 1 << len(self._texts)
+                self._unindexed |= bit
+                self._texts.append(text)
+                self._searches.append(0)
+            members |= self._bits[text]
+        return members
+
+    def search(self, members: int, *fragments: str) -> Iterator[Text]:
+        for fragment in fragments:
+            for word in fragment.split(" ")[1:-1]:  # one at the very edge may be a part of a longer one
+                members &= self._postings.get(word, 0) | self._unindexed
+        while members:
+            members ^= 1 << (at := members.bit_length() - 1)
+            self._searches[at] += 1
+            if self._searches[at] == _SEARCHES_UNINDEXED:
+                self._index(at)
+            if all(map((text := self._texts[at]).has, fragments)):
+                yield text
+
+    def has_word(self, members: int, word: str) -> bool:
+        return bool(members & self._postings.get(word, 0)) or any(self.search(members, f" {word} "))
+
+    def _index(self, at: int) -> None:
+        postings, bit = self._postings, 1 << at
+        for word in set(self._texts[at].plain.split()):
+            postings[word] = postings[word] | bit if word in postings else bit
+        self._unindexed ^= bit
 
 
 class Corpus:
-    """Some texts to search. They are indexed only when that begins, since names alone settle many comparisons."""
+    """Some texts to search for fragments of their plain form."""
 
     def __init__(self, texts: Sequence[Text], index: WordIndex) -> None:
-        self.texts, self._index = texts, index
+        self.texts, self._index, self._members = texts, index, index.set_of(texts)
         self._last_match: Text | None = None
 
     def only(self, texts: Sequence[Text]) -> "Corpus":
         return Corpus(texts, self._index)
 
     def has(self, fragment: str) -> bool:
-        """Whether any text has this in its plain form."""
         if self._last_match and self._last_match.has(fragment):
             return True
         found = next(self.having(fragment), None)
@@ -88,21 +118,9 @@ class Corpus:
         return found is not None
 
     def having(self, *fragments: str) -> Iterator[Text]:
-        """Yield the texts that have them all. A word at a fragment's very edge may be a part of a longer one."""
-        candidates, postings = self._members, self._index.postings
-        for fragment in fragments:
-            for word in fragment.split(" ")[1:-1]:
-                candidates &= postings.get(word, 0)
-        while candidates:
-            candidates ^= 1 << (at := candidates.bit_length() - 1)
-            if all(map((text := self._index.texts[at]).has, fragments)):
-                yield text
+        """Yield the texts that have them all."""
+        return self._index.search(self._members, *fragments)
 
     def lacking(self, words: Iterable[str]) -> list[str]:
         """Return those of the words that no text has."""
-        members, postings = self._members, self._index.postings
-        return [word for word in words if not members & postings.get(word, 0)]
-
-    @cached_property
-    def _members(self) -> int:
-        return sum(set(map(self._index.bit_of, self.texts)))
+        return [word for word in words if not self._index.has_word(self._members, word)]
