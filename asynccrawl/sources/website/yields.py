@@ -117,7 +117,10 @@ class Judge:
             return Judgement(Standing.WITHHELD, leads_on)
         # Whatever a listing says about its entries, it also says in its first order.
         is_reordered = address.is_sorted and comparison.is_listing and not comparison.is_no_filter
-        is_early = member.standing in _UNJUDGED and any(_unread_pages(address, links))
+        # An entry such as /price-of-gold is spelt like a filter.
+        is_early = member.standing in _UNJUDGED and any(
+            address.leads_to_another(each) or (each.path_shape and not each.is_paged) for each in _unread(links)
+        )
         return Judgement(Standing.LISTING if is_early else Standing.KEPT, leads_on or not is_reordered)
 
     def _finds_pages(self, address: Address, links: list[Neighbour]) -> bool:
@@ -127,7 +130,8 @@ class Judge:
         self._credited.update(each.node for each in new)
         if any(each.digest or each.state == State.DISCOVERED for each in new if each.standing is None):
             return True
-        if not (names := {(each.family(), each.family(wide=True)) for each in _unread_pages(address, new)}):
+        pages = filter(address.leads_to_another, _unread(new))
+        if not (names := {(each.family(), each.family(wide=True)) for each in pages}):
             return False
         known = families.by_name(self.db, self.generation.source, {name for pair in names for name in pair})
         return any(all(name not in known or known[name].dry < POOR for name in pair) for pair in names)
@@ -163,10 +167,9 @@ def _text_of(db: Connection, page: Neighbour) -> Text:
     return Text(document, template.left_out(db, page.node))
 
 
-def _unread_pages(address: Address, links: list[Neighbour]) -> Iterator[Address]:
-    """Yield the links that are yet to be judged, and look like pages in their own right."""
-    unread = (Address.of(each.key) for each in links if each.queue == WAITING or each.standing in _UNJUDGED)
-    return filter(address.leads_to_another, unread)
+def _unread(links: list[Neighbour]) -> Iterator[Address]:
+    """Yield the links that are yet to be judged."""
+    return (Address.of(each.key) for each in links if each.queue == WAITING or each.standing in _UNJUDGED)
 
 
 def _can_cover(page: Neighbour) -> bool:

@@ -253,6 +253,15 @@ async def test_pages_that_turn_up_a_few_at_a_time_come_to_share_a_family(host, t
     await assert_settled(trial, site)
 
 
+async def test_a_listing_waits_for_an_entry_that_is_spelt_like_a_filter(host, trial):
+    posts = {"/first/": "First post", "/second/": "Second post", "/price-of-gold/": "Price of gold"}
+    entries = "".join(f"<h2>{link(path, name)}</h2><p>{prose(name)}</p>" for path, name in posts.items())
+    routes = {"/": page("home", "/page/2/"), "/page/2/": Reply(f"<title>home</title>{entries}")}
+    await trial.crawl(site := host(MISSING, routes | {path: page(name) for path, name in posts.items()}))
+    assert await trial.paths(site) == {"/", *posts}
+    await assert_settled(trial, site)
+
+
 async def test_relatives_that_outgrow_the_cache_are_not_read_again_for_each_variant(host, trial, monkeypatch):
     monkeypatch.setattr(yields, "_LEAST_CAPACITY", 1000)
     reads, read = Counter(), yields._text_of
