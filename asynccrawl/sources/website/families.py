@@ -30,6 +30,8 @@ _PATH_TERM = lazy_regex(
     rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
 )
 _PATH_TERMS = lazy_regex(rf"(?:{_PATH_TERM.pattern})+/?$")
+_MONTH = "date archive"
+"""The name of a term such as /2020/05."""
 _NUMBER = lazy_regex(r"\b[0-9a-f]{7,}\b|\d+")
 _SUBSCRIPT = lazy_regex(r"(?<=\[)\d+(?=\])")
 
@@ -43,7 +45,7 @@ _VIEW = lazy_regex(
 )
 _FILTER = lazy_regex(
     r"_?(filter.*|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
-    r"|cat|categor(y|ies)|authors?|date archive)",
+    rf"|cat|categor(y|ies)|authors?|{_MONTH})",
     re.IGNORECASE,
 )
 _IDENTIFIER = lazy_regex(r"\w*id|p|t|title|slug|sku|name|article|item|product|topic|thread", re.IGNORECASE)
@@ -101,7 +103,7 @@ class Address(Struct, frozen=True, gc=False):
             for term in _PATH_TERM.finditer(tail[0]):
                 name, value = filter(None, term.groups())
                 is_date = name.isdigit()
-                terms.append(_term("date archive", f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
+                terms.append(_term(_MONTH, f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
                 shape += "/*/*/" if is_date else term[0][: term[0].rindex(value)] + "*"
         in_query = [term for parameter in query.split("&") for term in _terms_in(parameter)]
         terms += in_query
@@ -133,6 +135,10 @@ class Address(Struct, frozen=True, gc=False):
     @property
     def is_source(self) -> bool:
         return self.format == "source"
+
+    @property
+    def is_month(self) -> bool:
+        return any(name == _MONTH for name, _ in self.terms)
 
     @property
     def is_paged(self) -> bool:

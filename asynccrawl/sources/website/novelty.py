@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, filterfalse, groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.sources.website.families import Address
@@ -68,10 +68,14 @@ class Comparison:
             return True
         return self._stands_alone and self._is_another_record()
 
-    @cached_property
+    @property
     def is_listing(self) -> bool:
         """Whether it names several of the pages that it links to."""
-        return len({page for name, page in self._mentions if name not in self._page.names}) >= 2
+        return len(self._entries) >= 2
+
+    @cached_property
+    def _entries(self) -> set[Text]:
+        return {page for name, page in self._mentions if name not in self._page.names}
 
     @cached_property
     def _mentions(self) -> list[tuple[str, Text]]:
@@ -155,15 +159,20 @@ class Comparison:
         return rest != name and any(rest in each.names for each in self._relatives.texts)
 
     def _adds_to_its_page(self) -> bool:
-        text = _KEY_OR_URL.sub("", untimed(self._page.raw))
+        text = _KEY_OR_URL.sub("|", untimed(self._page.raw))  # a phrase ends there, since the page has the URL too
         values = words_in(text)
         if len(self._figured(self._relatives.lacking(set(values)))) > min(_WORDS_OF_A_FORMAT, len(set(values)) // 4):
             return True
-        if self._has_prose({each for line in text.splitlines() for each in _PHRASE_END.split(line)}, _A_SENTENCE):
+        phrases = dict.fromkeys(each for line in text.splitlines() for each in _PHRASE_END.split(line))
+        if self._has_prose(phrases, _A_SENTENCE):
             return True
         pairs = set(pairwise(values))
-        known = chain.from_iterable(pairwise(each.plain.split()) for each in self._relatives.texts)
-        return len(pairs.difference(known)) > _PAIRS_OF_A_FORMAT + len(pairs) // 4
+        allowed = _PAIRS_OF_A_FORMAT + len(pairs) // 4
+        for each in self._relatives.likeliest_first():
+            if len(pairs) <= allowed:
+                break
+            pairs.difference_update(pairwise(each.plain.split()))
+        return len(pairs) > allowed
 
     def _sentences(self) -> Iterator[tuple[str, bool]]:
         for line in untimed(self._page.raw).splitlines():
@@ -234,7 +243,9 @@ class Comparison:
 
     @cached_property
     def _echoes(self) -> set[str]:
-        return {word for term in self._address.terms for word in words_in(" ".join(term))}
+        """The words of the URL's terms. A month's archive spells them in its name, in whatever language."""
+        spelt_out = self._page.names if self._address.is_month and self._entries else ()
+        return {word for each in (*map(" ".join, self._address.terms), *spelt_out) for word in words_in(each)}
 
     @cached_property
     def _lines(self) -> int:

@@ -121,6 +121,10 @@ class Corpus:
         """Yield the texts that have them all."""
         return self._index.search(self._members, *fragments)
 
+    def likeliest_first(self) -> list[Text]:
+        """The text that had the last fragment found will have most of the rest."""
+        return sorted(self.texts, key=lambda each: each is not self._last_match)
+
     def lacking(self, words: Iterable[str]) -> list[str]:
         """Return those of the words that no text has."""
         return [word for word in words if not self._index.has_word(self._members, word)]

@@ -262,6 +262,24 @@ async def test_a_listing_waits_for_an_entry_that_is_spelt_like_a_filter(host, tr
     await assert_settled(trial, site)
 
 
+@pytest.mark.parametrize("name", ["Month: May 2020", "Archiv Mai 2020"])
+@pytest.mark.parametrize(("own", "kept"), [("", set()), (prose("editorial"), {"/2020/05/"})])
+async def test_a_months_archive_is_not_new_for_naming_its_month(host, trial, name, own, kept):
+    posts = {"/first/": "First post", "/second/": "Second post"}
+    entries = "".join(f"<h2>{link(path, title)}</h2><p>{prose(title)}</p>" for path, title in posts.items())
+    routes = {"/": page("home", body=f"<p>{link('/2020/05/', name)}")} | {path: page(posts[path]) for path in posts}
+    routes["/2020/05/"] = Reply(f"<title>{name}</title><h1>{name}</h1><p>{own}</p>{entries}")
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == {"/", *posts, *kept}
+
+
+def test_a_url_inside_a_sentence_does_not_make_another_format_new():
+    text = "Stout leather boots sold through https://example.com/boots stay dry whenever walkers wade cold streams."
+    base = Text(asynccrawl.extract(f"<title>Shop</title><p>{text}", "text/html"), [])
+    variant = Text(asynccrawl.extract(json.dumps({"about": text}), JSON), [])
+    assert not Comparison(Address.of("/shop.json"), variant, Corpus([base], WordIndex()), [], True, False).is_new()
+
+
 async def test_relatives_that_outgrow_the_cache_are_not_read_again_for_each_variant(host, trial, monkeypatch):
     monkeypatch.setattr(yields, "_LEAST_CAPACITY", 1000)
     reads, read = Counter(), yields._text_of
