@@ -30,8 +30,6 @@ _PATH_TERM = lazy_regex(
     rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
 )
 _PATH_TERMS = lazy_regex(rf"(?:{_PATH_TERM.pattern})+/?$")
-_MONTH = "date archive"
-"""The name of a term such as /2020/05."""
 _NUMBER = lazy_regex(r"\b[0-9a-f]{7,}\b|\d+")
 _SUBSCRIPT = lazy_regex(r"(?<=\[)\d+(?=\])")
 
@@ -45,12 +43,13 @@ _VIEW = lazy_regex(
 )
 _FILTER = lazy_regex(
     r"_?(filter.*|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
-    rf"|cat|categor(y|ies)|authors?|{_MONTH})",
+    r"|cat|categor(y|ies)|authors?|date archive)",
     re.IGNORECASE,
 )
 _IDENTIFIER = lazy_regex(r"\w*id|p|t|title|slug|sku|name|article|item|product|topic|thread", re.IGNORECASE)
 _ROUTE = lazy_regex(r"action|act|do|op|task|mode|view|tab|module|route|controller", re.IGNORECASE)
 """Parameters that choose a kind of page, so that each value is a family of its own."""
+_A_MONTH = lazy_regex(r"(19|20)\d\d[-/]?(0[1-9]|1[0-2])")
 _A_WORD = lazy_regex(r"[a-z_/-]{1,24}", re.IGNORECASE)
 
 
@@ -103,7 +102,7 @@ class Address(Struct, frozen=True, gc=False):
             for term in _PATH_TERM.finditer(tail[0]):
                 name, value = filter(None, term.groups())
                 is_date = name.isdigit()
-                terms.append(_term(_MONTH, f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
+                terms.append(_term("date archive", f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
                 shape += "/*/*/" if is_date else term[0][: term[0].rindex(value)] + "*"
         in_query = [term for parameter in query.split("&") for term in _terms_in(parameter)]
         terms += in_query
@@ -138,7 +137,7 @@ class Address(Struct, frozen=True, gc=False):
 
     @property
     def is_month(self) -> bool:
-        return any(name == _MONTH for name, _ in self.terms)
+        return any(_A_MONTH.fullmatch(value) and not _IDENTIFIER.fullmatch(name) for name, value in self.choices)
 
     @property
     def is_paged(self) -> bool:

@@ -85,6 +85,8 @@ class Comparison:
 
     def _has_own_name(self) -> bool:
         """An article or a record is a page in its own right, even if a listing repeats all of it."""
+        if self._is_archive:
+            return False
         if self.is_no_filter:
             return True
         names, address = self._names, self._address
@@ -237,14 +239,19 @@ class Comparison:
         return self._address.is_selection or self._is_narrowed
 
     @property
+    def _is_archive(self) -> bool:
+        """Whether it lists the pages of one month."""
+        return self._address.is_month and bool(self._entries)
+
+    @property
     def _stands_alone(self) -> bool:
         """Whether nothing suggests that it shows other pages."""
         return not (self._is_variant or self._address.is_paged or self.is_listing)
 
     @cached_property
     def _echoes(self) -> set[str]:
-        """The words of the URL's terms. A month's archive spells them in its name, in whatever language."""
-        spelt_out = self._page.names if self._address.is_month and self._entries else ()
+        """The words of the URL's terms. An archive spells them in its name, in whatever language."""
+        spelt_out = self._page.names if self._is_archive else ()
         return {word for each in (*map(" ".join, self._address.terms), *spelt_out) for word in words_in(each)}
 
     @cached_property
