@@ -279,6 +279,11 @@ def _of_style(style: str) -> int:
     return flags | _OF_STYLE.get(key)
 
 
+def flags_of_id(node: Node) -> int:
+    """Ids are not read as classes are, since a manual's section may have one such as `pagination`."""
+    return BOILERPLATE if attribute(node, "id") == "siteSub" else 0  # a wiki's tagline
+
+
 def flags_of(node: Node) -> int:
     present = TELLING.on(node)
     return (class_of(node).flags if present & HAS_CLASS else 0) | other_flags(node, present)

@@ -86,6 +86,8 @@ class Walk(Flow):
             flags |= names.other_flags(node, present)
             if present & names.HAS_ROLE and (kind < tags.SPAN or kind == tags.CUSTOM):
                 kind = names.kind_by_role(node, kind)
+        if present & names.HAS_ID and kind == tags.DIV:
+            flags |= names.flags_of_id(node)
         if self.tabs.titles and address(node) in self.tabs.titles:
             self.panel_title(self.tabs.titles.pop(address(node)), box)
             flags = flags & ~names.HIDDEN | names.COLLAPSIBLE

@@ -152,6 +152,7 @@ def test_a_tab_s_title_stays_with_its_panel(within, markup):
         "<span role=tooltip>Click to copy</span>",
         "<span style='display: none !important'>Copied</span>",
         "<a href=#content>Jump to navigation</a>",
+        "<div id=siteSub class=noprint>From Beepedia, the free encyclopedia of bees</div>",
         "<p class='d-md-none'>Smoke calms the bees.</p>",
         "<p class='md:hidden'>Smoke calms them.</p>",
         "<p class=note-mobile>Smoke calms the bees.</p>",
