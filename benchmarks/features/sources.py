@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import aiohttp
 from selectolax.lexbor import LexborHTMLParser
@@ -93,8 +94,16 @@ def websites(inputs: Inputs, _: ExitStack) -> Iterator[Case]:
 
 def applications(inputs: Inputs, servers: ExitStack) -> Iterator[Case]:
     """Sites whose URLs multiply. A first crawl, which is not timed, shows which pages the floor must fetch."""
-    shop, forum = variants.shop(variants.products(inputs.pages // 2)), variants.forum(inputs.pages // 20)
-    for name, respond in {"shop": shop, "forum": forum}.items():
+
+    def long_post(seed: str) -> str:
+        return " ".join(generated.paragraphs(crc32(seed.encode())) + generated.paragraphs(crc32(seed.encode(), 1)))
+
+    kinds = {
+        "shop": variants.shop(variants.products(inputs.pages // 2)),
+        "forum": variants.forum(inputs.pages // 20),
+        "forum of long posts": variants.forum(inputs.pages // 20, write=long_post),
+    }
+    for name, respond in kinds.items():
         (site := servers.enter_context(closing(Site()))).otherwise = remembering(respond)
         report = run([measure.ASYNCCRAWL, "crawl", site.url, "--json", "--db", inputs.folder / f"{name}.db"])
         yield Case(

@@ -68,7 +68,7 @@ def shop(stock, address="/product/{}", per_page=10, describe=prose, caption="{} 
     return reply
 
 
-def forum(threads, posts=25):
+def forum(threads, posts=25, write=prose):
     """Everything is behind one script. Threads are paged, and each post has a permalink and a quote form."""
 
     def reply(request):
@@ -92,7 +92,7 @@ def forum(threads, posts=25):
         menu += "".join(
             link("/", post=thread * 1000 + n) + link("/", action="quote", post=thread * 1000 + n) for n in shown
         )
-        texts = [f"<p>{prose(f'{thread}/{n}')}</p>" for n in shown]
+        texts = [f"<p>{write(f'{thread}/{n}')}</p>" for n in shown]
         return framed(request, f"Thread {thread}", "".join(texts[:: -1 if "sort" in query else 1]), menu)
 
     return reply
