@@ -8,8 +8,10 @@ from asynccrawl.model import Document
 
 _SEARCHES_UNINDEXED = 48  # which cost about as much as indexing does
 
-# The first choice takes a whole run of simple words at once, which is three times as fast.
-_WORDS = re.compile(r"[a-z]++(?: [a-z]++)*(?![^\W_])|[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+")
+# The first choice takes a run of simple words at once, which is over twice as fast.
+_WORDS = re.compile(
+    r"[a-z]++(?: [a-z]++){0,99}(?![^\W_])|[\u3040-\u9fff\u0e00-\u0e7f]|\d+(?:[.,:]\d+)*(?![^\W_])|[^\W_]+"
+)
 _TIMING = re.compile(r"\d(?:[\d.,]{0,20}+ ?(?:m?s|sec|seconds)\b|(?<!\w\d)(?:\d:\d\d:\d\d\b|\d*\.\d{7,}))")
 _TITLE_PART = re.compile(r"\s[-–—»>]\s|[|·•]|:\s")
 

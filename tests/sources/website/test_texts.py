@@ -3,7 +3,7 @@ import random
 import pytest
 
 import asynccrawl
-from asynccrawl.sources.website.texts import Corpus, Text, WordIndex, untimed
+from asynccrawl.sources.website.texts import Corpus, Text, WordIndex, as_plain, untimed
 
 WORDS = ["pump", "pumps", "valve", "a", "17", "1.5", "öl", "水"]
 
@@ -25,6 +25,19 @@ def test_a_corpus_finds_what_reading_each_of_its_texts_would(seed):
                 each for each in some if all(map(each.plain.__contains__, fragments))
             }
         assert corpus.lacking(WORDS) == [word for word in WORDS if not any(f" {word} " in each.plain for each in some)]
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("The pump, the  valve: 1,250.5 l", "the pump the valve 1,250.5 l"),
+        ("a naïve café of b2b_sales", "a naïve café of b2b sales"),
+        ("see 水道 now", "see 水 道 now"),
+        pytest.param("a b " * 500 + "cö", "a b " * 500 + "cö", id="long"),
+    ],
+)
+def test_a_plain_text_is_its_words(text, plain):
+    assert as_plain(text) == plain
 
 
 @pytest.mark.parametrize(
