@@ -30,7 +30,7 @@ def save(db: Connection, generation: Generation, records: Mapping[int, Record], 
         # A stored document keeps its standing until the run ends, when all the copies are known.
         digest, canonical, duplicate_of, since = stored.get(node, (None, None, None, generation.run))
         if digest is None and record.fingerprint:
-            duplicate_of = representatives.get(record.fingerprint) or _canonical_copy(db, generation, record)
+            duplicate_of = representatives.get(record.fingerprint) or _canonical_copy(db, generation, node, record)
             if node not in unproven:
                 representatives.setdefault(record.fingerprint, duplicate_of or node)
         if node in unproven and not duplicate_of:
@@ -99,6 +99,7 @@ def delete(db: Connection, source: str, reasons: Mapping[int, Reason], tally: Ta
     db.execute(f"DELETE FROM documents WHERE node {bulk.AMONG}", (bulk.listed(reasons),))
     archive.delete(db, reasons)
     template.forget(db, reasons)
+    db.execute(f"DELETE FROM comparisons WHERE node {bulk.AMONG}", (bulk.listed(reasons),))
     # A dropped document's digests spare the transform that dropped it.
     forgotten = bulk.listed(node for node, reason in reasons.items() if reason is not Reason.DROPPED)
     db.execute(f"DELETE FROM transformed WHERE node {bulk.AMONG}", (forgotten,))
@@ -155,13 +156,28 @@ def _representatives(db: Connection, generation: Generation, fingerprints: list[
     return representatives
 
 
-def _canonical_copy(db: Connection, generation: Generation, record: Record) -> int | None:
+def _canonical_copy(db: Connection, generation: Generation, node: int, record: Record) -> int | None:
     if record.canonical is None:
         return None
     row = db.execute(
-        """SELECT node FROM nodes JOIN documents ON node = nodes.id
-           WHERE nodes.source = ? AND key = ? AND duplicate_of IS NULL AND size BETWEEN ? AND ?""",
-        (generation.source, record.canonical, record.size * 0.7, record.size / 0.7),
+        "SELECT node FROM nodes JOIN documents ON node = nodes.id WHERE nodes.source = ? AND key = ?"
+        " AND duplicate_of IS NULL",
+        (generation.source, record.canonical),
     ).fetchone()
-    original = row and load_whole(db, row[0])
-    return int(row[0]) if original and much_the_same(unpack_whole(record.body, record.outline), original) else None
+    return int(row[0]) if row and resembles(db, node, row[0], record) else None
+
+
+def resembles(db: Connection, node: int, canonical: int, unsaved: Record | None = None) -> bool:
+    """Whether a page has much the same text as its canonical. The answer is kept until either changes."""
+    query = "SELECT fingerprint, size FROM documents WHERE node = ?"
+    ours, size = (unsaved.fingerprint, unsaved.size) if unsaved else db.execute(query, (node,)).fetchone()
+    theirs, their_size = db.execute(query, (canonical,)).fetchone()
+    if not (ours and theirs) or min(size, their_size) < 0.7 * max(size, their_size):
+        return False
+    known = db.execute("SELECT alike FROM comparisons WHERE node = ? AND fingerprints = ?", (node, ours + theirs))
+    if row := known.fetchone():
+        return bool(row[0])
+    page = unpack_whole(unsaved.body, unsaved.outline) if unsaved else load_whole(db, node)
+    are_alike = bool(page and (original := load_whole(db, canonical)) and much_the_same(page, original))
+    db.execute("REPLACE INTO comparisons VALUES (?, ?, ?)", (node, ours + theirs, are_alike))
+    return are_alike

@@ -8,7 +8,7 @@ from asynccrawl.model import Deletion, Reason
 from asynccrawl.store import bulk, changes, documents, families
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
-from asynccrawl.store.records import is_named_after, much_the_same
+from asynccrawl.store.records import is_named_after
 from asynccrawl.store.tally import Tally
 
 
@@ -20,7 +20,6 @@ class Copy(NamedTuple):
     depth: int
     gone: bool
     fingerprint: str
-    size: int
     duplicate_of: int | None
     since: int
     canonical: int | None
@@ -71,7 +70,7 @@ def _contenders(db: Connection, source: int) -> dict[int, Copy]:
                ON source = ?1 AND documents.fingerprint IS shared.fingerprint
                UNION SELECT node FROM claims UNION SELECT target FROM claims
                UNION SELECT node FROM variants WHERE source = ?1 AND standing = 'withheld')
-           SELECT node, documents.id, documents.url, key, depth, gone, hex(fingerprint), size, duplicate_of, since,
+           SELECT node, documents.id, documents.url, key, depth, gone, hex(fingerprint), duplicate_of, since,
                   (SELECT id FROM nodes WHERE source = ?1 AND key = canonical), title
            FROM contenders CROSS JOIN documents USING (node) CROSS JOIN nodes ON nodes.id = node""",
         (source,),
@@ -104,14 +103,8 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], with
         return node
 
     for first, *_ in reversed(groups.values()):
-        target = copies.get(first.canonical or 0)
-        if target and not target.gone and representative_of(target.node) != first.node and _similar(db, first, target):
+        if not (target := copies.get(first.canonical or 0)) or target.gone:
+            continue
+        if representative_of(target.node) != first.node and documents.resembles(db, first.node, target.node):
             representatives[first.node] = target.node
     return unpublished | {node: representative_of(node) for node in representatives}
-
-
-def _similar(db: Connection, one: Copy, other: Copy) -> bool:
-    if min(one.size, other.size) < 0.7 * max(one.size, other.size):
-        return False
-    ours, theirs = documents.load_whole(db, one.node), documents.load_whole(db, other.node)
-    return bool(ours and theirs and much_the_same(ours, theirs))

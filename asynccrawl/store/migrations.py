@@ -136,6 +136,12 @@ def _add_wide_names(db: Connection) -> None:
     run_script(db, "ALTER TABLE families ADD wide TEXT;\nCREATE INDEX families_by_wide ON families (source, wide);")
 
 
+def _add_comparisons(db: Connection) -> None:
+    db.execute(
+        "CREATE TABLE comparisons (node INTEGER PRIMARY KEY, fingerprints BLOB NOT NULL, alike INTEGER NOT NULL) STRICT"
+    )
+
+
 STEPS: list[Callable[[Connection], None]] = [
     _keep_only_digests,
     erase_free_pages,
@@ -146,5 +152,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _add_run_changes,
     _add_template,
     _add_wide_names,
+    _add_comparisons,
 ]
 VERSION = len(STEPS) + 1

@@ -141,7 +141,8 @@ def without(record: Record, secrets: list[str]) -> Record:
 def much_the_same(one: Document, other: Document) -> bool:
     """Whether two documents have the same readers, and at least four fifths of their phrases in common."""
     ours, theirs = _phrases(one), _phrases(other)
-    return one.permissions == other.permissions and len(ours & theirs) >= 0.8 * len(ours | theirs) > 0
+    common = len(ours & theirs)
+    return one.permissions == other.permissions and common >= 0.8 * (len(ours) + len(theirs) - common) > 0
 
 
 def is_named_after(key: str, title: str) -> bool:

@@ -106,6 +106,13 @@ CREATE INDEX documents_by_text ON documents (source, fingerprint, duplicate_of, 
 CREATE INDEX copies ON documents (node) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX documents_with_canonical ON documents (source) WHERE canonical IS NOT NULL;
 
+-- How a page last compared with its canonical.
+CREATE TABLE comparisons (
+    node         INTEGER PRIMARY KEY,
+    fingerprints BLOB NOT NULL,             -- its own, then the canonical's
+    alike        INTEGER NOT NULL
+) STRICT;
+
 -- Digests of what a source's transforms were given. The text itself is never kept, since they may have redacted it.
 CREATE TABLE transformed (
     node        INTEGER PRIMARY KEY,

@@ -1,5 +1,8 @@
+from unittest.mock import Mock
+
 import pytest
 
+from asynccrawl.store import documents
 from tests.support.sites import Reply, page, prose
 
 
@@ -43,6 +46,23 @@ async def test_a_canonical_counts_only_for_much_the_same_text(serve, trial):
     )
     await trial.crawl(site)
     assert await trial.paths(site) == {"/", "/p", "/other", "/dangling"}
+
+
+@pytest.mark.parametrize("edited", ["/p", "/print"])
+async def test_a_page_is_compared_with_its_canonical_again_only_when_either_changes(serve, trial, monkeypatch, edited):
+    def version(path, first):
+        body = "".join(f"<p>{prose(n)}</p>" for n in range(first, first + 6)) + f"<p>This is {path}.</p>"
+        return page("p", body=body, head=canonical("/p"))
+
+    compared = Mock(wraps=documents.much_the_same)
+    monkeypatch.setattr(documents, "much_the_same", compared)
+    site = serve({"/": page("home", "/p", "/print")} | {path: version(path, 0) for path in ("/p", "/print")})
+    for _ in range(2):
+        await trial.crawl(site)
+    assert (await trial.paths(site), compared.call_count) == ({"/", "/p"}, 1)
+    site.routes[edited] = version(edited, 6)
+    await trial.crawl(site)
+    assert (await trial.paths(site), compared.call_count) == ({"/", "/p", "/print"}, 2)
 
 
 async def test_canonicals_that_point_at_each_other_leave_one(serve, trial):
