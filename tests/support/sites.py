@@ -80,6 +80,11 @@ def hub(size, **reply):
     return {"/": page("home", *paths, **reply)} | {path: page(path, **reply) for path in paths}
 
 
+def by_host(**hosts):
+    """A route that answers by the first label of the host's name."""
+    return lambda request: hosts[request.host.split(".")[0]].get(request.raw_path, Reply(status=404))
+
+
 class Site:
     """`routes` maps a raw path and query to a Reply, or to a function (async or not) of the aiohttp request that
     returns a Reply or an aiohttp response. `otherwise` answers the rest, and `log` lists the requests."""

@@ -44,6 +44,8 @@ class Facts(Struct):
     """If it was rendered."""
     shell: Response | None = None
     """The answer that was rendered."""
+    digest: str | None = None
+    """Of the answer, if the same one would have the same outcome."""
     stored: Document | None = None
     """This and the next are looked up only for answers that could be errors in disguise."""
     stored_links: Collection[str] = ()
@@ -59,7 +61,7 @@ def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
         case Redirect():
             outcome = _redirected(node, answer, facts)
         case Response(status=304) if node.version:
-            return Outcome(Verdict.NOT_MODIFIED)
+            return Outcome(Verdict.NOT_MODIFIED, version=facts.digest and Validators.of(answer, facts.digest).dump())
         case Response() if not answer.ok or answer.status == 206:
             outcome = _unsuccessful(node, answer)
         case Response() if soft_errors.has_challenge_header(answer.headers):
@@ -154,7 +156,9 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         return Outcome(Verdict.UNAVAILABLE, *page.error or (Reason.NEEDS_BROWSER, ""), links.replace(complete=False))
 
     # A header can go while the validators stay, and content can change behind a shell that does not.
-    validators = Validators.of(answer) if facts.faults is None else Validators(marks=facts.faults.marks, rendered=True)
+    validators = Validators.of(answer, facts.digest)
+    if facts.faults is not None:
+        validators = Validators(marks=facts.faults.marks, rendered=True)
     awaits_browser = page.has_gap and settings.render == "auto"
     version = None if heeded & in_headers or awaits_browser else validators.dump()
     if "noindex" in directives:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -33,32 +34,46 @@ class RobotsUnavailable(NodeError):
 
 
 class Validators(Value, frozen=True, array_like=True):
-    """A node's stored version: what makes the next request for this URL conditional."""
+    """A node's stored version: what tells the next visit that it has not changed."""
 
     url: str | None = None
     etag: str | None = None
     modified: str | None = None
     marks: Sequence[str] = ()
-    """Of a recording, its hash. Of a rendered page, hashes of the requests that failed."""
+    """Of a rendered page: hashes of the requests that failed."""
     rendered: bool = False
+    digest: str | None = None
+    """Of the answer, since many servers give no validators, or new ones for the same bytes."""
 
     @classmethod
-    def of(cls, response: Response) -> Self:
+    def of(cls, response: Response, digest: str | None = None) -> Self:
         given = response.headers.get("ETag"), response.headers.get("Last-Modified")
         etag, modified = (each if each and each.isascii() and each.isprintable() else None for each in given)
         # A date has no finer grain than a second, so one this fresh could hide a second edit.
-        return cls(response.url, etag, None if modified == response.headers.get("Date") else modified)
+        return cls(response.url, etag, None if modified == response.headers.get("Date") else modified, digest=digest)
 
     @classmethod
     def load(cls, version: str | None) -> Self:
         return msgspec.json.decode(version, type=cls) if version else cls()
 
+    @property
+    def are_empty(self) -> bool:
+        return not (self.etag or self.modified or self.marks or self.rendered or self.digest)
+
     def dump(self) -> str | None:
-        return msgspec.json.encode(self).decode() if self.etag or self.modified or self.marks or self.rendered else None
+        return None if self.are_empty else msgspec.json.encode(self).decode()
 
     def headers(self, url: str) -> dict[str, str]:
         conditions = {"If-None-Match": self.etag, "If-Modified-Since": self.modified} if url == self.url else {}
         return {name: value for name, value in conditions.items() if value}
+
+
+def digest_of(answer: Response) -> str:
+    """Of all in an answer that its outcome depends on."""
+    labels = answer.headers.get("Content-Type"), answer.file_name, sorted(robots.of_headers(answer.headers))
+    hashed = sha256(ascii((answer.url, answer.status, labels)).encode())
+    hashed.update(answer.body)
+    return hashed.hexdigest()[:32]
 
 
 class Fetched(NamedTuple):

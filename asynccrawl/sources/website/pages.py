@@ -21,13 +21,14 @@ from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.rendering import Faults, Rendering
 from asynccrawl.sources.website.classify import Facts, Redirect, is_file
-from asynccrawl.sources.website.fetch import Fetcher, Validators
+from asynccrawl.sources.website.fetch import Fetcher, Validators, digest_of
 from asynccrawl.sources.website.jobs import glance, parse_packed, unpack_parsed
 from asynccrawl.sources.website.parsed import Glance, Page, PageOptions, Parsed
 from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, is_subdomain_home
 from asynccrawl.sources.website.soft_errors import StockAnswer, named_detour
+from asynccrawl.sources.website.traps import month_of
 from asynccrawl.store.outcomes import NodeRow
 
 _CHAINS_KEPT = 10_000
@@ -99,6 +100,10 @@ class Pages:
             answer = await self.archived(node)  # the page is as it was, but not the way that it is extracted
         if not (answer.ok and answer.body):
             return Facts(answer)
+        # A first crawl hashes only what has no validators. Where there are soft 404s, any page may turn out to be one.
+        digest = digest_of(answer) if (node.visited or Validators.of(answer).are_empty) and not stock else None
+        if digest and version and digest == Validators.load(node.version).digest:
+            return Facts(answer.replace(status=304, body=b""), digest=digest)
         if answer.url != url:
             url = Site(urls.origin(answer.url), routes=True).locate(answer.url)[1]
         facts = Facts(answer, page := await self.parse(node, url, answer, stock))
@@ -114,6 +119,7 @@ class Pages:
                         return filled
                     facts.page = page.replace(has_gap=bool(filled.faults))
         facts.stock = stock if page.is_stock and not page.is_shell else await self._sibling_answer(url, page)
+        facts.digest = digest if _stands_by_itself(node.key, page) else None
         return facts
 
     async def glance(self, response: Response) -> Glance:
@@ -209,3 +215,8 @@ class Pages:
             if len(self._chains) > _CHAINS_KEPT:
                 del self._chains[next(iter(self._chains))]
         return []
+
+
+def _stands_by_itself(key: str, page: Parsed) -> bool:
+    """Whether its outcome owes nothing to scripts, a probe, today's date or the sitemaps in robots.txt."""
+    return not (page.has_gap or page.says_not_found or (page.series and month_of(key)) or is_subdomain_home(key))

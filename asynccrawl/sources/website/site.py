@@ -51,6 +51,10 @@ def host_of(key: str) -> str:
     return key[2 : key.index("/", 2)] if key.startswith("//") else ""
 
 
+def is_subdomain_home(key: str) -> bool:
+    return key.startswith("//") and key == f"//{host_of(key)}/"
+
+
 def check_parameter(name: str) -> None:
     if not name.strip() or not set(name).isdisjoint("?&=,"):
         raise UsageError(f"{name!r} is not the name of a parameter: give one at a time, such as 'sort' or 'filter*'")

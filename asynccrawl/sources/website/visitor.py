@@ -25,7 +25,7 @@ from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
 from asynccrawl.sources.website.series import Series, Streaks
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, is_subdomain_home
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.sources.website.template import Trimmer, learns
 from asynccrawl.store import documents, graph
@@ -307,7 +307,7 @@ class WebsiteVisitor(Visitor):
             links = links.replace(
                 children=[*await self._cut(node, page.series, links.children[0]), *links.children[1:]]
             )
-        if host_of(node.key) and node.key == f"//{host_of(node.key)}/":  # a subdomain's home page
+        if is_subdomain_home(node.key):
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
         return links
 

@@ -1,12 +1,7 @@
 import pytest
 
 from tests.support.resolver import StubResolver
-from tests.support.sites import Reply, hub, page, redirect, sitemap, text
-
-
-def by_host(**hosts):
-    """A route that answers by the first label of the host's name."""
-    return lambda request: hosts[request.host.split(".")[0]].get(request.raw_path, Reply(status=404))
+from tests.support.sites import Reply, by_host, hub, page, redirect, sitemap, text
 
 
 async def test_depth_is_the_shortest_route_whatever_the_timing(serve, trial):

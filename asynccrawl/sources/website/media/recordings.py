@@ -77,9 +77,8 @@ class Recordings:
                 raise NodeError(Reason.TOO_LARGE, f"it cannot be kept on disk: {error.strerror}") from None
         if not isinstance(answer, Response) or answer.status != 200:
             return classify(node, Facts(answer), self._settings)
-        # Many servers give no validators, or new ones for the same bytes.
-        current = Validators.of(answer).replace(marks=[hashed.hexdigest()])
-        if Validators.load(version).marks == current.marks:
+        current = Validators.of(answer, hashed.hexdigest())
+        if Validators.load(version).digest == current.digest:
             return Outcome(Verdict.NOT_MODIFIED, version=current.dump())
         recording = self._recording(node, url, answer, player)
         outcome = await self._context.runner.run(from_sound, path, limits, recording, deadline=limits.timeout)

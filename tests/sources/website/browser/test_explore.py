@@ -6,7 +6,7 @@ import pytest
 
 from asynccrawl import Browser
 from tests.support.apps import require_chromium, shell
-from tests.support.sites import page, prose
+from tests.support.sites import Reply, page, prose
 
 TALL = f'<div style="height: 4000px"><p>{prose("top")}</p></div>'
 WATCH = "new IntersectionObserver(seen => seen[0].isIntersecting && {}).observe(document.getElementById('{}'));"
@@ -38,6 +38,15 @@ async def test_a_gap_is_filled_and_what_was_rendered_outlasts_the_browser(serve,
     await trial.crawl(site, browser=Browser(executable="/no/chromium"))
     assert prose("rest") in (await trial.documents(site))["/a"].text
     assert [hit.status for hit in site.log if hit.path == "/b"] == [304]
+
+
+async def test_an_unchanged_page_has_its_gap_filled_once_there_is_something_for_it(serve, trial):
+    fill = 'fetch("/story").then(got => got.text()).then(text => document.getElementById("story").innerHTML = text)'
+    site = serve({"/": page("home", body=f'<div id="story"></div><script>{fill}</script>'), "/story": Reply()})
+    await trial.crawl(site)
+    site.routes["/story"] = Reply(f"<p>{prose('late')}</p>")
+    await trial.crawl(site)
+    assert prose("late") in (await trial.documents(site))["/"].text
 
 
 async def test_scrolling(serve, trial):
