@@ -37,6 +37,7 @@ class Validators(Value, frozen=True, array_like=True):
     """A node's stored version: what tells the next visit that it has not changed."""
 
     url: str | None = None
+    """Which gave the next two."""
     etag: str | None = None
     modified: str | None = None
     marks: Sequence[str] = ()
@@ -50,7 +51,8 @@ class Validators(Value, frozen=True, array_like=True):
         given = response.headers.get("ETag"), response.headers.get("Last-Modified")
         etag, modified = (each if each and each.isascii() and each.isprintable() else None for each in given)
         # A date has no finer grain than a second, so one this fresh could hide a second edit.
-        return cls(response.url, etag, None if modified == response.headers.get("Date") else modified, digest=digest)
+        modified = None if modified == response.headers.get("Date") else modified
+        return cls(response.url if etag or modified else None, etag, modified, digest=digest)
 
     @classmethod
     def load(cls, version: str | None) -> Self:
