@@ -140,6 +140,8 @@ class Flow:
             self.link(node, flags, box)
         elif kind == tags.CODE:
             self.marked("code", node, box)
+            if (after := next_sibling(node)) and tags.kind_of(after) == tags.SPAN and line.last().isalpha():
+                line.owe(GUARD)  # a flag before a name
         elif kind == tags.STRONG:
             if box.kind < tags.H1:
                 self.marked("strong", node, box)

@@ -41,7 +41,7 @@ _NAMED: AttributeSet = AttributeSet(_NAMINGS)
 # Documentation generators put nothing but content in their main element, even when it is all links.
 MANUAL_GENERATOR = re.compile(
     "antora|asciidoc|bookdown|dartdoc|docbook|docfx|docusaurus|docutils|doxygen|exdoc|gitbook|javadoc|makeinfo|mdbook"
-    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|vitepress|vuepress"
+    "|mkdocs|pandoc|pdoc|quarto|rustdoc|sphinx|starlight|texi2|typedoc|vitepress|vuepress"
 )
 LONGEST_NAME = 200
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", re.IGNORECASE)
@@ -139,6 +139,8 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
                 declared["<script>"] = source
             if "documentation_options." in source:  # Sphinx does not name itself, but every theme loads this
                 declared["generator"] = "sphinx"
+            elif attribute(script, "id") == "tsd-search-script":
+                declared["generator"] = "typedoc"
     for title in dom.elements("title")[:10]:
         if _is_outside_svg(title):
             _note(declared, "<title>", text_of(title))

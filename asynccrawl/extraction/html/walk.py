@@ -25,6 +25,7 @@ from asynccrawl.extraction.settings import Extraction
 from asynccrawl.markdown.offsets import Mark, new_mark
 
 LONGEST_HEADING = 200
+LONGEST_LABEL = 40
 _LEFT_OUT: int = names.BOILERPLATE | names.UNSEEN | names.POPUP | names.NARROW
 _LIKE_CODE: int = names.CODE_NAME | names.PREFORMATTED | names.PATCH
 _SECTIONS: int = sum(
@@ -146,6 +147,8 @@ class Walk(Flow):
             self.marker = marker
             self.skip(node, box)
         box.end = len(self.runs)
+        if box.end - box.start == 2 and _is_field(self.runs[box.start], self.runs[box.start + 1]):
+            self.runs[box.start + 1].continues = True
 
     def content(self, box: Box) -> None:
         node, kind, flags = box.node, box.kind, box.flags
@@ -234,7 +237,8 @@ class Walk(Flow):
         if box.start == len(self.runs) or not (severity := _severity(box)):
             return
         first = self.runs[box.start]
-        if severity not in first.text[:40].lower() and not first.introduces:
+        is_plain = severity == "info" and box.kind == tags.DETAILS  # only a colour: its summary says what it is
+        if severity not in first.text[:40].lower() and not (first.introduces or is_plain):
             label = severity.title() + ":"
             _put_before(first, label, [new_mark("strong", 0, len(label), "")])
         first.introduces = len(self.runs) > box.start + 1 or first.introduces
@@ -304,6 +308,13 @@ def _put_before(run: Run, label: str, marks: list[Mark]) -> None:
         labelled = new_run(PROSE, label, marks, run.box)
         extend(labelled, " ", run)
         run.text, run.marks = labelled.text, labelled.marks
+
+
+def _is_field(label: Run, value: Run) -> bool:
+    """Whether two runs are a label and its value, which a style sheet puts side by side."""
+    if label.box.kind != tags.DIV or label.form != PROSE or value.form != PROSE:
+        return False
+    return len(label.text) <= LONGEST_LABEL and label.text[-1] in ":：" and value.text[-1] not in ":："
 
 
 def _has_source(glyphs: Node) -> bool:

@@ -166,3 +166,30 @@ def test_any_soup_is_read_and_gives_clean_text(read, head, settings):
         document = read(head + soup(seed, f"{TAGS} {ODD_TAGS}", ATTRIBUTES + ODD_ATTRIBUTES), **settings)
         assert "\0" not in document.text, seed
         assert all(paragraph.text.strip() for paragraph in document.paragraphs), seed
+
+
+def test_a_banner_before_main_keeps_its_tagline(read):
+    banner = "<header class=hero><div><h1>Apiary</h1><p>Bees made simple<p><a href=/docs>Get started</a></div></header>"
+    page = (
+        f"<meta name=generator content=Docusaurus><div>Version 2</div>{banner}<main><h3>Calm</h3><p>No stings.</main>"
+    )
+    assert read(page).text == "Apiary\n\nBees made simple\n\nCalm\n\nNo stings."
+
+
+def test_every_member_of_a_typedoc_class_is_kept(read):
+    members = [f"<a href=/{n}>Hive{n}</a>.open(): <a href=/void>void</a>" for n in range(40)]
+    sections = "".join(f"<section class=tsd-member><div class=tsd-signature>{each}</div></section>" for each in members)
+    page = f"<script id=tsd-search-script src=search.js></script><h1>Class Hive</h1>{sections}"
+    assert read(page).text.count(".open(): void") == 40
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<h3><code>Optional</code><span>timeout</span></h3><p>In seconds", "Optional timeout\n\nIn seconds"),
+        ("<p><code>os.</code><span>path</span> and <code>int</code>s", "os.path and ints"),
+        ('<details class="alert alert--info"><summary>More</summary><p>Wax melts.</details>', "More\n\nWax melts."),
+    ],
+)
+def test_no_word_is_fused_or_invented(read, markup, text):
+    assert read(markup).text == text

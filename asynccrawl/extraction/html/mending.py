@@ -1,0 +1,194 @@
+"""Rules that put back what the model left out, where the text that it kept would be wrong or incomplete without it."""
+
+from asynccrawl.extraction.html import names, tags
+from asynccrawl.extraction.html.features import Floats, ending
+from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run, is_links, length_of
+from asynccrawl.regexes import lazy_regex
+
+# Below this chance, a run is boilerplate more often than not if other pages have it too.
+SURE = 0.9
+# The chance needed by a heading or a question just before a kept run.
+ATTACHED_BAR = 0.2
+# The chance needed by a post, where the model is sure of another. A bare `div` is more often a label.
+BAR_FOR_POSTS = 0.08
+BAR_FOR_BARE_POSTS = 0.4
+MOST_RUNS_IN_A_ROW = 20
+_LONGEST_NOTE_MARK = 5
+_LONGEST_PRICE = 60
+_RUNS_TO_A_PRICE = 3
+_CURRENCY = r"([$¢-¥₠-₿円元]|\b(kr|zł|Kč|Ft|lei|CHF|EUR|USD|GBP)\b)"
+_PRICE = lazy_regex(rf"{_CURRENCY}\.? ?\d|\d(,-)? ?{_CURRENCY}")
+_SET_APART: int = names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY | names.CALLOUT
+
+
+def mend(layout: Layout, chances: Floats, title_at: int) -> None:
+    runs = layout.runs
+    _mend_posts(layout, chances)
+    _mend_body(layout)
+    _mend_wholes(layout, chances)
+    _mend_notes(layout)
+    _mend_titles(runs, chances)
+    if title_at >= 0:
+        title = runs[title_at]
+        title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
+        _mend_price(runs, title_at)
+        _mend_fields(runs, chances, title_at)
+
+
+def is_suspect(box: Box, in_main: bool) -> bool:
+    """In the main element, an aside is more often a note, and an id is made from a heading."""
+    if box.kind == tags.ASIDE and not in_main:
+        return True
+    if box.kind not in (tags.DIV, tags.ASIDE, tags.SECTION, tags.UL, tags.P, tags.FORM, tags.TABLE, tags.TD):
+        return False
+    by_id = names.name_of(box.id).flags if box.id and not in_main and box.kind != tags.SECTION else 0
+    return bool((box.name.flags | by_id) & names.SUSPECT)
+
+
+def _mend_posts(layout: Layout, chances: Floats) -> None:
+    """In a thread, a short reply is as much content as a long one in the same markup."""
+    runs = layout.runs
+    sure: dict[int, Box | None] = {}  # by markup: the one box that the model is sure of, or None if there are several
+    last: Box | None = None
+    for at in range(len(runs)):
+        if chances[at] >= SURE and runs[at].form != HEADING and (post := _named_box(runs[at].box)) is not last:
+            markup, last = _markup(post), post
+            sure[markup] = post if sure.get(markup, post) is post else None
+    for at in range(len(runs)):
+        run = runs[at]
+        if not run.kept and chances[at] >= (BAR_FOR_POSTS if run.box.kind >= tags.QUOTE else BAR_FOR_BARE_POSTS):
+            post = _named_box(run.box)
+            run.kept = sure.get(_markup(post), post) is not post and not is_links(run)
+
+
+def _named_box(box: Box) -> Box:
+    while box.parent is not None and not box.name.count:
+        box = box.parent
+    return box
+
+
+def _markup(box: Box) -> int:
+    return box.name.key * 64 + box.kind
+
+
+def _mend_body(layout: Layout) -> None:
+    """Put back lines from the midst of the content that nothing sets apart, since losing one may lose a fact."""
+    runs = layout.runs
+    before = -1
+    for after in range(len(runs)):
+        if runs[after].kept:
+            if 0 <= before < after - 1 and length_of(runs, before + 1, after) <= 1000:
+                for at in range(before + 1, after):
+                    runs[at].kept = _is_plain_line(runs[at], before, after)
+            before = after
+
+
+def _is_plain_line(run: Run, before: int, after: int) -> bool:
+    """Whether a run is in an element of text, and no class or link sets it apart from the runs on both sides."""
+    if is_links(run) or run.box.kind < tags.DETAILS or run.name is not names.NAMELESS:
+        return False
+    box: Box | None = run.box
+    while box is not None and (box.start > before or box.end <= after):
+        if box.name is not names.NAMELESS:
+            return False
+        box = box.parent
+    return True
+
+
+def _mend_wholes(layout: Layout, chances: Floats) -> None:
+    """A row, quotation or field makes no sense in part, nor a question without its answer, nor "Sources:" alone."""
+    runs = layout.runs
+    for box in layout.boxes:
+        start, end = box.start, box.end
+        if _is_announced(box, runs) or _is_caption_of_kept(box, runs):
+            _keep(box, runs)
+        is_set_apart = box.kind == tags.DETAILS or box.flags & _SET_APART
+        is_whole = box.kind == tags.TR or box.kind == tags.QUOTE or (end - start == 2 and runs[end - 1].continues)
+        if start == end or not (is_set_apart or is_whole) or end - start > MOST_RUNS_IN_A_ROW:
+            continue
+        kept, best = 0, 0.0
+        for at in range(start, end):
+            kept, best = kept + runs[at].kept, max(best, chances[at])
+        if is_whole:
+            if 2 * kept >= end - start:
+                _keep(box, runs)
+        elif (runs[start].kept or (start and runs[start - 1].kept)) and (best >= 0.4 or _goes_on_the_prose(box, runs)):
+            for at in range(start, end):
+                runs[at].kept = runs[at].kept or not is_links(runs[at])
+
+
+def _is_announced(box: Box, runs: list[Run]) -> bool:
+    """Whether a box is a list that a kept line beside it introduces."""
+    if (box.kind != tags.UL and box.kind != tags.OL) or not 0 < box.start < box.end:
+        return False
+    before = runs[box.start - 1]
+    return before.kept and before.box.parent is box.parent and ending(before.text) == 3 and not is_suspect(box, False)
+
+
+def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:
+    """Whether a box is the caption of one table, listing or quotation, and that is kept."""
+    figure = caption.parent
+    if caption.kind != tags.FIGCAPTION or figure is None:
+        return False
+    shows_one = figure.end - figure.start == caption.end - caption.start + 1
+    return shows_one and runs[figure.start if figure.start < caption.start else caption.end].kept
+
+
+def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:
+    """Whether a box stands among kept paragraphs, as their sibling, and nothing names it boilerplate."""
+    if box.parent is None or is_suspect(box, False):
+        return False
+    for run in runs[max(box.parent.start, box.start - MOST_RUNS_IN_A_ROW) : box.start]:
+        if run.kept and run.box.kind == tags.P and run.box.parent is box.parent:
+            return True
+    return False
+
+
+def _mend_notes(layout: Layout) -> None:
+    """Keep the footnotes whose marks are kept."""
+    runs = layout.runs
+    targets: set[str] = set()
+    for run in runs:
+        if run.kept and run.linked and not is_links(run):
+            for mark in run.marks:
+                if mark.end - mark.start <= _LONGEST_NOTE_MARK and mark.kind == "link" and mark.target[0] == "#":
+                    targets.add(mark.target[1:])
+    if targets:
+        for box in layout.boxes:
+            if box.kind >= tags.P and box.id in targets and box.end - box.start <= MOST_RUNS_IN_A_ROW:
+                _keep(box, runs)
+
+
+def _mend_titles(runs: list[Run], chances: Floats) -> None:
+    """Text makes no sense without its title, though a byline may stand between them."""
+    for at in range(len(runs) - 2, -1, -1):
+        run = runs[at]
+        if run.introduces:
+            run.kept = run.pinned or runs[at + 1].kept
+        elif not run.kept and chances[at] >= ATTACHED_BAR:
+            if runs[at + 1].kept:
+                run.kept = run.form == HEADING or ending(run.text) == 2
+            elif run.form == HEADING and (post := run.box.parent) is not None and post.start == at < post.end - 2:
+                run.kept = runs[at + 2].kept and runs[at + 1].form != HEADING != runs[at + 2].form
+
+
+def _mend_price(runs: list[Run], title_at: int) -> None:
+    """Keep the price under a product's name. It is too short for the model to care about."""
+    for run in runs[title_at + 1 : title_at + 1 + _RUNS_TO_A_PRICE]:
+        if len(run.text) <= _LONGEST_PRICE and not is_links(run) and _PRICE.search(run.text):
+            run.kept = True
+            return
+
+
+def _mend_fields(runs: list[Run], chances: Floats, title_at: int) -> None:
+    """Keep the fields between the title and the body, such as a ticket's status."""
+    for at in range(title_at + 2, min(title_at + 2 * MOST_RUNS_IN_A_ROW, len(runs))):
+        if chances[at] >= SURE:
+            return
+        if runs[at].continues and not is_links(runs[at]):
+            runs[at - 1].kept = runs[at].kept = True
+
+
+def _keep(box: Box, runs: list[Run]) -> None:
+    for at in range(box.start, box.end):
+        runs[at].kept = True

@@ -1,0 +1,57 @@
+"""What is put back after the model has judged a page."""
+
+import pytest
+
+FRAME = "<title>Keeping bees</title><meta property=og:title content=x><div class=menu>{}</div>".format(
+    "".join(f"<a href=/{n}>Section {n}</a>" for n in range(9))
+)
+LONG = "In spring the keeper opens each hive, looks over the frames and notes what the colony needs. " * 3
+
+
+def post(number, body):
+    return f"""<div class="card post"><div class=row><div class=col-10><h4 class=subject>Re: Keeping bees</h4>
+        <p><small>By: keeper{number} on May {number}, 2020</small></p><div class=post-content>{body}</div></div>
+        <div class=col-2><div class=username><a href=/u/{number}>keeper{number}</a></div>
+        <div class=posts-count>Posts: 34</div></div></div></div>"""
+
+
+@pytest.mark.parametrize("reply", ["Same here.", "No, use 12 mm", "See <a href=/guide>the guide</a> first"])
+def test_a_short_reply_is_kept_under_its_heading(read, reply):
+    thread = post(1, f"<p>{LONG}<p>And then: {LONG}") + post(2, f"<p>{reply}")
+    last = read(f"{FRAME}<h1>Keeping bees</h1>{thread}").paragraphs[-1]
+    assert last.text.endswith(read(reply).text)
+    assert last.headings[-1] == "Re: Keeping bees"
+
+
+def test_a_list_is_kept_with_the_line_that_announces_it(read, prose):
+    lead = "The figures in this article, and the advice on feeding, are taken from these documents:"
+    sources = f"<p>{lead}</p><ul><li><a href=//a.test/>Council minutes</a><li><a href=//b.test/>Annual report</a></ul>"
+    tags = "<ul class=tags><li><a href=/tag/wax>wax</a></ul>"
+    text = read(f"{FRAME}<div>{prose()}{sources}{tags}</div>").text
+    assert text.endswith(f"{lead}\n\n- Council minutes\n- Annual report")
+
+
+def test_a_footnote_is_kept_with_its_mark(read, prose):
+    mark = "<p>A strong colony has fifty thousand workers in June.<sup><a href=#fn:1>1</a></sup></p>"
+    notes = "<div class=footer-notes><ol><li id=fn:1><p>Ibid., p. 7</ol></div>"
+    assert read(f"{FRAME}<div>{prose(mark)}</div>{notes}").text.endswith("1. Ibid., p. 7")
+    assert "Ibid" not in read(f"{FRAME}<div>{prose()}</div>{notes}").text
+
+
+def test_a_short_alert_is_kept(read, prose):
+    alert = '<div class="alert d-flex" role=alert><div class=w-100>Smoke first</div></div>'
+    assert "Smoke first" in read(f"{FRAME}<div>{prose(alert)}</div>").text
+
+
+@pytest.mark.parametrize("price", ["£17.21", "17,21 €", "CHF 17.-", "1 721 kr", "1721円"])
+def test_the_price_under_the_title_is_kept(read, prose, price):
+    top = f"<div class=row><h1>Keeping bees</h1><p class=price_color>{price}<p><a href=/review>Write a review</a></div>"
+    body = prose().removeprefix("<h1>Keeping bees</h1>")
+    assert read(f"{FRAME}{top}<div class=description>{body}</div>").text.startswith(f"Keeping bees\n\n{price}\n\n")
+
+
+def test_the_fields_under_the_title_are_kept_each_with_its_label(read, head):
+    fields = {"Status:": "In Progress", "Priority:": "Normal", "Due date:": "01/07/2027 (Due in 3 days)", "Hive:": "-"}
+    markup = "".join(f"<div class=attribute><div class=label>{a}</div><div>{b}</div></div>" for a, b in fields.items())
+    blocks = read(f"{head}<h1>Keeping bees</h1><div>{markup}</div><p>{LONG}<p>Then: {LONG}").text.split("\n\n")
+    assert blocks[1:5] == [f"{label}\n{value}" for label, value in fields.items()]
