@@ -1,6 +1,7 @@
-// Brings out what a page shows only to a reader who scrolls it or opens its tabs, and adds that to its frozen copy.
+// Brings out what a page shows only to a reader who scrolls, unfolds or opens tabs, and adds that to its frozen copy.
 (() => {
-  const MOST_SCREENS = 100, MOST_GROWTHS = 10, MOST_TABS = 30;
+  const MOST_SCREENS = 100, MOST_GROWTHS = 10, MOST_TABS = 30, MOST_FOLDS = 500, FOLD_LEVELS = 4;
+  const BUTTONS = "button, [role=button]", HEADINGS = "h2, h3, h4, h5, h6";
   const page = window.__asynccrawl;
   const { requestAnimationFrame, setTimeout } = window;
 
@@ -85,6 +86,63 @@
     }
   }
 
+  const isFolded = (button) =>
+    button.isConnected &&
+    button.matches('[aria-expanded="false"]:not([role=tab], [role=combobox])') &&
+    button.matches(':not([aria-haspopup]), [aria-haspopup="false"]') &&
+    !button.closest("nav, aside, [role=navigation], [role=toolbar], header:not(main *, article *, section *)") &&
+    !(controlled(button) && wordsOf(controlled(button))) &&
+    wordsOf(button) && isPlain(button);
+
+  // All at once, to wait only once. An accordion that shows one section at a time is then gone through in turn.
+  async function* unfold() {
+    const buttons = find(document, BUTTONS).filter(page.copyOf).filter(isFolded).slice(0, MOST_FOLDS);
+    if (!buttons.length) return;
+    for (const button of buttons) if (isFolded(button)) await press(button);
+    yield;
+    if (!buttons.filter(keepSection).length) return;
+    for (const button of buttons.filter(isFolded)) {
+      await press(button);
+      yield;
+      keepSection(button);
+    }
+  }
+
+  // Returns whether the button has opened anything.
+  function keepSection(button) {
+    if (!button.isConnected || button.getAttribute("aria-expanded") !== "true") return false;
+    let section = button, added = [];
+    for (let level = 0; level < FOLD_LEVELS && !added.length; level++) {
+      section = section.parentElement ?? section.getRootNode().host;
+      if (!section || section === document.body) return false;
+      added = copyAdditions(section);
+    }
+    // Without a heading of its own, the next button would read as part of this section's last heading.
+    const first = added.map((each) => each.querySelector(HEADINGS)).find(Boolean), title = page.copyOf(button);
+    if (first && !title.closest(HEADINGS) && !title.querySelector(HEADINGS)) {
+      const heading = title.ownerDocument.createElement(`h${first.localName[1] - 1}`);
+      heading.append(button.innerText);
+      title.replaceChildren(heading);
+    }
+    return added.length > 0;
+  }
+
+  // Copies the elements that are new or newly filled, and returns the copies.
+  function copyAdditions(parent) {
+    let last;
+    return [...parent.children].flatMap((child) => {
+      const old = page.copyOf(child), before = last;
+      last = old ?? last;
+      if (!wordsOf(child) || child.matches(BUTTONS)) return [];
+      if (old && wordsOf(old)) return copyAdditions(child);
+      last = page.flatten(child);
+      if (old) old.replaceWith(last);
+      else if (before) before.after(last);
+      else page.copyOf(parent).prepend(last);
+      return [last];
+    });
+  }
+
   let pressed = 0, named = 0;
 
   // Last row first, since a row within a panel goes when that panel does.
@@ -143,6 +201,7 @@
 
   const steps = (async function* () {
     yield* scroll();
+    yield* unfold();
     yield* openTabs(document);
   })();
 

@@ -18,7 +18,7 @@ class Browser(Settings):
     wait_for: str | None = _step(None, "read a rendered page once this matches", "SELECTOR", check=not_blank)
     # A function is given the Playwright page.
     script: str | Callable[[Any], Awaitable[object]] | None = _step(None, "JavaScript to run on each page", "SCRIPT")
-    explore: bool = _step(True, "scroll a rendered page and open its tabs")
+    explore: bool = _step(True, "scroll a rendered page, and open its folded sections and tabs")
     timeout: float = setting(30.0, "time for one page, besides what the throttle makes it wait", "SECONDS", above=0)
     tabs: int = setting(4, "how many pages are rendered at once", least=1)
     executable: str | Path | None = setting(

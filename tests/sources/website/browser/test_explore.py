@@ -1,4 +1,4 @@
-"""Gaps, scrolling and tabs, in real Chromium."""
+"""Gaps, scrolling, folded sections and tabs, in real Chromium."""
 
 import json
 
@@ -9,6 +9,7 @@ from tests.support.apps import require_chromium, shell
 from tests.support.sites import Reply, page, prose
 
 TALL = f'<div style="height: 4000px"><p>{prose("top")}</p></div>'
+METALS = ("brass", "steel", "iron")
 WATCH = "new IntersectionObserver(seen => seen[0].isIntersecting && {}).observe(document.getElementById('{}'));"
 
 
@@ -85,9 +86,50 @@ async def test_tabs_are_opened_and_nothing_else_is_pressed(serve, trial):
         </div><div role="tabpanel">First</div></form></div>"""
     pages = {"/a": app(f'<p>{prose("a")}</p><div id="box"></div>{traps}', draw)}
     site, found = await texts(serve, trial, pages)
-    places = [found["/a"].index(f"Valves of {name} ") for name in ("brass", "steel", "iron")]
+    places = [found["/a"].index(f"Valves of {name} ") for name in METALS]
     assert places == sorted(places)
     assert found["/a"].count("Valves of") == 3
     assert "/pressed" not in site.requested()
     await trial.crawl(site, browser=Browser(explore=False))
     assert (await trial.documents(site))["/a"].text.count("Valves of") == 1
+
+
+def accordion(is_exclusive):
+    """Its sections are in the page only while they are open."""
+    return f"""
+        for (const name of ["brass", "steel", "iron"]) {{
+            const item = box.appendChild(document.createElement("div"));
+            item.innerHTML = `<div><button aria-expanded="false">All about ${{name}}</button></div>`;
+            item.querySelector("button").onclick = async ({{ target }}) => {{
+                if ({json.dumps(is_exclusive)}) for (const open of box.querySelectorAll("[aria-expanded=true]")) {{
+                    open.ariaExpanded = false;
+                    open.parentNode.nextSibling.remove();
+                }}
+                target.ariaExpanded = true;
+                const panel = item.appendChild(document.createElement("div"));
+                await fetch("/data");
+                panel.innerHTML = `<p>Valves of ${{name}} last.</p><h4>Care</h4><p>Wipe the ${{name}}.</p>`;
+            }};
+        }}"""
+
+
+@pytest.mark.parametrize("is_exclusive", [False, True])
+async def test_folded_sections_are_opened(serve, trial, is_exclusive):
+    site, found = await texts(serve, trial, {"/a": app('<div id="box"></div>', accordion(is_exclusive))})
+    sections = [f"All about {name}\n\nValves of {name} last.\n\nCare\n\nWipe the {name}." for name in METALS]
+    assert found["/a"] == "\n\n".join(["Valves", *sections])
+    assert (await trial.documents(site))["/a"].paragraphs[-1].headings == ("Valves", "All about iron", "Care")
+
+
+async def test_menus_and_forms_are_not_unfolded(serve, trial):
+    button = '<button aria-expanded="false" {}>Open</button>'.format
+    traps = [
+        f"<nav>{button('')}</nav><aside>{button('')}</aside><form>{button('')}</form>",
+        *map(button, ('aria-haspopup="menu"', 'role="combobox"', "disabled", "hidden", 'aria-controls="there"')),
+        '<div id="there" hidden>In the page already</div><button aria-expanded="false"><svg></svg></button>',
+    ]
+    script = 'trap.addEventListener("click", () => fetch("/pressed"))'
+    site, _ = await texts(
+        serve, trial, {"/a": app(f'<p>{prose("a")}</p><div id="trap">{"".join(traps)}</div>', script)}
+    )
+    assert "/pressed" not in site.requested()
