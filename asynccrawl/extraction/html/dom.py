@@ -7,7 +7,7 @@ from asynccrawl.extraction.html.limits import DEEPEST_WALK, flatten
 from asynccrawl.extraction.html.nodes import Node, attribute, first_child, next_sibling, node_of, parent_of, tag_id
 from asynccrawl.extraction.html.tags import MOST_TAGS, id_of_tag
 
-_LISTED = "a area audio base embed frame iframe img link meta object script template title video".split()  # noqa: SIM905
+_LISTED = "a area audio base embed frame iframe img link main meta object script template title video".split()  # noqa: SIM905
 _PLACES: dict[str, int] = {tag: place for place, tag in enumerate(_LISTED, 1)}
 _OF_ID = {id_of_tag(tag): place for tag, place in _PLACES.items()}
 _PLACE_OF_ID: bytes = bytes([_OF_ID.get(number, 0) for number in range(MOST_TAGS)])

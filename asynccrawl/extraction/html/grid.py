@@ -45,7 +45,10 @@ class Grid:
         cells: list[Box] = []
         row: list[Box] = []
         filled = most_filled = 0
+        has_tables: bool = False
         for box in self.inner:
+            if has_tables and _table_of(box) is not self.table:
+                continue
             if box.kind == tags.TR:
                 row, filled = [], 0
             elif box.kind == tags.TD or box.kind == tags.TH:
@@ -56,12 +59,17 @@ class Grid:
                 filled += box.end > box.start
                 most_filled = max(most_filled, filled)
             elif box.kind == tags.TABLE and box.end > box.start:
-                return None
+                has_tables = True
         if most_filled < 2 or len(rows) < 2 or not self._is_tabular(cells):
             return None
         header_rows = 0
         while header_rows < len(rows) and _is_header(rows[header_rows]):
             header_rows += 1
+        if header_rows > 1 and len(rows[header_rows - 1]) == 1 < len(rows[header_rows - 2]):
+            header_rows -= 1  # it names the first group of rows
+        # In a table that is plainly of data, an inner one only lays out a cell, such as the pager.
+        if has_tables and not (header_rows and most_filled > 2):
+            return None
         if not header_rows and any([self._is_page_part(cell) for cell in cells]):
             return None
         return self._run(rows, cells, 1 if header_rows == len(rows) else header_rows)
@@ -171,6 +179,13 @@ class Grid:
             is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
             extend(whole, "; " if is_item else " ", run)
         return whole
+
+
+def _table_of(box: Box) -> "Box | None":
+    outer = box.parent
+    while outer is not None and outer.kind != tags.TABLE:
+        outer = outer.parent
+    return outer
 
 
 def _for_a_cell(content: Run) -> Run:

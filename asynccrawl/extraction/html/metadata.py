@@ -25,7 +25,7 @@ from asynccrawl.extraction.targets import absolute
 # For each fact, where to look, best first. Names that start with "ld:" are JSON-LD's.
 SOURCES = {
     "title": ("<title>", "og:title", "ld:headline", "twitter:title", "dc.title"),
-    "language": ("<html>", "content-language", "og:locale", "ld:inLanguage", "dc.language", "language"),
+    "language": ("<main>", "<html>", "content-language", "og:locale", "ld:inLanguage", "dc.language", "language"),
     "description": ("description", "og:description", "twitter:description", "ld:description", "dc.description"),
     "author": ("author", "ld:author", "article:author", "dc.creator", "citation_author"),
     "published": ("article:published_time", "ld:datePublished", "datepublished", "dcterms.issued", "dc.date", "date"),
@@ -110,6 +110,8 @@ def _declared(dom: Dom, linked_data: list[dict[str, Any]]) -> dict[str, str]:
     if root := dom.tree.root:
         _note(declared, "<html>", attribute(node_of(root), "lang") or attribute(node_of(root), "xml:lang"))
         declared["generator"] = _opening_comment(first_child(node_of(root)))
+    for main in dom.elements("main")[:1]:  # an untranslated page has only its frame in the site's language
+        _note(declared, "<main>", attribute(main, "lang"))
     # Not only in the head: one stray element in it pushes the rest into the body.
     for meta in dom.elements("meta"):
         present: int = _NAMED.on(meta)

@@ -81,3 +81,8 @@ def test_the_users_fields(read):
         url_fields=r"/(?P<version>v\d+)/(?P<locale>de/)?",
     )
     assert document.metadata == {"version": "v2", "product": "Hive", "area": "Guides", "mail": "Mail"}
+
+
+@pytest.mark.parametrize(("main", "language"), [("<main lang=en>", "en"), ("<main>", "de"), ("<main lang=?>", "de")])
+def test_the_language_of_the_content_comes_before_that_of_the_frame(read, main, language):
+    assert read(f"<html lang=de><nav>Startseite</nav>{main}<p>Not translated yet").language == language

@@ -116,6 +116,16 @@ def test_a_wrapped_cell_keeps_its_superscripts_and_lines_apart(within, cell, tex
     assert f"| 1 | {text} |" in within(f"<div class=summary-table>{head}<div>1</div><div>{cell}</div></div>").text
 
 
+def test_a_list_with_groups_and_a_pager_is_a_table(within):
+    group, row = "<tr><th colspan=3>{}".format, "<tr><td>{}<td>{}<td>open".format
+    pager = "<tr><th colspan=3><table><tr><th>1 to 2<th>of 2</table>"
+    rows = [group("urgent"), row(7, "Leak"), group("minor"), row(9, "Rust"), pager]
+    assert (
+        "| ID | Title | Status |\n|---|---|---|\n| urgent |  |  |\n| 7 | Leak | open |\n"
+        "| minor |  |  |\n| 9 | Rust | open |\n| 1 to 2 of 2 |  |  |"
+    ) in within(f"<table><tr><th>ID<th>Title<th>Status{''.join(rows)}</table>").text
+
+
 def test_a_layout_table_is_prose(read, head, prose):
     document = read(f"{head}<table><tr><td><td><tr><td><a href=/>Home</a><td>{prose()}</table>")
     assert "|" not in document.text
