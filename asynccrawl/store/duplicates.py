@@ -83,13 +83,16 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], with
     unpublished = {node: node for node in withheld & copies.keys()}
     copies = {node: copy for node, copy in copies.items() if node not in withheld}
     declared = {(copy.canonical, copy.fingerprint) for copy in copies.values()}
+    plain = {(copy.key, copy.fingerprint) for copy in copies.values() if "?" not in copy.key}
 
     def rank(copy: Copy) -> tuple[object, ...]:
         published = copy.duplicate_of is None
         present = published and copy.since < generation.id
         is_canonical = (copy.node, copy.fingerprint) in declared
+        path, _, query = copy.key.partition("?")
+        has_idle_query = bool(query) and (path, copy.fingerprint) in plain  # as a link to a thread's last post has
         address = copy.url or copy.key
-        standing = copy.gone and not published, not present, not is_canonical
+        standing = copy.gone and not published, not present, not is_canonical, has_idle_query
         return *standing, copy.depth, not is_named_after(copy.key, copy.title), len(address), address
 
     groups = defaultdict(list)

@@ -103,3 +103,10 @@ async def test_excluding_a_page_excludes_its_copies(serve, trial, how):
         await crawler.exclude("site", ["/guide/"], undo=True)
     await trial.crawl(site, name="site")
     assert await trial.paths(site) == {"/", "/guide/"}
+
+
+async def test_a_page_is_published_without_a_query_that_changes_nothing(serve, trial):
+    routes = {"/": page("home", "/topic?post=9", "/forum"), "/forum": page("forum", "/topic")}
+    site = serve(routes | dict.fromkeys(("/topic", "/topic?post=9"), page("topic")))
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/forum", "/topic"}

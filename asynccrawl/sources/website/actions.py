@@ -12,7 +12,7 @@ _VERB = (
 _COMMAND, _END = r"(?<![^&;])(action|act|do|task)=(\w+\.)?", r"(?![^&;#])"
 
 _IN_QUERY = lazy_regex(
-    rf"(?i){_COMMAND}({_VERB}([-_]\w+)?|add|save|vote|(log|sign)[-_]?out){_END}"
+    rf"(?i){_COMMAND}({_VERB}([-_]\w+)?|add|create|save|vote|(log|sign)[-_]?out){_END}"
     rf"|(?<![^&;]){_VERB}([-_](id|item))?=(?=[1-9]|0\w|true|yes)"
 )
 _OBJECT = lazy_regex(r"(?i)(?<![^&;])(id=\d|\w*(nonce|csrf|sesskey)\w*=\w)")

@@ -27,9 +27,11 @@ _SOURCE = lazy_regex(rf"{_SOURCES}(.+?)(?:\.(?:rst|md|ipynb|txt)){{1,2}}$")
 """Where Sphinx puts a copy of the file that each page was built from."""
 _IN_PATH = "sort(?:-?by)?|order(?:-?by)?|filters?|colou?r|size|brand|price|tags?|categor(?:y|ies)|authors?"
 _PATH_TERM = lazy_regex(
-    rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]\d))(?=/|$)"
+    rf"/(?:({_IN_PATH})[/_:-]([^/]+)|([\w-]+)=([^/]+)|(page)/(\d+)|(index)(\d+)\.html|((?:19|20)\d\d)/([01]?\d))(?=/|$)"
 )
 _PATH_TERMS = lazy_regex(rf"(?:{_PATH_TERM.pattern})+/?$")
+_FORM = lazy_regex(r"/(add|new|reply|print)/?$")
+"""A page that shows another above a form, or for printing."""
 _NUMBER = lazy_regex(r"\b[0-9a-f]{7,}\b|\d+")
 _SUBSCRIPT = lazy_regex(r"(?<=\[)\d+(?=\])")
 
@@ -54,7 +56,7 @@ _A_WORD = lazy_regex(r"[a-z_/-]{1,24}", re.IGNORECASE)
 
 
 def may_be_variant(key: str) -> bool:
-    return "?" in key or _SOURCES in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key))
+    return "?" in key or _SOURCES in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key) or _FORM.search(key))
 
 
 class _Term(Struct, frozen=True, gc=False):
@@ -102,7 +104,9 @@ class Address(Struct, frozen=True, gc=False):
             for term in _PATH_TERM.finditer(tail[0]):
                 name, value = filter(None, term.groups())
                 is_date = name.isdigit()
-                terms.append(_term("date archive", f"{name}-{value}") if is_date else _term(name, unquote_plus(value)))
+                terms.append(
+                    _term("date archive", f"{name}-{value:0>2}") if is_date else _term(name, unquote_plus(value))
+                )
                 shape += "/*/*/" if is_date else term[0][: term[0].rindex(value)] + "*"
         in_query = [term for parameter in query.split("&") for term in _terms_in(parameter)]
         terms += in_query

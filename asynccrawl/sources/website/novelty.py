@@ -20,6 +20,7 @@ _PHRASE_END = re.compile(r"[|·•()]|[,:;](?!\d)|\s[-–—»>]\s")
 _KEY_OR_URL = re.compile(r"^[\w.\[\]-]+: |https?://\S+", re.MULTILINE)
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _COUNT = re.compile(r"\d+(?:[.,]\d{3})*")
+_MONTHS = "january february march april may june july august september october november december"
 _CONTROLS = frozenset(
     re.findall(
         r"\w+",
@@ -250,8 +251,8 @@ class Comparison:
 
     @cached_property
     def _echoes(self) -> set[str]:
-        """The words of the URL's terms. An archive spells them in its name, in whatever language."""
-        spelt_out = self._page.names if self._is_archive else ()
+        """The words of the URL's terms. An archive spells them in a caption or, in whatever language, in its name."""
+        spelt_out = (*self._page.names, _MONTHS) if self._is_archive else ()
         return {word for each in (*map(" ".join, self._address.terms), *spelt_out) for word in words_in(each)}
 
     @cached_property

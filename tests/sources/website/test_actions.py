@@ -9,6 +9,7 @@ from tests.support.sites import page, redirect, sitemap
 ACTIONS = [
     "/doku.php?do=edit&id=start",
     "/start?do=edit",
+    "/ikiwiki.cgi?do=create&page=valves",
     "/wiki.cgi?id=Start;action=edit",
     "/index.php?action=purge&title=Valve",
     "/index.php?Action=Delete_Post&p=3",

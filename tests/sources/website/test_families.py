@@ -263,15 +263,27 @@ async def test_a_listing_waits_for_an_entry_that_is_spelt_like_a_filter(host, tr
 
 
 @pytest.mark.parametrize("name", ["Month: May 2020", "Archiv Mai 2020"])
-@pytest.mark.parametrize("archive", ["/2020/05/", "/?m=202005", "/news?month=2020-05"])
+@pytest.mark.parametrize("archive", ["/2020/05/", "/archive/2020/5/", "/?m=202005", "/news?month=2020-05"])
 @pytest.mark.parametrize("own", ["", prose("editorial")], ids=["bare", "editorial"])
 async def test_a_months_archive_is_not_new_for_naming_its_month(host, trial, name, archive, own):
     posts = {"/first/": "First post", "/second/": "Second post"}
     entries = "".join(f"<h2>{link(path, title)}</h2><p>{prose(title)}</p>" for path, title in posts.items())
     routes = {"/": page("home", body=f"<p>{link(archive, name)}")} | {path: page(posts[path]) for path in posts}
-    routes[archive] = Reply(f"<title>{name}</title><h1>{name}</h1><p>{own}</p>{entries}")
+    routes[archive] = Reply(f"<title>{name}</title><h1>{name}</h1><p>Viewing posts from May, 2020<p>{own}</p>{entries}")
     await trial.crawl(site := host(MISSING, routes))
     assert await trial.paths(site) == {"/", *posts, *[archive] * bool(own)}
+
+
+async def test_a_page_that_repeats_another_above_a_form_is_not_published(host, trial):
+    routes = {
+        "/": page("home", "/pump/", "/api/add"),
+        "/pump/": page("pump", body=f"<p>No reviews yet.<p>{link('/pump/reviews/add/', 'pump')}"),
+        "/pump/reviews/add/": page("pump", body="<form><textarea></textarea></form>"),
+        "/api/add": page("add"),
+    }
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == {"/", "/pump/", "/api/add"}
+    await assert_settled(trial, site)
 
 
 def test_a_url_inside_a_sentence_does_not_make_another_format_new():
