@@ -10,7 +10,7 @@ SURE = 0.9
 # The chance needed by a heading or a question just before a kept run.
 ATTACHED_BAR = 0.2
 # The chance needed by a post, where the model is sure of another. A bare `div` is more often a label.
-BAR_FOR_POSTS = 0.08
+BAR_FOR_POSTS = 0.04
 BAR_FOR_BARE_POSTS = 0.4
 MOST_RUNS_IN_A_ROW = 20
 _LONGEST_NOTE_MARK = 5

@@ -66,7 +66,8 @@ _CLASSES = {
         globalfooter breadcrumb breadcrumbs pagination cookiebanner cookiebar cookieconsent cookienotice cookiepopup
         skiplink skiplinks skipnav skiptocontent mweditsection printfooter materialicons materialiconsoutlined
         materialsymbolsoutlined linenodiv linenumbersrows linenumberswrapper copybtn copybutton srclink viewcodelink
-        footnotebackref reversefootnote mwcitebacklink hideme viewsourcebutton tsdbreadcrumb""",
+        footnotebackref reversefootnote mwcitebacklink hideme viewsourcebutton tsdbreadcrumb
+        pager relatedposts postsignature messagesignature""",
     UNSEEN: "sronly visuallyhidden screenreadertext screenreaderonly showforsr assistivetext elementinvisible",
     POPUP: "modal tooltiptext tooltipcontent tooltipinner tooltipbody popover popovercontent tippybox ttc",
     HIDDEN: "hidden hide dnone twhidden ishidden uhidden displaynone",

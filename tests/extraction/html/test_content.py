@@ -193,3 +193,8 @@ def test_every_member_of_a_typedoc_class_is_kept(read):
 )
 def test_no_word_is_fused_or_invented(read, markup, text):
     assert read(markup).text == text
+
+
+@pytest.mark.parametrize("name", ["post-signature", "message-signature", "related-posts", "pager"])
+def test_prose_that_is_named_as_boilerplate_is_dropped(read, head, prose, name):
+    assert read(f"{head}<main>{prose()}<div class={name}>{prose()}</div></main>").text == read(prose()).text
