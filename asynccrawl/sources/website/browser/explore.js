@@ -1,7 +1,10 @@
 // Brings out what a page shows only to a reader who scrolls, unfolds or opens tabs, and adds that to its frozen copy.
 (() => {
-  const MOST_SCREENS = 100, MOST_GROWTHS = 10, MOST_TABS = 30, MOST_FOLDS = 500, FOLD_LEVELS = 4;
-  const BUTTONS = "button, [role=button]", HEADINGS = "h2, h3, h4, h5, h6";
+  const MOST_SCREENS = 100, MOST_GROWTHS = 10, MOST_TABS = 30, MOST_FOLDS = 500, FOLD_LEVELS = 4, DEEPEST = 3;
+  const HEADINGS = "h2, h3, h4, h5, h6";
+  // Some accordions call their titles tabs, but do not select them.
+  const FOLDS = "button:not([role=tab]), [role=button], [role=tab][aria-expanded]:not([aria-selected])";
+  const TABS = `[role=tab]:not(${FOLDS})`;
   const page = window.__asynccrawl;
   const { requestAnimationFrame, setTimeout } = window;
 
@@ -88,66 +91,83 @@
 
   const isFolded = (button) =>
     button.isConnected &&
-    button.matches('[aria-expanded="false"]:not([role=tab], [role=combobox])') &&
+    button.matches('[aria-expanded="false"]:not([role=combobox], [popovertarget], [id*=popover i])') &&
     button.matches(':not([aria-haspopup]), [aria-haspopup="false"]') &&
     !button.closest("nav, aside, [role=navigation], [role=toolbar], header:not(main *, article *, section *)") &&
     !(controlled(button) && wordsOf(controlled(button))) &&
-    wordsOf(button) && isPlain(button);
+    isPlain(button);
+
+  let unfolded = 0;
 
   // All at once, to wait only once. An accordion that shows one section at a time is then gone through in turn.
-  async function* unfold() {
-    const buttons = find(document, BUTTONS).filter(page.copyOf).filter(isFolded).slice(0, MOST_FOLDS);
-    if (!buttons.length) return;
-    for (const button of buttons) if (isFolded(button)) await press(button);
-    yield;
-    if (!buttons.filter(keepSection).length) return;
-    for (const button of buttons.filter(isFolded)) {
-      await press(button);
-      yield;
-      keepSection(button);
-    }
+  async function* unfold(roots, depth) {
+    const found = roots.flatMap((root) => find(root, FOLDS)).filter(page.copyOf).filter(isFolded);
+    const buttons = found.slice(0, MOST_FOLDS - unfolded);
+    unfolded += buttons.length;
+    if (!buttons.length || !(yield* openSections(buttons, depth))) return;
+    for (const button of buttons.filter(isFolded)) yield* openSections([button], depth);
   }
 
-  // Returns whether the button has opened anything.
+  // Returns whether anything has opened. A button may pass for a fold and be none, so it must not change anything.
+  async function* openSections(buttons, depth) {
+    const opened = [];
+    yield "read";
+    for (const button of buttons) {
+      if (!isFolded(button)) continue;  // a section may have two buttons
+      opened.push(button);
+      await press(button);  // the app redraws meanwhile
+    }
+    yield;
+    yield "write";
+    const added = opened.flatMap(keepSection);
+    yield* reveal(added, depth + 1);
+    return added.length > 0;
+  }
+
+  // Returns the elements that a button has brought into the page.
   function keepSection(button) {
-    if (!button.isConnected || button.getAttribute("aria-expanded") !== "true") return false;
+    if (!button.isConnected || button.getAttribute("aria-expanded") !== "true") return [];
     let section = button, added = [];
     for (let level = 0; level < FOLD_LEVELS && !added.length; level++) {
       section = section.parentElement ?? section.getRootNode().host;
-      if (!section || section === document.body) return false;
+      if (!section || section === document.body) return [];
       added = copyAdditions(section);
     }
     // Without a heading of its own, the next button would read as part of this section's last heading.
     const first = added.map((each) => each.querySelector(HEADINGS)).find(Boolean), title = page.copyOf(button);
-    if (first && !title.closest(HEADINGS) && !title.querySelector(HEADINGS)) {
+    if (first && wordsOf(button) && !title.closest(HEADINGS) && !title.querySelector(HEADINGS)) {
       const heading = title.ownerDocument.createElement(`h${first.localName[1] - 1}`);
       heading.append(button.innerText);
       title.replaceChildren(heading);
     }
-    return added.length > 0;
+    return added;
   }
 
-  // Copies the elements that are new or newly filled, and returns the copies.
+  // Copies the elements that are new or newly filled, and returns them. One that floats over the page is a pop-up.
   function copyAdditions(parent) {
     let last;
     return [...parent.children].flatMap((child) => {
       const old = page.copyOf(child), before = last;
       last = old ?? last;
-      if (!wordsOf(child) || child.matches(BUTTONS)) return [];
-      if (old && wordsOf(old)) return copyAdditions(child);
+      if (!wordsOf(child) || child.matches(FOLDS)) return [];
+      if (old && (wordsOf(old) || old.querySelector(FOLDS))) return copyAdditions(child);
+      if (/absolute|fixed/.test(getComputedStyle(child).position)) return [];
       last = page.flatten(child);
       if (old) old.replaceWith(last);
       else if (before) before.after(last);
       else page.copyOf(parent).prepend(last);
-      return [last];
+      return [child];
     });
   }
 
   let pressed = 0, named = 0;
+  const tried = new WeakSet();
 
   // Last row first, since a row within a panel goes when that panel does.
-  async function* openTabs(root) {
-    const rows = Map.groupBy(find(root, "[role=tab]").filter(page.copyOf), rowOf);
+  async function* openTabs(roots, depth) {
+    const found = roots.flatMap((root) => find(root, TABS)).filter((tab) => page.copyOf(tab) && !tried.has(tab));
+    for (const tab of found) tried.add(tab);
+    const rows = Map.groupBy(found, rowOf);
     const plans = [...rows.values()].reverse().map((tabs) => {
       const open = tabs.find((tab) => tab.getAttribute("aria-selected") === "true") ?? tabs[0];
       const isFilled = (tab) =>
@@ -161,10 +181,10 @@
         isClosed: tab !== open && !isFilled(tab) && isPlain(tab),
       }));
     });
-    for (const row of plans) yield* openRow(row);
+    for (const row of plans) yield* openRow(row, depth);
   }
 
-  async function* openRow(row) {
+  async function* openRow(row, depth) {
     const anchor = row.find((each) => each.panel)?.panel;
     if (!anchor?.parentNode) return;
     for (const entry of row.filter((each) => each.isClosed)) {
@@ -181,7 +201,7 @@
       if (vacant && !row.some((each) => each.panel === vacant)) vacant.remove();
       entry.panel = page.flatten(panel);
       arrange(row, anchor);
-      yield* openTabs(panel);
+      yield* reveal([panel], depth + 1);
     }
   }
 
@@ -199,12 +219,17 @@
     place.replaceWith(...filled.map((each) => each.panel));
   }
 
+  // Sections first, since those of a panel go when its tab is left.
+  async function* reveal(roots, depth) {
+    if (depth < DEEPEST) yield* unfold(roots, depth);
+    yield* openTabs(roots, depth);
+  }
+
   const steps = (async function* () {
     yield* scroll();
-    yield* unfold();
-    yield* openTabs(document);
+    yield* reveal([document], 0);
   })();
 
-  // Takes the next step, after which the page needs time to settle. False when there is none.
-  page.explore = () => steps.next().then(({ done }) => !done, () => false);
+  // Takes the next step, and says what must follow: time to "settle", or leave to only "read" or to "write" again.
+  page.explore = () => steps.next().then(({ done, value }) => (done ? null : value ?? "settle"), () => null);
 })();

@@ -39,6 +39,7 @@ class Traffic:
     on_request: Callable[[], None] = lambda: None
     pending: dict[asyncio.Task[None], str] = field(default_factory=dict)
     count: int = 0
+    is_read_only: bool = False
     faults: dict[str, NodeError] = field(default_factory=dict)
     """By URL, the scripts and data that could not be had."""
 
@@ -92,6 +93,8 @@ class Relay:
     async def _respond(self, asked: dict[str, Any], kind: str, traffic: Traffic | None) -> Response | None:
         # A request of no tab's is a frame's, a pop-up's or the browser's own.
         if not traffic or kind not in _WANTED or not (url := urls.join(asked["url"], asked["url"])):
+            return None
+        if traffic.is_read_only and asked["method"] not in ("GET", "HEAD", "OPTIONS"):
             return None
         if kind == "Document" and (response := traffic.navigate(url + asked.get("urlFragment", ""))):
             return response

@@ -1,7 +1,6 @@
 """A page's WebSockets, opened for it by the source's own client."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 
 import aiohttp
@@ -11,11 +10,12 @@ from playwright.async_api import WebSocketRoute
 from asynccrawl.errors import NodeError
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client
+from asynccrawl.sources.website.browser.relay import Traffic
 
 _UNSENT_MESSAGES = 1000
 
 
-async def carry(route: WebSocketRoute, http: Client, origin: str, on_message: Callable[[], None]) -> None:
+async def carry(route: WebSocketRoute, http: Client, origin: str, traffic: Traffic) -> None:
     """Pass messages both ways until either side closes."""
     unsent: asyncio.Queue[str | bytes | None] = asyncio.Queue(_UNSENT_MESSAGES)
 
@@ -29,7 +29,7 @@ async def carry(route: WebSocketRoute, http: Client, origin: str, on_message: Ca
                 await (socket.send_str(message) if isinstance(message, str) else socket.send_bytes(message))
             await socket.close()
 
-    route.on_message(queue)
+    route.on_message(lambda message: None if traffic.is_read_only else queue(message))
     route.on_close(lambda code, reason: queue(None))
     with suppress(NodeError, aiohttp.ClientError, OSError):
         async with await _connect(route, http, origin) as socket, asyncio.TaskGroup() as group:
@@ -37,7 +37,7 @@ async def carry(route: WebSocketRoute, http: Client, origin: str, on_message: Ca
             async for message in socket:
                 if isinstance(message.data, str | bytes):
                     route.send(message.data)
-                    on_message()
+                    traffic.count += 1
             sender.cancel()
     with suppress(BrowserError):
         await route.close()

@@ -166,16 +166,15 @@ class Tab:
         def time_left() -> float:
             return (self._deadline.when() or 0) - asyncio.get_running_loop().time() - self._settings.timeout / 4
 
-        while time_left() > 0 and await self.page.evaluate("__asynccrawl.explore()"):
-            await self.settle(briefly=time_left())
+        while time_left() > 0 and (step := await self.page.evaluate("__asynccrawl.explore()")):
+            if step == "settle":
+                await self.settle(briefly=time_left())
+            else:
+                self._traffic.is_read_only = step == "read"
 
     def _open_socket(self, route: WebSocketRoute) -> None:
-        def count() -> None:
-            self._traffic.count += 1
-
-        self._sockets.add(
-            task := asyncio.create_task(sockets.carry(route, self._http, urls.origin(self.page.url), count))
-        )
+        carrying = sockets.carry(route, self._http, urls.origin(self.page.url), self._traffic)
+        self._sockets.add(task := asyncio.create_task(carrying))
         task.add_done_callback(self._sockets.discard)
 
     async def close(self) -> None:

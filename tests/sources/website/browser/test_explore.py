@@ -125,11 +125,52 @@ async def test_menus_and_forms_are_not_unfolded(serve, trial):
     button = '<button aria-expanded="false" {}>Open</button>'.format
     traps = [
         f"<nav>{button('')}</nav><aside>{button('')}</aside><form>{button('')}</form>",
-        *map(button, ('aria-haspopup="menu"', 'role="combobox"', "disabled", "hidden", 'aria-controls="there"')),
-        '<div id="there" hidden>In the page already</div><button aria-expanded="false"><svg></svg></button>',
+        *map(
+            button,
+            ('aria-haspopup="menu"', 'role="combobox"', "disabled", "hidden", "id=popover-1", 'aria-controls="there"'),
+        ),
+        '<div id="there" hidden>In the page already</div>',
     ]
     script = 'trap.addEventListener("click", () => fetch("/pressed"))'
     site, _ = await texts(
         serve, trial, {"/a": app(f'<p>{prose("a")}</p><div id="trap">{"".join(traps)}</div>', script)}
     )
     assert "/pressed" not in site.requested()
+
+
+async def test_a_popup_that_passes_for_a_fold_changes_and_adds_nothing(serve, trial):
+    script = """bell.onclick = async () => {
+        bell.ariaExpanded = true;
+        bell.insertAdjacentHTML("afterend", "<div style='position: absolute'>No new notifications</div>");
+        await fetch("/news");
+        await fetch("/mark-read", { method: "POST" });
+    }"""
+    markup = f'<p>{prose("a")}</p><div><button id="bell" aria-expanded="false"><svg></svg></button></div>'
+    site, found = await texts(serve, trial, {"/a": app(markup, script)})
+    assert "/news" in site.requested()
+    assert "/mark-read" not in site.requested()
+    assert "notifications" not in found["/a"]
+
+
+@pytest.mark.parametrize("title", ["<button", "<div role=tab"])
+async def test_sections_within_sections_and_tabs_are_opened(serve, trial, title):
+    script = f"""
+        function fold(parent, name, fill) {{
+            const item = parent.appendChild(document.createElement("div"));
+            item.innerHTML = `{title} aria-expanded="false">About ${{name}}`;
+            item.firstChild.onclick = ({{ target }}) => {{
+                target.ariaExpanded = true;
+                fill(item.appendChild(document.createElement("div")));
+            }};
+        }}
+        function draw(name) {{
+            panel.replaceChildren();
+            fold(panel, name, outer => fold(outer, `its care`, inner => inner.append(`Wipe the ${{name}} dry.`)));
+        }}
+        for (const tab of document.querySelectorAll("[aria-selected]")) tab.onclick = () => draw(tab.textContent);
+        draw("brass");"""
+    tabs = "".join(f'<i role="tab" aria-selected="{str(name == "brass").lower()}">{name}</i>' for name in METALS)
+    markup = f'<div role="tablist">{tabs}</div><div role="tabpanel" id="panel"></div><p>{prose("end")}</p>'
+    _, found = await texts(serve, trial, {"/a": app(markup, script)})
+    panels = [f"{name}\n\nAbout {name}\n\nAbout its care\n\nWipe the {name} dry." for name in METALS]
+    assert found["/a"] == "\n\n".join(["Valves", *panels, prose("end")])

@@ -90,6 +90,25 @@ async def test_content_can_come_over_a_websocket(serve, trial):
     assert prose("live") in (await trial.documents(site))["/"].text
 
 
+async def test_unfolding_sends_nothing_on_a_websocket(serve, trial):
+    heard = []
+
+    async def listen(request):
+        connection = web.WebSocketResponse()
+        await connection.prepare(request)
+        async for message in connection:
+            heard.append(message.data)
+            await connection.send_str(view("live") + "<button id=bell aria-expanded=false>Bell</button>")
+        return connection
+
+    code = """const s = new WebSocket(`ws://${location.host}/ws`);
+        s.onopen = () => s.send('hello');
+        s.onmessage = e => { app.innerHTML = e.data; bell.onclick = () => { s.send('seen'); fetch('/pressed') } }"""
+    await trial.crawl(site := serve({"/": shell(code), "/ws": listen}))
+    assert "/pressed" in site.requested()
+    assert set(heard) == {"hello"}
+
+
 async def test_cookies_are_shared_both_ways(serve, trial):
     def needs(**cookies):
         return lambda request: text(prose(request.path)) if dict(request.cookies) == cookies else Reply("no", 403)
