@@ -106,7 +106,8 @@ def _redirected(node: NodeRow, redirect: Redirect, facts: Facts) -> Outcome:
     if may_be_detour and (reason := detour(node.key, redirect, is_known=is_known)):
         target = redirect.url.partition("?")[0]
         if reason is Reason.LOGIN:  # like a 401, it is never evidence
-            return Outcome(Verdict.UNAVAILABLE, reason, f"it redirects to {target}")
+            verdict = Verdict.SKIPPED if _is_guessed(node) else Verdict.UNAVAILABLE
+            return Outcome(verdict, reason, f"it redirects to {target}")
         if doubted := _doubted(node, facts, reason, f"it redirects to {target}", NOTICE + target):
             return doubted
     if facts.faults and facts.faults.outages:
@@ -125,10 +126,14 @@ def _unsuccessful(node: NodeRow, answer: Response) -> Outcome:
     ):
         return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, f"{_CHALLENGE} (HTTP {answer.status})")
     verdict = Verdict.GONE if is_missing else Verdict.UNAVAILABLE
-    # Most hosts have no /sitemap.xml, and some say so with a 403.
-    if node.key.startswith(SITEMAP_PREFIX) and _path(node.key) == "/sitemap.xml" and not node.version:
-        verdict = Verdict.SKIPPED if 400 <= answer.status < 429 else verdict
+    if _is_guessed(node) and 400 <= answer.status < 429:
+        verdict = Verdict.SKIPPED
     return Outcome(verdict, Reason.HTTP_ERROR, HttpError(answer.status).detail, Outlinks(complete=is_missing))
+
+
+def _is_guessed(node: NodeRow) -> bool:
+    """Most hosts have no /sitemap.xml, and some say so with a 403 or with their sign-in page."""
+    return node.key.startswith(SITEMAP_PREFIX) and _path(node.key).rstrip("/") == "/sitemap.xml" and not node.version
 
 
 def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings: Website) -> Outcome:

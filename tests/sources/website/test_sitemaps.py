@@ -6,7 +6,7 @@ import pytest
 from asynccrawl import NodeError
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.sitemaps import read_sitemap
-from tests.support.sites import Reply, page, sitemap, text
+from tests.support.sites import Reply, page, redirect, sitemap, text
 
 A, B = "http://s.test/a", "http://s.test/b?x=1&region=2"
 XML = sitemap(A, B).body
@@ -138,3 +138,9 @@ async def test_a_quick_refresh_fetches_only_what_lastmod_names(serve, trial):
     report = await trial.crawl(site, quick=True)
     assert (report.added, report.updated, report.unchanged, report.deleted) == (1, 1, 3, 0)
     assert not {"/a", "/linked"} & set(site.requested())
+
+
+async def test_a_missing_sitemap_that_leads_to_the_sign_in_page_is_no_failure(serve, trial):
+    routes = {"/sitemap.xml": redirect("/sitemap.xml/"), "/sitemap.xml/": redirect("/login?next=/sitemap.xml/", 302)}
+    report = await trial.crawl(serve(routes | {"/": page("home"), "/login?next=/sitemap.xml/": page("sign in")}))
+    assert (report.added, report.failed, report.warnings) == (1, 0, ())
