@@ -26,7 +26,7 @@ def to_blocks(layout: Layout, base: "str | None") -> list[Block]:
             shown += 1
         if at < len(runs):
             index = at + 1 if _is_badge(runs, at) else at - 1 if _is_badge(runs, at - 1) else at
-            if runs[index].kept and not _names_a_language(runs, index):
+            if runs[index].kept and not (_names_a_language(runs, index) or _repeats_its_tab(runs, index)):
                 assembly.add(runs[index])
     assembly.close()
     return assembly.blocks
@@ -169,7 +169,7 @@ class Assembly:
             runs: list[Run] = line
             rows.append([self._cell(run) for run in runs])
         head: list[Cell] = rows[0]
-        if not all([cell.text for cell in head]):
+        if not all([cell.text for cell in head]) or any([len(row) > len(head) for row in rows]):
             used = {column for row in rows for column in range(len(row)) if row[column].text}
             rows = [[row[column] for column in range(len(row)) if column in used] for row in rows]
         return table_of_cells(rows, table.header_rows)
@@ -198,14 +198,13 @@ def _is_among_content(figure: Figure, runs: list[Run]) -> bool:
 
 
 def _is_badge(runs: list[Run], at: int) -> bool:
-    """Whether a few words share a box with just the minor heading after them. They belong under it, not above."""
-    if not 0 <= at < len(runs) - 1 or runs[at + 1].form != HEADING or runs[at].form != PROSE:
+    """Whether a few words before a heading belong under it: they open its list item, or share a box with just it."""
+    if not 0 <= at < len(runs) - 1 or runs[at + 1].form != HEADING or runs[at].form > ITEM:
         return False
     box = runs[at + 1].box.parent
-    is_minor = runs[at + 1].box.kind > tags.H2
-    return (
-        is_minor and box is not None and box.start == at and box.end == at + 2 and len(runs[at].text) <= _LONGEST_BADGE
-    )
+    if box is None or box.start != at or len(runs[at].text) > _LONGEST_BADGE:
+        return False
+    return box.kind == tags.LI or (runs[at + 1].box.kind > tags.H2 and box.end == at + 2)
 
 
 def _names_a_language(runs: list[Run], at: int) -> bool:
@@ -213,6 +212,11 @@ def _names_a_language(runs: list[Run], at: int) -> bool:
     if at + 1 == len(runs) or runs[at + 1].form != FENCE or runs[at].box.kind != tags.DIV or runs[at].introduces:
         return False
     return runs[at].form == PROSE and runs[at].text.lower() == runs[at + 1].label
+
+
+def _repeats_its_tab(runs: list[Run], at: int) -> bool:
+    """Whether a panel starts with its tab's title, which only a printed page shows."""
+    return at > 0 and runs[at - 1].introduces and runs[at].form == PROSE and runs[at].text == runs[at - 1].text
 
 
 def _is_definition(box: Box) -> bool:

@@ -136,6 +136,8 @@ class Flow:
                 self.apart(node, box)
             else:
                 self.children(node, box)
+                if flags & names.LABEL and line.last().isalpha():
+                    line.owe(GUARD)
         elif kind == tags.LINK:
             self.link(node, flags, box)
         elif kind == tags.CODE:

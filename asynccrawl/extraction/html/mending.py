@@ -7,11 +7,11 @@ from asynccrawl.regexes import lazy_regex
 
 # Below this chance, a run is boilerplate more often than not if other pages have it too.
 SURE = 0.9
-# The chance needed by a heading or a question just before a kept run.
+# The chance needed by a heading or a question just before a kept run, and by a price just after one.
 ATTACHED_BAR = 0.2
-# The chance needed by a post, where the model is sure of another. A bare `div` is more often a label.
-BAR_FOR_POSTS = 0.04
-BAR_FOR_BARE_POSTS = 0.4
+# The chance needed by text in a box like one that the model is sure of, and by a paragraph in another such box.
+BAR_FOR_KIN = 0.4
+BAR_FOR_REPLIES = 0.04
 MOST_RUNS_IN_A_ROW = 20
 _LONGEST_NOTE_MARK = 5
 _LONGEST_PRICE = 60
@@ -23,7 +23,7 @@ _SET_APART: int = names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY | names.CALL
 
 def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     runs = layout.runs
-    _mend_posts(layout, chances)
+    _mend_kin(layout, chances)
     _mend_body(layout)
     _mend_wholes(layout, chances)
     _mend_notes(layout)
@@ -31,7 +31,7 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     if title_at >= 0:
         title = runs[title_at]
         title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
-        _mend_price(runs, title_at)
+        _mend_prices(runs, chances, title_at)
         _mend_fields(runs, chances, title_at)
 
 
@@ -45,20 +45,22 @@ def is_suspect(box: Box, in_main: bool) -> bool:
     return bool((box.name.flags | by_id) & names.SUSPECT)
 
 
-def _mend_posts(layout: Layout, chances: Floats) -> None:
-    """In a thread, a short reply is as much content as a long one in the same markup."""
+def _mend_kin(layout: Layout, chances: Floats) -> None:
+    """Ask less of text in markup that the model is sure of elsewhere: a body's last lines, a thread's short replies."""
     runs = layout.runs
     sure: dict[int, Box | None] = {}  # by markup: the one box that the model is sure of, or None if there are several
     last: Box | None = None
     for at in range(len(runs)):
-        if chances[at] >= SURE and runs[at].form != HEADING and (post := _named_box(runs[at].box)) is not last:
-            markup, last = _markup(post), post
-            sure[markup] = post if sure.get(markup, post) is post else None
+        if chances[at] >= SURE and runs[at].form != HEADING and (box := _named_box(runs[at].box)) is not last:
+            markup, last = _markup(box), box
+            sure[markup] = box if sure.get(markup, box) is box else None
     for at in range(len(runs)):
         run = runs[at]
-        if not run.kept and chances[at] >= (BAR_FOR_POSTS if run.box.kind >= tags.QUOTE else BAR_FOR_BARE_POSTS):
-            post = _named_box(run.box)
-            run.kept = sure.get(_markup(post), post) is not post and not is_links(run)
+        if not run.kept and chances[at] >= BAR_FOR_REPLIES and not is_links(run):
+            box = _named_box(run.box)
+            if (markup := _markup(box)) in sure:
+                is_reply = sure[markup] is not box and run.box.kind >= tags.QUOTE  # a bare `div` is more often a label
+                run.kept = is_reply or chances[at] >= BAR_FOR_KIN
 
 
 def _named_box(box: Box) -> Box:
@@ -172,12 +174,15 @@ def _mend_titles(runs: list[Run], chances: Floats) -> None:
                 run.kept = runs[at + 2].kept and runs[at + 1].form != HEADING != runs[at + 2].form
 
 
-def _mend_price(runs: list[Run], title_at: int) -> None:
-    """Keep the price under a product's name. It is too short for the model to care about."""
-    for run in runs[title_at + 1 : title_at + 1 + _RUNS_TO_A_PRICE]:
-        if len(run.text) <= _LONGEST_PRICE and not is_links(run) and _PRICE.search(run.text):
-            run.kept = True
-            return
+def _mend_prices(runs: list[Run], chances: Floats, title_at: int) -> None:
+    """Keep the price after a product's name or description. It is too short for the model to care about."""
+    last_kept = title_at
+    for at in range(title_at + 1, len(runs)):
+        run = runs[at]
+        if run.kept:
+            last_kept = at
+        elif at - (last_kept if chances[at] >= ATTACHED_BAR else title_at) <= _RUNS_TO_A_PRICE:
+            run.kept = len(run.text) <= _LONGEST_PRICE and not is_links(run) and _PRICE.search(run.text) is not None
 
 
 def _mend_fields(runs: list[Run], chances: Floats, title_at: int) -> None:

@@ -46,6 +46,7 @@ SOURCE = 1 << 36  # on a link, it leads to the source code of what is described
 SUSPECT = 1 << 37  # suggests boilerplate, but also turns up on content and on its wrappers
 BADGE = 1 << 38  # a count or a label that a style sheet sets off from its neighbours
 PATCH = 1 << 39
+LABEL = 1 << 40  # of the value after it
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -105,6 +106,7 @@ _WORDS = {
     GUTTER: "ln lineno linenos linenumber gutter",
     COPY: "copy",
     BADGE: "badge",
+    LABEL: "label",
     DROPDOWN: "dropdown",
     MENU: "menu",
     SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing

@@ -188,6 +188,8 @@ def test_every_member_of_a_typedoc_class_is_kept(read):
     [
         ("<h3><code>Optional</code><span>timeout</span></h3><p>In seconds", "Optional timeout\n\nIn seconds"),
         ("<p><code>os.</code><span>path</span> and <code>int</code>s", "os.path and ints"),
+        ("<p><span class=item-label>Weight</span><span>2 kg</span>", "Weight 2 kg"),
+        ("<p><span class=type-name-label>Hive.</span><code>open</code>", "Hive.open"),
         ('<details class="alert alert--info"><summary>More</summary><p>Wax melts.</details>', "More\n\nWax melts."),
     ],
 )

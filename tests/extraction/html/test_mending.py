@@ -55,3 +55,14 @@ def test_the_fields_under_the_title_are_kept_each_with_its_label(read, head):
     markup = "".join(f"<div class=attribute><div class=label>{a}</div><div>{b}</div></div>" for a, b in fields.items())
     blocks = read(f"{head}<h1>Keeping bees</h1><div>{markup}</div><p>{LONG}<p>Then: {LONG}").text.split("\n\n")
     assert blocks[1:5] == [f"{label}\n{value}" for label, value in fields.items()]
+
+
+@pytest.mark.parametrize("tail", ["<p>Same here", "<ul><li>hive tool, 24 mm<li>smoker, 39 mm</ul>"])
+def test_the_last_lines_of_the_body_are_kept(read, prose, tail):
+    text = read(f"{FRAME}<div class=wiki-article>{prose()}{tail}</div><div class=end>Powered by wax</div>").text
+    assert text.endswith(read(tail).text)
+
+
+def test_a_price_after_the_description_is_kept(read, prose):
+    offer = "<ul class=list-unstyled><li><span class=price>$128.95</span></ul><form><p class=help-block>required</form>"
+    assert read(f"{FRAME}<div class=middle>{prose()}{offer}</div>").text.endswith("- $128.95")

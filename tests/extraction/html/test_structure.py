@@ -238,3 +238,25 @@ def test_a_few_words_above_the_title_join_the_text_under_it(read):
 def test_a_manual_s_grid_reads_as_any_other(read, cell):
     grid = f"<main><div class=x-table><div class=header>A</div> <div class=header>B</div><div>1</div><div>{cell}</div>"
     assert read(f"<meta name=generator content=javadoc>{grid}").text == read(grid).text
+
+
+def test_the_date_that_opens_an_entry_goes_under_its_heading(read):
+    entry = "<li><span>{} 2024</span><h2>{}</h2><p>About {}".format
+    document = read(f"<h1>Posts</h1><ul>{entry('May', 'Swarms', 'swarms')}{entry('April', 'Frames', 'frames')}</ul>")
+    assert {each.headings: each.text for each in document.paragraphs} == {
+        ("Posts", "Swarms"): "- May 2024\n\nAbout swarms",
+        ("Posts", "Frames"): "- April 2024\n\nAbout frames",
+    }
+
+
+def test_a_cell_that_spans_more_columns_than_there_are_adds_none(read):
+    assert (
+        read("<table><tr><th>A<th>B<tr><td colspan=100>None yet</table>").text
+        == "| A | B |\n|---|---|\n| None yet |  |"
+    )
+
+
+def test_a_panel_does_not_repeat_the_title_of_its_tab(read):
+    tabs = "".join(f"<button role=tab aria-controls={name}>{name}</button>" for name in ("Linux", "Mac"))
+    panels = "".join(f"<div role=tabpanel id={name}><div>{name}</div><p>Run it</div>" for name in ("Linux", "Mac"))
+    assert read(f"<div role=tablist>{tabs}</div>{panels}").text == "Linux\n\nRun it\n\nMac\n\nRun it"
