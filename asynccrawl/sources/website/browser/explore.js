@@ -119,19 +119,20 @@
     }
     yield;
     yield "write";
-    const added = opened.flatMap(keepSection);
+    const searched = new Set();  // many buttons share their ancestors
+    const added = opened.flatMap((button) => keepSection(button, searched));
     yield* reveal(added, depth + 1);
     return added.length > 0;
   }
 
   // Returns the elements that a button has brought into the page.
-  function keepSection(button) {
+  function keepSection(button, searched) {
     if (!button.isConnected || button.getAttribute("aria-expanded") !== "true") return [];
     let section = button, added = [];
     for (let level = 0; level < FOLD_LEVELS && !added.length; level++) {
       section = section.parentElement ?? section.getRootNode().host;
       if (!section || section === document.body) return [];
-      added = copyAdditions(section);
+      added = copyAdditions(section, searched);
     }
     // Without a heading of its own, the next button would read as part of this section's last heading.
     const first = added.map((each) => each.querySelector(HEADINGS)).find(Boolean), title = page.copyOf(button);
@@ -144,13 +145,15 @@
   }
 
   // Copies the elements that are new or newly filled, and returns them. One that floats over the page is a pop-up.
-  function copyAdditions(parent) {
+  function copyAdditions(parent, searched) {
+    if (searched.has(parent)) return [];
+    searched.add(parent);
     let last;
     return [...parent.children].flatMap((child) => {
       const old = page.copyOf(child), before = last;
       last = old ?? last;
       if (!wordsOf(child) || child.matches(FOLDS)) return [];
-      if (old && (wordsOf(old) || old.querySelector(FOLDS))) return copyAdditions(child);
+      if (old && (wordsOf(old) || old.querySelector(FOLDS))) return copyAdditions(child, searched);
       if (/absolute|fixed/.test(getComputedStyle(child).position)) return [];
       last = page.flatten(child);
       if (old) old.replaceWith(last);

@@ -174,3 +174,18 @@ async def test_sections_within_sections_and_tabs_are_opened(serve, trial, title)
     _, found = await texts(serve, trial, {"/a": app(markup, script)})
     panels = [f"{name}\n\nAbout {name}\n\nAbout its care\n\nWipe the {name} dry." for name in METALS]
     assert found["/a"] == "\n\n".join(["Valves", *panels, prose("end")])
+
+
+async def test_hundreds_of_sections_may_share_one_parent(serve, trial):
+    script = """for (let n = 0; n < 500; n++) {
+        const button = box.appendChild(document.createElement("button"));
+        button.ariaExpanded = false;
+        button.append(`What of valve ${n}?`);
+        button.onclick = () => {
+            button.ariaExpanded = true;
+            const line = `<div><div><p>It <b>opens</b> at ${n} bar.</p></div></div>`;
+            button.insertAdjacentHTML("afterend", line.repeat(6));
+        };
+    }"""
+    _, found = await texts(serve, trial, {"/a": app('<div><div id="box"></div></div>', script)})
+    assert found["/a"].count("It opens at") == 3000
