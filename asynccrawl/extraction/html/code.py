@@ -1,7 +1,7 @@
 """Code as its author typed it, without what a highlighter adds."""
 
 from asynccrawl.extraction.html import names, tags
-from asynccrawl.extraction.html.layout import Box
+from asynccrawl.extraction.html.layout import Box, nearest
 from asynccrawl.extraction.html.nodes import (
     CodePoints,
     Node,
@@ -205,7 +205,5 @@ def _is_gutter(text: str, box: Box) -> bool:
     for at in range(len(numbers)):
         if not numbers[at].isdecimal() or len(numbers[at]) > 6 or int(numbers[at]) - at != int(numbers[0]):
             return False
-    row: Box | None = box
-    while row is not None and row.kind != tags.TR:
-        row = row.parent
+    row = nearest(box, tags.TR)
     return bool(numbers) and row is not None and row.start == box.start

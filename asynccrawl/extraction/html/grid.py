@@ -11,6 +11,7 @@ from asynccrawl.extraction.html.layout import (
     Run,
     extend,
     length_of,
+    nearest,
     new_run,
 )
 from asynccrawl.extraction.html.nodes import attribute
@@ -47,7 +48,7 @@ class Grid:
         filled = most_filled = 0
         has_tables: bool = False
         for box in self.inner:
-            if has_tables and _table_of(box) is not self.table:
+            if has_tables and nearest(box.parent, tags.TABLE) is not self.table:
                 continue
             if box.kind == tags.TR:
                 row, filled = [], 0
@@ -179,13 +180,6 @@ class Grid:
             is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
             extend(whole, "; " if is_item else " ", run)
         return whole
-
-
-def _table_of(box: Box) -> "Box | None":
-    outer = box.parent
-    while outer is not None and outer.kind != tags.TABLE:
-        outer = outer.parent
-    return outer
 
 
 def _for_a_cell(content: Run) -> Run:

@@ -42,6 +42,13 @@ def new_box(node: Node, kind: int, name: Name, flags: int, parent: "Box | None",
     return box
 
 
+def nearest(box: "Box | None", kind: int) -> "Box | None":
+    """Return the box itself, or the first one around it, that is of a kind."""
+    while box is not None and box.kind != kind:
+        box = box.parent
+    return box
+
+
 class Run:
     """What is kept or dropped as one: a heading, a stretch of prose, a list's item, a piece of code or a table."""
 

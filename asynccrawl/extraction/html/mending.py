@@ -10,7 +10,7 @@ SURE = 0.9
 # The chance needed by a heading or a question just before a kept run, and by a price just after one.
 ATTACHED_BAR = 0.2
 # The chance needed by text in a box like one that the model is sure of, and by a paragraph in another such box.
-BAR_FOR_KIN = 0.4
+BAR_FOR_PEERS = 0.4
 BAR_FOR_REPLIES = 0.04
 MOST_RUNS_IN_A_ROW = 20
 _LONGEST_NOTE_MARK = 5
@@ -23,7 +23,7 @@ _SET_APART: int = names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY | names.CALL
 
 def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     runs = layout.runs
-    _mend_kin(layout, chances)
+    _mend_peers(layout, chances)
     _mend_body(layout)
     _mend_wholes(layout, chances)
     _mend_notes(layout)
@@ -45,14 +45,14 @@ def is_suspect(box: Box, in_main: bool) -> bool:
     return bool((box.name.flags | by_id) & names.SUSPECT)
 
 
-def _mend_kin(layout: Layout, chances: Floats) -> None:
+def _mend_peers(layout: Layout, chances: Floats) -> None:
     """Ask less of text in markup that the model is sure of elsewhere: a body's last lines, a thread's short replies."""
     runs = layout.runs
     sure: dict[int, Box | None] = {}  # by markup: the one box that the model is sure of, or None if there are several
-    last: Box | None = None
     for at in range(len(runs)):
-        if chances[at] >= SURE and runs[at].form != HEADING and (box := _named_box(runs[at].box)) is not last:
-            markup, last = _markup(box), box
+        if chances[at] >= SURE and runs[at].form != HEADING:
+            box = _named_box(runs[at].box)
+            markup = _markup(box)
             sure[markup] = box if sure.get(markup, box) is box else None
     for at in range(len(runs)):
         run = runs[at]
@@ -60,7 +60,7 @@ def _mend_kin(layout: Layout, chances: Floats) -> None:
             box = _named_box(run.box)
             if (markup := _markup(box)) in sure:
                 is_reply = sure[markup] is not box and run.box.kind >= tags.QUOTE  # a bare `div` is more often a label
-                run.kept = is_reply or chances[at] >= BAR_FOR_KIN
+                run.kept = is_reply or chances[at] >= BAR_FOR_PEERS
 
 
 def _named_box(box: Box) -> Box:
