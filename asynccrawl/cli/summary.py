@@ -71,12 +71,20 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
         refusal = re.fullmatch(r"cannot fetch \S+: (.*)", each.error or "")  # of a website's start page
         if refusal and (wanted := _CREDENTIALS.get(refusal[1])):
             steps["give credentials"] = f"{command(args, 'crawl', each.source, config=True)} {wanted}"
+        if _is_behind_a_login(each):
+            login = "--login-url URL --login-user NAME --login-password-env VARIABLE  (or --session-file)"
+            steps["sign in"] = f"{command(args, 'crawl', each.source, config=True)} {login}"
         if scans := sum(failure.count for failure in each.failures if _is_unread_scan(failure)):
             again = command(args, "crawl", each.source, "--ocr", config=True)
             steps[f"read {counted(scans, 'scanned file')}"] = f"{again}  (needs the 'ocr' extra)"
     if report.failures and report.status != "failed":
         steps["look into a failure"] = command(args, "why", report.failures[0].example)
     return steps
+
+
+def _is_behind_a_login(report: Report) -> bool:
+    has_read = report.added + report.updated + report.unchanged + report.discovered
+    return not has_read and any(each.reason is Reason.LOGIN for each in (*report.failures, *report.skips))
 
 
 def _is_unread_scan(failure: Failure) -> bool:

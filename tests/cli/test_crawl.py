@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tests.support.commands import Shell
-from tests.support.sites import Reply, hub, page
+from tests.support.sites import Reply, hub, page, redirect
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and pseudo-terminals")
 
@@ -199,6 +199,16 @@ def test_a_reader_that_leaves_is_no_error(tmp_path, shell, serve):
         with Shell(tmp_path).start(*words) as process:
             process.stdout.close()
             assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+@pytest.mark.parametrize(("start", "exits"), [("/", 1), ("/forbidden", 1), ("/login", 0)])
+def test_a_site_behind_a_login_form_names_the_flags(shell, serve, start, exits):
+    routes = {"/": redirect("/login", 302), "/forbidden": redirect("/users/sign_in?back=%2F", 302)}
+    routes["/login"] = Reply("<title>Log in</title><form><input name=user><input type=password></form>")
+    site = serve(routes | {"/robots.txt": Reply("User-agent: *\nDisallow: /users/", content_type="text/plain")})
+    said = shell.run("crawl", site.url + start, exits=exits).stderr
+    assert "--login-url URL" in said
+    assert "--ignore-robots" not in said
 
 
 def test_a_start_page_that_wants_credentials_names_the_flags(shell, serve):

@@ -11,7 +11,7 @@ from asynccrawl.model import Document, Reason, State, Value
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import robots, soft_errors
 from asynccrawl.sources.website.browser.rendering import Faults
-from asynccrawl.sources.website.fetch import Validators
+from asynccrawl.sources.website.fetch import FORM_STANDS_IN, Validators
 from asynccrawl.sources.website.parsed import BRIEF, Glance, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
@@ -151,6 +151,10 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         links = Outlinks([page.links.mentioned(Reason.NOT_FOLLOWED, "nofollow")], complete=not facts.faults)
     else:
         links = Outlinks([page.links, *page.recordings], complete=not facts.faults)
+    if page.is_sign_in:
+        if facts.stored and facts.stored.title != page.title:  # like a 401, it is never evidence
+            return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)
+        return Outcome(Verdict.GONE, Reason.LOGIN, "it is only a login form", links.replace(complete=False))
     if facts.stock and (stock := _stock(node, page, facts)):
         return stock
     if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):

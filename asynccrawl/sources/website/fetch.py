@@ -24,6 +24,7 @@ from asynccrawl.sources.website.scope import FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
 
 T = TypeVar("T")
+FORM_STANDS_IN = "a login form stands in for the page"
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _HELD_RESPONSES = 8
 _ROBOTS_SECONDS = 24 * 3600
@@ -202,7 +203,7 @@ class Fetcher:
             from asynccrawl.sources.website.login import signs
 
             if signs.is_form(response):
-                raise NodeError(Reason.LOGIN, "a login form stands in for the page")
+                raise NodeError(Reason.LOGIN, FORM_STANDS_IN)
         return response
 
     async def _fetch_rules(self, origin: str) -> Rules:

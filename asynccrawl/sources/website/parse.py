@@ -17,6 +17,8 @@ from asynccrawl.sources.website.parsed import BRIEF, Page, PageOptions, Parsed
 from asynccrawl.sources.website.series import series_of
 from asynccrawl.store.outcomes import Children, Edge
 
+_A_CAPTION = 150  # characters: an article about signing in has more, and may stand beside a login box
+
 
 def parse(page: Page, options: PageOptions) -> Parsed:
     if page.inflate_to:
@@ -43,6 +45,11 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         error = _described(refusal)
     is_brief, series = len(text) <= BRIEF, series_of(page.key, text, links.urls, lambda: dom.values("src", "img"))
     has_title = not is_brief or bool(dom.elements("title"))
+    is_sign_in = (
+        len(text) < _A_CAPTION
+        and soft_errors.is_named_sign_in(page.key, document.title)
+        and bool(dom.tree.css_first("input[type=password i]"))
+    )
     # This takes the tree apart, so nothing may read `dom` after it.
     need = shells.Need.NONE if page.address else shells.need_of(text, page.body, dom.tree)
     return Parsed(
@@ -66,6 +73,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         has_title=has_title,
         says_not_found=is_brief and bool(soft_errors.NOT_FOUND.search(f"{document.title}\n{text}")),
         has_challenge=is_brief and soft_errors.has_challenge_script(page.body, text),
+        is_sign_in=is_sign_in,
     )
 
 

@@ -84,6 +84,8 @@ class Parsed(Value, frozen=True):
     has_title: bool = True
     has_challenge: bool = False
     says_not_found: bool = False
+    is_sign_in: bool = False
+    """It is named like a login form, asks for a password, and says next to nothing."""
 
 
 class Glance(Value, frozen=True):

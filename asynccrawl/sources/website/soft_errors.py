@@ -40,6 +40,11 @@ _CHALLENGE_MARKS = (
 _SIGN_IN_PATH = lazy_regex(
     r"(?<![a-z])((log|sign)[-_]?(in|on)|sso|auth|authorize)(\.\w+)?/?$|^//(login|sso|auth)\.", re.IGNORECASE
 )
+_SIGN_IN_TITLE = lazy_regex(
+    r"(^|[-–—|·•»:] )(please |user |member )?((log|sign)[- ]?(in|on)( (to|or) .*| required| page)?"
+    r"|anmeld(en|ung)|connexion|se connecter|iniciar sesión|accedi|inloggen|вход|ログイン|登录|로그인)($| ?[-–—|·•»:])",
+    re.IGNORECASE,
+)
 _OUTAGE_PATH = lazy_regex(
     r"/((site|under|service|temporarily)[-_]?)?"
     r"(maint(enance)?([-_]?(mode|page))?|wartung|unavailable|offline|outage|down(time)?|suspended(page)?|50[0-4x])"
@@ -96,6 +101,12 @@ def named_detour(source: str, target: str) -> Reason | None:
         if pattern.search(target.partition("?")[0]) and not pattern.search(source.partition("?")[0]):
             return reason
     return None
+
+
+def is_named_sign_in(key: str, title: str) -> bool:
+    """The whole of its last segment, or of a part of its title, must say so: "Cannot log in" is a forum's topic."""
+    segment = key.partition("?")[0].rstrip("/").rpartition("/")[2]
+    return bool(_SIGN_IN_PATH.match(segment) or _SIGN_IN_TITLE.search(title))
 
 
 def notice_digest(brief: str) -> str:

@@ -55,8 +55,10 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
         version = (node.version or node.archived) if node else None
         url, answer, redirects = await fetcher.fetch(Request(moved_to), version, check)
         url = url.partition("#")[0]
-        if url != known and not isinstance(answer, Response):
-            if known and not is_permanent:
+        if url != known and not isinstance(answer, Response) and not is_permanent:
+            if reason := named_detour(given, home.locate(url)[0]):
+                raise _detour(reason, url)
+            if known:
                 raise NodeError(Reason.REDIRECT, f"it redirects to {url}, which robots.txt forbids")
         elif url != known and isinstance(answer, Response):
             if not is_permanent:

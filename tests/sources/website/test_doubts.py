@@ -170,3 +170,57 @@ async def test_discovering_first_gives_the_same_documents(serve, trial):
     await trial.crawl(site, extract=False)
     await trial.crawl(site, discovered=True)
     assert await trial.paths(site) == set(site.routes)
+
+
+BOX = "<form method=post><input name=user><input type=PASSWORD name=word><button>Go</button></form>"
+
+
+def form(title, *links):
+    menu = "".join(f'<a href="{link}">menu</a>' for link in links)
+    return Reply(f"<title>{title}</title><nav>{menu}</nav>{BOX}<p>Forgotten your password?</p>")
+
+
+@pytest.mark.parametrize(
+    ("path", "title"),
+    [
+        ("/accounts/login/?next=/", "Pumps"),
+        ("/signin.php", "Pumps"),
+        ("/ucp.php?mode=7", "User Control Panel - Login"),
+        ("/members", "Log in to Pumps"),
+        ("/konto", "Anmelden | Pumpen"),
+    ],
+)
+async def test_a_login_form_is_no_document_and_its_links_are_followed(serve, trial, path, title):
+    site = serve({"/": page("home", path), path: form(title, "/help"), "/help": page("help")})
+    for _ in range(2):
+        report = await trial.crawl(site)
+        assert (report.status, report.failed, await trial.paths(site)) == ("complete", 0, {"/", "/help"})
+        assert trial.outcome(site.url + path) == ("login", "it is only a login form")
+
+
+async def test_a_page_beside_a_login_box_is_a_page(serve, trial):
+    routes = {
+        "/login": page("Log in to the VPN", body=BOX),
+        "/topic/cannot-log-in": Reply(f"<title>Cannot log in - Forum</title>{BOX}<p>Same here.</p>"),
+        "/auth": Reply("<title>Login</title><p>Use your badge.</p>"),
+    }
+    site = serve({"/": page("home", *routes), **routes})
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", *routes}
+
+
+async def test_a_login_form_in_place_of_a_page_leaves_its_text(serve, trial):
+    site = serve(branch())
+    await trial.crawl(site)
+    before = await trial.documents()
+    site.routes |= dict.fromkeys(["/hub", "/a"], form("Sign in", "/"))
+    report = await trial.crawl(site)
+    assert [(each.reason, each.count) for each in report.failures] == [("login", 2)]
+    assert await trial.documents() == before
+
+
+async def test_a_login_form_that_was_stored_is_deleted(serve, trial):
+    site = serve({"/": page("home", "/login"), "/login": page("Sign in", body=BOX)})
+    await trial.crawl(site)
+    site.routes["/login"] = form("Sign in")
+    assert ((await trial.crawl(site)).deleted, await trial.paths(site)) == (1, {"/"})
