@@ -21,6 +21,8 @@ PATIENCE_WITH_COMBINATIONS = 32
 
 _FORMATS = "json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib"
 _FORMAT = lazy_regex(rf"\.({_FORMATS})$")
+_MARKUP = lazy_regex(r"(?:/\d+)?/(_source|annotate|blame|raw)/?$")
+"""What a wiki's page, or one version of it, was written in. It is judged as another format."""
 _FORMAT_IN_QUERY = lazy_regex(rf"(?<![^&])_?(?:format|fmt|output|export)=({_FORMATS}|tab)(?![^&])", re.IGNORECASE)
 _SOURCES = "/_sources/"
 _SOURCE = lazy_regex(rf"{_SOURCES}(.+?)(?:\.(?:rst|md|ipynb|txt)){{1,2}}$")
@@ -44,7 +46,7 @@ _VIEW = lazy_regex(
     re.IGNORECASE,
 )
 _FILTER = lazy_regex(
-    r"_?(filter.*|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
+    r"_?(filter.*|selected_facets|f\[\]|fq|q|s|query|search|sql|colou?r|size|brand|(m(in|ax)_?)?price.*|tags?|labels?"
     r"|cat|categor(y|ies)|authors?|date archive)",
     re.IGNORECASE,
 )
@@ -56,7 +58,7 @@ _A_WORD = lazy_regex(r"[a-z_/-]{1,24}", re.IGNORECASE)
 
 
 def may_be_variant(key: str) -> bool:
-    return "?" in key or _SOURCES in key or bool(_FORMAT.search(key) or _PATH_TERMS.search(key) or _FORM.search(key))
+    return "?" in key or _SOURCES in key or any(each.search(key) for each in (_FORMAT, _MARKUP, _PATH_TERMS, _FORM))
 
 
 class _Term(Struct, frozen=True, gc=False):
@@ -97,8 +99,8 @@ class Address(Struct, frozen=True, gc=False):
         if not query and (source := _SOURCE.search(path)):
             stem = f"{path[: source.start()]}/{source[1]}"
             return cls(key, stem, terms=(), choices=(), format="source", is_view=True, is_selection=True)
-        if ending := _FORMAT.search(path):
-            stem, shape = path[: ending.start()], ending[0]
+        if ending := _FORMAT.search(path) or _MARKUP.search(path):
+            stem, shape = path[: ending.start()], _NUMBER.sub("*", ending[0])
         elif tail := _PATH_TERMS.search(path):
             stem = path[: tail.start()]
             for term in _PATH_TERM.finditer(tail[0]):

@@ -286,6 +286,20 @@ async def test_a_page_that_repeats_another_above_a_form_is_not_published(host, t
     await assert_settled(trial, site)
 
 
+async def test_the_markup_of_a_page_is_not_published_unless_it_says_more(host, trial):
+    markup = ["/pump/_source/", "/pump/2/annotate"]
+    routes = {
+        "/": page("home", "/pump/", "/api/", "/api/annotate", "/lone/raw"),
+        "/pump/": page("pump", *markup),
+        "/pump/_source/": Reply(f"<title>Source of pump</title><pre># pump\n\n{prose('pump')}</pre>"),
+        "/pump/2/annotate": Reply(f"<title>Version 2</title><table><tr><td>1<td># pump<tr><td>2<td>{prose('pump')}"),
+        **{path: page(path) for path in ("/api/", "/api/annotate", "/lone/raw")},
+    }
+    await trial.crawl(site := host(MISSING, routes))
+    assert await trial.paths(site) == routes.keys() - markup
+    await assert_settled(trial, site)
+
+
 def test_a_url_inside_a_sentence_does_not_make_another_format_new():
     text = "Stout leather boots sold through https://example.com/boots stay dry whenever walkers wade cold streams."
     base = Text(asynccrawl.extract(f"<title>Shop</title><p>{text}", "text/html"), [])
