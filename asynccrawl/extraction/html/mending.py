@@ -26,6 +26,7 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     _mend_peers(layout, chances)
     _mend_body(layout)
     _mend_wholes(layout, chances)
+    _mend_series(runs, chances)
     _mend_notes(layout)
     _mend_titles(runs, chances)
     if title_at >= 0:
@@ -33,6 +34,7 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
         title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
         _mend_prices(runs, chances, title_at)
         _mend_fields(runs, chances, title_at)
+        _mend_lone_title(runs, chances, title_at)
 
 
 def is_suspect(box: Box, in_main: bool) -> bool:
@@ -104,7 +106,7 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
         start, end = box.start, box.end
         if _is_announced(box, runs) or _is_caption_of_kept(box, runs):
             _keep(box, runs)
-        is_set_apart = box.kind == tags.DETAILS or box.flags & _SET_APART
+        is_set_apart = box.kind == tags.DETAILS or box.flags & _SET_APART or _is_inset(box, runs)
         is_whole = box.kind == tags.TR or box.kind == tags.QUOTE or (end - start == 2 and runs[end - 1].continues)
         if start == end or not (is_set_apart or is_whole) or end - start > MOST_RUNS_IN_A_ROW:
             continue
@@ -117,6 +119,14 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
         elif (runs[start].kept or (start and runs[start - 1].kept)) and (best >= 0.4 or _goes_on_the_prose(box, runs)):
             for at in range(start, end):
                 runs[at].kept = runs[at].kept or not is_links(runs[at])
+
+
+def _is_inset(box: Box, runs: list[Run]) -> bool:
+    """Whether a box is an aside among the paragraphs, as a box of facts is, and not beside them."""
+    if box.kind != tags.ASIDE or not box.start:
+        return False
+    before = runs[box.start - 1].box
+    return before.kind == tags.P and before.parent is box.parent
 
 
 def _is_announced(box: Box, runs: list[Run]) -> bool:
@@ -144,6 +154,22 @@ def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:
         if run.kept and run.box.kind == tags.P and run.box.parent is box.parent:
             return True
     return False
+
+
+def _mend_series(runs: list[Run], chances: Floats) -> None:
+    """Lines in one place of a template, such as the times of a live blog, follow their majority in a close call."""
+    doubted: list[Run] = []
+    for at in range(len(runs)):
+        run = runs[at]
+        if not run.kept and chances[at] >= BAR_FOR_PEERS and 2 * run.linked < len(run.text):
+            doubted.append(run)
+    if doubted:
+        votes: dict[int, int] = {run.box.place: 0 for run in doubted}
+        for run in runs:
+            if run.box.place in votes:
+                votes[run.box.place] += 1 if run.kept else -1
+        for run in doubted:
+            run.kept = votes[run.box.place] > 0
 
 
 def _mend_notes(layout: Layout) -> None:
@@ -192,6 +218,18 @@ def _mend_fields(runs: list[Run], chances: Floats, title_at: int) -> None:
             return
         if runs[at].continues and not is_links(runs[at]):
             runs[at - 1].kept = runs[at].kept = True
+
+
+def _mend_lone_title(runs: list[Run], chances: Floats, title_at: int) -> None:
+    """Under a title with no text, keep the likeliest line if it is a paragraph: a topic may be only a few words."""
+    best = -1
+    for at in range(title_at + 1, len(runs)):
+        if runs[at].form != HEADING:
+            if runs[at].kept:
+                return
+            best = at if best < 0 or chances[at] > chances[best] else best
+    if best >= 0:
+        runs[best].kept = runs[best].box.kind == tags.P and not is_links(runs[best])
 
 
 def _keep(box: Box, runs: list[Run]) -> None:

@@ -1,6 +1,13 @@
 """What is put back after the model has judged a page."""
 
+from array import array
+
 import pytest
+
+from asynccrawl.extraction.html import parse_html
+from asynccrawl.extraction.html.selection import keep_by_chance
+from asynccrawl.extraction.html.walk import walk
+from asynccrawl.extraction.settings import Extraction
 
 FRAME = "<title>Keeping bees</title><meta property=og:title content=x><div class=menu>{}</div>".format(
     "".join(f"<a href=/{n}>Section {n}</a>" for n in range(9))
@@ -66,3 +73,31 @@ def test_the_last_lines_of_the_body_are_kept(read, prose, tail):
 def test_a_price_after_the_description_is_kept(read, prose):
     offer = "<ul class=list-unstyled><li><span class=price>$128.95</span></ul><form><p class=help-block>required</form>"
     assert read(f"{FRAME}<div class=middle>{prose()}{offer}</div>").text.endswith("- $128.95")
+
+
+def kept(markup, chances):
+    """What is kept of a page that starts with its title, had the model given these chances. Other runs are hopeless."""
+    tree = parse_html(markup, "text/html", None).tree
+    layout = walk([tree.body], Extraction(), None, {}, True)
+    chances = {LONG.strip(): 0.99} | chances
+    keep_by_chance(layout, array("d", [chances.get(run.text, 0.02) for run in layout.runs]), 0)
+    return [run.text for run in layout.runs[1:] if run.kept and run.text != LONG.strip()]
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0.8, ["20:15", "19:15", "18:15"]), (0.5, ["20:15"])])
+def test_a_close_call_follows_the_other_lines_in_its_place(second, expected):
+    chances = {"20:15": 0.8, "19:15": second, "18:15": 0.5}
+    updates = "".join(f"<div class=update><div class=time>{time}</div><p>{LONG}</div>" for time in chances)
+    assert kept(f"<h1>Storm</h1>{updates}", chances) == expected
+
+
+def test_an_aside_is_kept_among_the_paragraphs_but_not_beside_them():
+    aside, chances = "<aside><ul><li>Shut<li>Buses go round</ul></aside>", {"Buses go round": 0.5}
+    assert kept(f"<h1>Bridge</h1><div class=prose><p>{LONG}</p>{aside}</div>", chances) == ["Shut", "Buses go round"]
+    assert kept(f"<h1>Bridge</h1><div class=prose><p>{LONG}</p></div>{aside}", chances) == []
+
+
+@pytest.mark.parametrize(("line", "expected"), [("<p>Same here", ["Same here"]), ("<div>Same here</div>", [])])
+def test_a_paragraph_is_kept_if_the_title_would_be_alone(line, expected):
+    topic = f"<h1>Noisy hub</h1><div class=user>anna</div><div class=comment>{line}</div><div>Reply</div>"
+    assert kept(topic, {"Noisy hub": 0.6, "Same here": 0.1}) == expected
