@@ -14,6 +14,11 @@ from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import WAITING, Edge, Generation, NodeRow
 
 _LAST = 1 << 62  # a bit of a turn
+_TWINS = """FROM documents AS own CROSS JOIN documents AS twin USING (source, fingerprint)
+              CROSS JOIN nodes ON nodes.id = twin.node LEFT JOIN variants AS its ON its.node = twin.node
+            WHERE own.node = {node} AND twin.node != own.node AND NOT gone AND reached >= :reached
+              AND coalesce(its.standing, 'kept') IN ('kept', 'listing')"""
+"""The pages that have the very same text as a node, and are sure to be kept."""
 
 
 class Standing(StrEnum):
@@ -132,6 +137,18 @@ def begin_round(db: Connection, generation: Generation) -> int:
 def reconsider(db: Connection, source: int, *standings: Standing) -> int:
     update = f"UPDATE variants SET due = 1 WHERE source = ? AND NOT due AND standing {bulk.AMONG}"
     return db.execute(update, (source, bulk.listed(standings))).rowcount
+
+
+def reconsider_unpublished(db: Connection, generation: Generation) -> int:
+    """An exact copy stays one, whatever else has been kept since."""
+    update = f"""UPDATE variants SET due = 1 WHERE source = :source AND NOT due AND (standing = 'withheld'
+                     OR (standing = 'open' AND NOT EXISTS (SELECT 1 {_TWINS.format(node="variants.node")})))"""
+    return db.execute(update, {"source": generation.source, "reached": _least_reached(generation)}).rowcount
+
+
+def _least_reached(generation: Generation) -> int:
+    """A targeted generation does not try to reach every page."""
+    return 0 if generation.targeted else generation.id
 
 
 def _families(db: Connection, where: str, *parameters: object) -> list[Family]:
@@ -293,7 +310,7 @@ def neighbours(db: Connection, generation: Generation, nodes: Iterable[int]) -> 
         """FROM nodes LEFT JOIN variants ON variants.node = nodes.id
              LEFT JOIN documents ON documents.node = nodes.id AND NOT gone AND reached >= ?1
            WHERE nodes.id IN (SELECT value FROM json_each(?2))""",
-        0 if generation.targeted else generation.id,
+        _least_reached(generation),
         bulk.listed(nodes),
     )
     return [Neighbour(*row) for row in rows]
@@ -308,12 +325,8 @@ def siblings(db: Connection, source: int, stem: str, limit: int) -> list[int]:
 
 def twin(db: Connection, generation: Generation, node: int) -> str | None:
     """Return the key of a page that has the very same text, and is sure to be kept."""
-    query = """SELECT min(key) FROM documents AS twin CROSS JOIN nodes ON nodes.id = twin.node
-                 LEFT JOIN variants USING (node)
-               WHERE twin.source = ?1 AND fingerprint = (SELECT fingerprint FROM documents WHERE node = ?2)
-                 AND twin.node != ?2 AND NOT gone AND reached >= ?3
-                 AND coalesce(standing, 'kept') IN ('kept', 'listing')"""
-    row = db.execute(query, (generation.source, node, 0 if generation.targeted else generation.id)).fetchone()
+    query = f"SELECT min(key) {_TWINS.format(node=':node')}"
+    row = db.execute(query, {"node": node, "reached": _least_reached(generation)}).fetchone()
     key: str | None = row[0]
     return key
 

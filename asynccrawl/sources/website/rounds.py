@@ -109,7 +109,7 @@ class _Round:
             return
         self._judge_all()
         # This ends, because only a newly kept page can change another's standing, and to be kept is final.
-        while families.reconsider(db, source, Standing.OPEN, Standing.WITHHELD) and self._judge_all():
+        while families.reconsider_unpublished(db, self.generation) and self._judge_all():
             pass
 
     def _judge_all(self) -> bool:
