@@ -91,6 +91,8 @@ _OTHER_MARKUP = lazy_regex(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapin
 _HTML_TAG = lazy_regex(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
 _OPENING_TAG = lazy_regex(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
 _MARKDOWN_MARK = lazy_regex(rb"\n(?:\r?\n#{1,6} \S|```)")
+_OPENAPI_IN_JSON = lazy_regex(rb'"(?:openapi|swagger)" ?: ?"[23]\.')
+_OPENAPI_IN_YAML = lazy_regex(rb"(?:(?:#[^\n]*+|---)?\r?\n)*+(?:openapi|swagger): ")
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
 
@@ -120,6 +122,8 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
         return JSON if _is_json(data, head) else HTML
     if claimed in (MARKDOWN, CSV, JSON):
         return claimed
+    if not claimed and is_openapi(data):  # other YAML is configuration, which may hold secrets
+        return JSON if data.startswith(b"{") else TEXT
     if (not claimed and (not vague or extension in _ASSETS)) or head.lstrip().startswith((b"<?xml", b"<svg")):
         return None
     if _OPENING_TAG.match(head) and _HTML_TAG.search(data) and not _is_markdown(head):
@@ -135,6 +139,10 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
     if not extension and _is_markdown(head):
         return MARKDOWN
     return TEXT if claimed or label == TEXT or not extension else None
+
+
+def is_openapi(data: bytes) -> bool:
+    return bool(_OPENAPI_IN_JSON.search(data) if data.startswith(b"{") else _OPENAPI_IN_YAML.match(data))
 
 
 def file_name(url: str | None) -> str:

@@ -15,6 +15,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as BrowserError
 
 from asynccrawl.errors import HttpError, NodeError
+from asynccrawl.extraction.sniffing import is_openapi
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client
@@ -42,6 +43,8 @@ class Traffic:
     is_read_only: bool = False
     faults: dict[str, NodeError] = field(default_factory=dict)
     """By URL, the scripts and data that could not be had."""
+    descriptions: set[str] = field(default_factory=set)
+    """The URLs of the OpenAPI descriptions that it loaded. Their viewers may show little until they are clicked."""
 
     def failed(self) -> dict[str, NodeError]:
         """The faults, with the requests that are still unanswered."""
@@ -117,6 +120,8 @@ class Relay:
             fault = HttpError(response.status)
         elif response and response.ok and kind in _ASSETS:
             self._keep(response)
+        elif response and response.ok and asked["method"] == "GET" and is_openapi(response.body):
+            traffic.descriptions.add(url)
         if fault and kind != "Stylesheet":
             traffic.faults[url] = fault
         return response

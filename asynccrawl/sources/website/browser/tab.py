@@ -94,8 +94,8 @@ class Tab:
             address = await self.page.evaluate("__asynccrawl.freeze()")
             if self._settings.explore:
                 await self._explore()
-            limit = self._http.settings.max_bytes
-            html = await self.page.evaluate("given => __asynccrawl.snapshot(...given)", [limit, route.attempted])
+            limit, links = self._http.settings.max_bytes, [*route.attempted, *sorted(traffic.descriptions)]
+            html = await self.page.evaluate("given => __asynccrawl.snapshot(...given)", [limit, links])
             if html is None:
                 raise codings.too_large(limit)
             headers = CIMultiDict(shell.headers)

@@ -90,13 +90,13 @@
     textOf,
     copyOf: (element) => copies.get(element),
 
-    snapshot(limit, attempted) {
+    snapshot(limit, links) {
       const root = frozen;
       // Docsify writes the anchor #part of the route #/a as #/a?id=part.
       for (const link of window.$docsify ? root.querySelectorAll('a[href*="?id="]') : []) {
         link.setAttribute("href", link.getAttribute("href").replace(/\?id=[^&]*$/, ""));
       }
-      for (const url of [...opened, ...attempted]) root.appendChild(inert.createElement("a")).setAttribute("href", url);
+      for (const url of [...opened, ...links]) root.appendChild(inert.createElement("a")).setAttribute("href", url);
       const html = "<!doctype html>" + root.outerHTML;
       return html.length > limit ? null : html.toWellFormed();
     },

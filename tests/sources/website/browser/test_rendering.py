@@ -275,3 +275,21 @@ async def test_leaving_in_mid_render_leaves_nothing_behind(serve, trial):
             await asyncio.sleep(0.05)
     await asyncio.sleep(0)
     assert asyncio.all_tasks() == before
+
+
+@pytest.mark.parametrize(
+    ("body", "label"),
+    [
+        ('{"info": {"title": "Parcels"}, "openapi": "3.1.0"}', "application/vnd.oai.openapi+json"),
+        ("# Generated\n---\nswagger: '2.0'\ninfo:\n  title: Parcels\n", "application/yaml"),
+    ],
+)
+async def test_an_openapi_description_that_a_page_loads_is_read_and_other_data_is_not(serve, trial, body, label):
+    data = {"/schema": Reply(body, content_type=label), "/user.yaml": Reply("name: ann\n", content_type=label)}
+    data["/guide.json"] = Reply(json.dumps({"example": body}), content_type="application/json")
+    script = f"Promise.all({list(data)}.map(url => fetch(url))).then(() => {{ {shows('viewer')} }})"
+    await trial.crawl(site := serve({"/": shell(script), **data}))
+    documents = await trial.documents(site)
+    assert set(documents) == {"/", "/schema"}
+    assert "title: Parcels" in documents["/schema"].text
+    assert site.requested().count("/user.yaml") == 1
