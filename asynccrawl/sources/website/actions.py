@@ -20,7 +20,16 @@ _WITH_AN_OBJECT = lazy_regex(rf"(?i)/{_VERB}(?=(\.[a-z]+|/)?\?)|(?<=[?&;])(op|cm
 _IN_PATH = lazy_regex(rf"(?i)/({_CART})/(?=(.*/)?\d+(/|$))")
 # For a stranger these do nothing, and may be a video's ?action=watch or a manual's /v/3/delete.
 _IN_QUERY_OF_A_MEMBER = lazy_regex(rf"(?i){_COMMAND}(watch|follow|like){_END}")
-_IN_PATH_OF_A_MEMBER = lazy_regex(rf"(?i)/\d+/{_VERB}(?=/?$)|/{_VERB}/\d+(?=/?$)")
+_MEMBERS_VERB = (
+    rf"({_VERB}|add|create|move|clone|cancel|restore|approve|reject|accept|decline|dismiss|resend|reopen|toggle"
+    r"|enable|disable|(un)?lock|(un)?publish)"
+)
+_IN_PATH_OF_A_MEMBER = lazy_regex(
+    rf"(?i)/\d+/{_MEMBERS_VERB}(?=/?$)|/{_MEMBERS_VERB}(/[a-z_-]+)?/\d+(?=/?$)"
+    rf"|/_({_MEMBERS_VERB}|new|upload|settings)(?=/|$)"
+    # Merely showing these can make a token or a second factor's secret.
+    r"|/(_?accounts?|users?|my|me|profile)/(settings|preferences|security|(change[-_])?password|api[-_]?keys?)(?=/|$)"
+)
 
 
 def action_in(key: str, *, is_signed_in: bool = True) -> str | None:

@@ -25,12 +25,25 @@ ACTIONS = [
     "/news?id=4&op=delete",
     "/comments/remove?_wpnonce=1f2e",
 ]
-ACTIONS_OF_A_MEMBER = ["/posts/7/delete", "/edit/7/", "/index.php?action=watch&title=Valve"]
+ACTIONS_OF_A_MEMBER = [
+    "/posts/7/delete",
+    "/edit/7/",
+    "/index.php?action=watch&title=Valve",
+    "/alerts/cancel/1/",
+    "/wishlists/e6gmid/add/10/",
+    "/wishlists/create/with-product/3/",
+    "/valve/_move/",
+    "/ann/pump/_edit/main/README.md",
+    "/user/settings/security/two_factor/enroll",
+]
 PAGES = [
     "/wiki/Edit",
     "/docs/api/delete",
     "/docs/api/delete?lang=en&version=2",
     "/docs/cart/add",
+    "/docs/settings/security",
+    "/news/archive/2020",
+    "/help/cancel-an-order/7",
     "/blog/add-to-cart/",
     "/tips/remove-stains?id=3",
     "/index.php?title=Edit",
