@@ -115,7 +115,10 @@ def _source(source: SourceStatus, args: Namespace) -> Iterator[str]:
     if source.stale:
         yield f"  To see what is stale: {command(args, 'tree', source.name, '--outcome', 'stale')}"
         yield f"  To delete it: {command(args, 'prune', source.name)}"
-    if source.unfinished:
+    if source.runs and source.runs[0].held:
+        again = command(args, "crawl", source.name, "--allow-mass-delete", config=True)
+        yield f"  The last crawl held back {counted(source.runs[0].held, 'deletion')}. If they are right: {again}"
+    elif source.unfinished:
         yield f"  The last crawl did not finish. To go on: {command(args, 'crawl', source.name, config=True)}"
     if source.discovered:
         yield f"  To read what was discovered: {command(args, 'extract', source.name, config=True)}"

@@ -2,10 +2,11 @@
 
 import re
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence
 
 from asynccrawl.cli.output import command, complain, counted, note, one_line, span, table, warn
-from asynccrawl.model import GUESSES, Failure, Reason, Report
+from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report
 
 _COUNTS = ("added", "updated", "unchanged", "deleted", "discovered", "skipped", "failed")
 _MOST_CAUSES, _MOST_HELD = 8, 20
@@ -27,6 +28,12 @@ def causes(failures: Sequence[Failure], indent: str = "  ") -> str:
     return table(rows, indent=indent)
 
 
+def _by_reason(deletions: Sequence[Deletion]) -> list[Failure]:
+    examples = {each.reason: each.url or each.id for each in deletions}
+    counts = Counter(each.reason for each in deletions)
+    return [Failure(reason, "", count, examples[reason]) for reason, count in counts.most_common()]
+
+
 def summarise(report: Report, args: Namespace, interrupted: bool) -> None:
     for each in report.sources or (report,):
         if not args.quiet:
@@ -34,6 +41,8 @@ def summarise(report: Report, args: Namespace, interrupted: bool) -> None:
             note(f"{each.source}: {status} after {span(each.seconds)}: {changes_of(each)}")
             if each.failures:
                 note(causes(each.failures))
+            if each.deleted:
+                note(f"Deleted:\n{causes(_by_reason(each.deletions))}")
             if guesses := [skip for skip in each.skips if skip.reason in GUESSES]:
                 note(f"Left out on our own judgement:\n{causes(guesses)}")
         if each.held:

@@ -84,7 +84,7 @@ async def amend(loop: Loop, hold: Hold | None) -> None:
 
 
 async def enforce_audience(journal: Journal, now: Permissions) -> None:
-    """Make a change of the source's `public` or `allow` hold for the documents that were not read again."""
+    """Make a change of the source's audience hold for the documents that were not read again."""
     source, last = journal.source, 0
     earlier = [each for each in source.state.grants if each != now]
     generation = Generation(journal.run, journal.run, source.id, source.name)

@@ -12,14 +12,14 @@ from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
 from asynccrawl.engine.template import apply_template
 from asynccrawl.errors import CrawlError, StoreError
-from asynccrawl.model import RESTRICTED, Progress, Reason, Report, Status, digest
+from asynccrawl.model import Progress, Reason, Report, Status, digest
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
 from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.visitor import WebsiteVisitor
-from asynccrawl.store import doubts, runs
+from asynccrawl.store import doubts, duplicates, runs
 from asynccrawl.store.deletion import Hold
 from asynccrawl.store.outcomes import Generation
 
@@ -68,7 +68,7 @@ class SourceRun:
 
     async def run(self) -> None:
         """Never raises for a fault of the source or the store: the report tells of those."""
-        journal, audience = self._journal, self._settings.permissions(RESTRICTED)
+        journal, audience = self._journal, self._settings.audience
         if audience not in journal.source.state.grants:
             journal.source.state.grants.append(audience)
         try:
@@ -125,6 +125,8 @@ class SourceRun:
         await finalize.amend(loop, hold)
         if isinstance(settings, Website) and (orphans or self._out_of_time or not self._stopped):
             await apply_template(loop, settings, is_whole=orphans is not None)
+        if copies := await journal.store.read(duplicates.explain, generation):
+            journal.tally.explain(copies)
         if held := journal.tally.held:
             return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)

@@ -110,6 +110,11 @@ class Source(HttpSettings, ABC):
         return digest(repr(_affecting(self, SCOPE)))
 
     @property
+    def audience(self) -> Permissions:
+        """Who may read the documents whose readers the source does not know."""
+        return self.permissions(RESTRICTED)
+
+    @property
     def transform_names(self) -> str:
         return " ".join(map(_identity, self.transforms))
 

@@ -98,7 +98,7 @@ def perhaps_moved(db: Connection, generation: Generation, orphans: Orphans) -> t
 
 def to_recheck(db: Connection, generation: Generation, unlinked: Collection[int], hold: Hold | None) -> list[NodeRow]:
     """Return the orphans whose documents are about to be deleted for no other reason."""
-    doomed = documents.published_among(db, dict.fromkeys(unlinked, Reason.UNLINKED))
+    doomed = documents.published_among(db, dict.fromkeys(set(unlinked) - _moved(db, unlinked), Reason.UNLINKED))
     return (
         []
         if _is_mass(db, generation, hold, [each.id for each in doomed.values()])
@@ -115,16 +115,12 @@ def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold |
         (generation.source, generation.id if generation.targeted else 0),
     )
     reasons = dict.fromkeys(orphans.unlinked, Reason.UNLINKED) | {node: Reason(reason) for node, reason in evidence}
-    suspect = {
-        node: deletion
-        for node, deletion in documents.published_among(db, reasons).items()
-        if deletion.reason not in _BY_THE_USER
-    }
+    safe = _moved(db, reasons) | {node for node, reason in reasons.items() if reason in _BY_THE_USER}
+    suspect = documents.published_among(db, {node: reason for node, reason in reasons.items() if node not in safe})
     if _is_mass(db, generation, hold, [each.id for each in suspect.values()]):
         tally.held += suspect.values()
-        reasons = {node: reason for node, reason in reasons.items() if reason in _BY_THE_USER}
-    else:
-        _forget(db, orphans.unlinked)
+        reasons = {node: reasons[node] for node in safe}
+    _forget(db, orphans.unlinked.intersection(reasons))
     documents.delete(db, generation.name, reasons, tally)
     archive.delete(db, orphans.behind_exclusions)
     promoted = settle_duplicates(db, generation, hold, tally)
@@ -146,6 +142,14 @@ def mark(db: Connection, nodes: Collection[int], reason: Reason, detail: str) ->
               AND (state != 'skipped' OR visited OR EXISTS (SELECT 1 FROM documents WHERE node = nodes.id))""",
         (reason.value, detail, bulk.listed(nodes)),
     )
+
+
+def _moved(db: Connection, doomed: Collection[int]) -> set[int]:
+    """Return those whose text will stay, because an exact copy at another address takes over."""
+    rest = f"""FROM documents AS copy INDEXED BY copies CROSS JOIN nodes ON nodes.id = copy.node
+                 CROSS JOIN documents AS old ON old.node = copy.duplicate_of AND old.fingerprint = copy.fingerprint
+               WHERE copy.duplicate_of {bulk.AMONG} AND copy.node NOT {bulk.AMONG} AND state = 'crawled'"""
+    return {node for (node,) in bulk.select(db, "old.node", rest, *[bulk.listed(doomed)] * 2)} if doomed else set()
 
 
 def _forget(db: Connection, unlinked: Collection[int]) -> None:

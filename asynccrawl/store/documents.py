@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from asynccrawl.model import Deletion, Document, Failure, Permissions, Reason
+from asynccrawl.model import Deletion, Document, Permissions, Reason
 from asynccrawl.store import archive, bulk, changes, families, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation, Transformed
@@ -39,8 +39,6 @@ def save(db: Connection, generation: Generation, records: Mapping[int, Record], 
         changed = digest != record.digest
         if duplicate_of:
             tally.counts["skipped"] += 1
-            if duplicate_of != node:
-                tally.explain(Failure(Reason.DUPLICATE, "", 1, record.url or record.id))
         elif changed:
             tally.counts["updated" if digest else "added"] += 1
             published.append(node)

@@ -13,6 +13,8 @@ from asynccrawl.store.tally import Tally
 
 STRIKES = 3
 BLANK = "blank"
+CLOSED = "closed"
+"""A public page that asks for a login."""
 NOTICE = "notice "
 """Followed by a digest of the answer's text."""
 EDIT = "edit "
@@ -29,7 +31,7 @@ def review(db: Connection, generation: Generation, reviewed: set[int], tally: Ta
     ).fetchall()
     if not (fresh := [row for row in rows if row[0] not in reviewed]):
         return False
-    shared = Counter(doubt.partition(" ")[2] for _, _, doubt, *_ in rows if doubt != BLANK)
+    shared = Counter(doubt.partition(" ")[2] for _, _, doubt, *_ in rows if doubt not in (BLANK, CLOSED))
     healthy = _healthy_hosts(db, generation)
     updates = []
     for node, queue, doubt, strikes, reason, detail, url in fresh:

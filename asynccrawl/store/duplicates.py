@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asynccrawl.model import Deletion, Reason
+from asynccrawl.model import Deletion, Failure, Reason
 from asynccrawl.store import bulk, changes, documents, families
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
@@ -53,6 +53,17 @@ def settle(db: Connection, generation: Generation, tally: Tally, too_many: Calla
         added=len(promoted) - taken_back, skipped=taken_back - len(promoted), deleted=len(withdrawn) - taken_back
     )
     return [copy.node for copy in promoted]
+
+
+def explain(db: Connection, generation: Generation) -> Failure | None:
+    """Count the copies that a generation has reached. Until they are settled, any of them may yet be published."""
+    count, example = db.execute(
+        """SELECT count(*), min(coalesce(documents.url, documents.id))
+           FROM documents INDEXED BY copies CROSS JOIN nodes ON nodes.id = node
+           WHERE duplicate_of != node AND documents.source = ? AND reached = ?""",
+        (generation.source, generation.id),
+    ).fetchone()
+    return Failure(Reason.DUPLICATE, "", count, example) if count else None
 
 
 def _contenders(db: Connection, source: int) -> dict[int, Copy]:

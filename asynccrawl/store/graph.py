@@ -133,8 +133,9 @@ def edges_of(db: Connection, nodes: Iterable[int], condition: str = "1") -> Iter
         yield node, edge, unpack_ids(bytes.fromhex(targets))
 
 
-def link_keys(db: Connection, node: int) -> set[str]:
-    targets = bulk.listed(target for _, _, targets in edges_of(db, [node]) for target in targets)
+def link_keys(db: Connection, node: int, only: Edge | None = None) -> set[str]:
+    edges = edges_of(db, [node], "1" if only is None else f"edge = {only:d}")
+    targets = bulk.listed(target for _, _, targets in edges for target in targets)
     return {key for (key,) in bulk.select(db, "key", f"FROM nodes WHERE id {bulk.AMONG}", targets)}
 
 

@@ -211,6 +211,16 @@ def test_a_site_behind_a_login_form_names_the_flags(shell, serve, start, exits):
     assert "--ignore-robots" not in said
 
 
+def test_deletions_are_explained_and_status_says_how_to_apply_held_ones(shell, serve):
+    site = serve(hub(20))
+    shell.run("crawl", site.url)
+    site.routes["/p0"] = page("/p0", head="<meta name=robots content=noindex>")
+    assert f"Deleted: 1 noindex such as {site.url}/p0" in " ".join(shell.run("crawl").stderr.split())
+    site.routes = hub(1)
+    shell.run("crawl", exits=1)
+    assert "--allow-mass-delete" in shell.run("status").stdout
+
+
 def test_a_start_page_that_wants_credentials_names_the_flags(shell, serve):
     site = serve({"/": Reply(status=401)})
     assert "--basic-auth env:VARIABLE" in shell.run("crawl", site.url, exits=1).stderr

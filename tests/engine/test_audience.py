@@ -71,3 +71,11 @@ async def test_readers_that_the_service_named_are_kept(trial):
     tree.faults["extract", "named"] = tree.faults["extract", "unknown"] = RuntimeError("down")
     await trial.crawl(tree.source(bearer="a-token"))
     assert await readers(trial) == {PUBLIC, STAFF, RESTRICTED}
+
+
+async def test_signing_in_restricts_the_public_pages_that_cannot_be_read_again(trial, serve):
+    site = serve(hub(3))
+    await trial.crawl(site)
+    site.routes["/p0"] = Reply(status=403)
+    await trial.crawl(site, headers={"Authorization": "Bearer a-member"})
+    assert await readers(trial) == {RESTRICTED}

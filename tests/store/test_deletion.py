@@ -6,7 +6,7 @@ from socket import SO_LINGER, SOL_SOCKET
 
 import pytest
 
-from tests.support.sites import Reply, html, hub, page, text
+from tests.support.sites import Reply, html, hub, page, redirect, text
 
 NOINDEX = '<meta name="robots" content="noindex">'
 
@@ -154,3 +154,38 @@ async def test_a_last_check_in_the_future_is_not_trusted_by_a_quick_run(serve, t
         db.execute("UPDATE nodes SET checked = checked + 1e8")
     site.routes["/p0"] = page("new")
     assert (await trial.crawl(site, quick=True)).updated == 1
+
+
+def moved(size):
+    return {"/": page("home", *(f"/new/p{n}" for n in range(size)))} | {
+        f"/new/p{n}": page(f"/p{n}") for n in range(size)
+    }
+
+
+@pytest.mark.parametrize("redirects", [True, False])
+async def test_pages_that_have_only_moved_are_not_held(serve, trial, redirects):
+    site = serve(hub(20))
+    await trial.crawl(site)
+    site.routes = moved(20) | {f"/p{n}": redirect(f"/new/p{n}") for n in range(20) if redirects}
+    report = await trial.crawl(site)
+    assert (report.status, report.added, report.deleted) == ("complete", 20, 20)
+    assert await trial.paths(site) == moved(20).keys()
+    assert "duplicate" not in [each.reason for each in report.skips]
+
+
+async def test_pages_move_while_the_loss_of_others_is_held_and_can_move_back(serve, trial):
+    site = serve(hub(20, etag=True))
+    await trial.crawl(site)
+    site.routes = moved(4)
+    assert len((await trial.crawl(site)).held) == 16
+    assert await trial.paths(site) == {*moved(4), *(f"/p{n}" for n in range(4, 20))}
+    site.routes = hub(20, etag=True)
+    assert (await trial.crawl(site)).status == "complete"
+    assert await trial.paths(site) == hub(20).keys()
+
+
+async def test_a_page_that_nothing_links_to_and_that_asks_for_a_login_is_deleted(serve, trial):
+    site = serve(hub(3))
+    await trial.crawl(site)
+    site.routes |= hub(2) | {"/p2": redirect("/login", 302)}
+    assert [each.url for each in (await trial.crawl(site)).deletions] == [site.url + "/p2"]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from asynccrawl.errors import HttpError
 from asynccrawl.extraction.sniffing import BINARY_TYPES, HTML
-from asynccrawl.model import Document, Reason, State, Value
+from asynccrawl.model import RESTRICTED, Document, Reason, State, Value
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import robots, soft_errors
 from asynccrawl.sources.website.browser.rendering import Faults
@@ -17,7 +17,7 @@ from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDE
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
 from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE, StockAnswer, notice_digest
-from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STRIKES
+from asynccrawl.store.doubts import BLANK, CLOSED, EDIT, NOTICE, STRIKES
 from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 from asynccrawl.store.records import is_named_after
 
@@ -76,7 +76,15 @@ def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
     if outcome.verdict is Verdict.GONE and facts.site_is_down and node.mime_type and not facts.is_start:
         # If the start page fails, other failures say nothing about those pages.
         return Outcome(Verdict.UNAVAILABLE, outcome.reason, outcome.detail)
+    if outcome.reason is Reason.LOGIN and outcome.verdict is Verdict.UNAVAILABLE and node.mime_type:
+        return outcome if settings.has_credentials else _closed(node, facts, outcome)
     return outcome
+
+
+def _closed(node: NodeRow, facts: Facts, outcome: Outcome) -> Outcome:
+    """A page that keeps asking a stranger to sign in is no longer public. Its text stays, but not its readers."""
+    is_believed = facts.trust == "only" or (node.doubt == CLOSED and node.strikes >= STRIKES)
+    return outcome.replace(readers=RESTRICTED) if is_believed else outcome.replace(doubt=CLOSED)
 
 
 def refused(refusal: Refusal) -> Outcome:
@@ -225,11 +233,19 @@ def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
         doubt = EDIT if _keeps_frame(page, facts.stored_links) else NOTICE
     elif not links and not page.size and (not stored or stored.text):
         return _doubted(node, facts, Reason.STAND_IN, "the page has become blank", BLANK)
+    elif facts.stored_links and not links and page.size < min(_A_LINE, len(stored.text) / 3 if stored else _A_LINE):
+        cause = "the page has lost all its links and nearly all its text"
     else:
-        has_shrunk = page.size < (min(_A_LINE, len(stored.text) / 3) if stored else _A_LINE)
-        is_stripped = has_shrunk and facts.stored_links and not links
-        cause = "the page has lost all its links and nearly all its text" if is_stripped else None
+        cause = "the page has become a short notice" if _is_another_page(page, facts) else None
+        doubt = EDIT
     return _doubted(node, facts, Reason.STAND_IN, cause, doubt + notice_digest(page.brief)) if cause else None
+
+
+def _is_another_page(page: Parsed, facts: Facts) -> bool:
+    """Whether a few other words, with another title or without the navigation, have replaced the stored page."""
+    if not (stored := facts.stored) or page.size == len(stored.text) or page.size >= max(_A_LINE, len(stored.text) / 3):
+        return False
+    return stored.title != page.title or not _keeps_frame(page, facts.stored_links)
 
 
 def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:

@@ -21,9 +21,7 @@ class OfflineVisitor(Visitor):
         super().__init__(context)
         self.settings = settings
         site = Site(urls.origin(context.source.state.start or ""))  # a list has no start
-        options = PageOptions(
-            settings.name, site, settings.extraction, settings.permissions(None), outlines=learns(settings)
-        )
+        options = PageOptions(settings.name, site, settings.extraction, settings.audience, outlines=learns(settings))
         self._pages = Pages(settings, Fetcher(settings, context.http), context.runner, options)
 
     @property

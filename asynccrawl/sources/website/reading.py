@@ -119,9 +119,7 @@ class PageReader:
         for _ in range(settings.max_redirects + 1):
             site = Site(urls.origin(url), routes=True)
             key, url = site.locate(url)
-            options = PageOptions(
-                settings.name, site, settings.extraction, settings.permissions(None), outlines=bool(template)
-            )
+            options = PageOptions(settings.name, site, settings.extraction, settings.audience, outlines=bool(template))
             pages = Pages(settings, fetcher, self._runner, options, template=lambda node: template or Trim())
             facts = await pages.examine(node := NodeRow(0, key, url), url, None)
             outcome, answer = classify(node, facts, settings), facts.answer

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from asynccrawl.declaration import EXTRACTION, SCOPE, not_blank, setting
 from asynccrawl.errors import UsageError
+from asynccrawl.model import Permissions
 from asynccrawl.net import urls
 from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.browser.settings import Browser
@@ -93,6 +94,10 @@ class Website(Source):
     @property
     def has_credentials(self) -> bool:
         return bool(self.login) or super().has_credentials
+
+    @property
+    def audience(self) -> Permissions:
+        return self.permissions(None)  # no page names its readers
 
     def default_name(self) -> str:
         site = Site(urls.origin(url := urls.parse_typed(self.url)))

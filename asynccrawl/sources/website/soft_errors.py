@@ -42,7 +42,8 @@ _SIGN_IN_PATH = lazy_regex(
 )
 _SIGN_IN_TITLE = lazy_regex(
     r"(^|[-–—|·•»:] )(please |user |member )?((log|sign)[- ]?(in|on)( (to|or) .*| required| page)?"
-    r"|anmeld(en|ung)|connexion|se connecter|iniciar sesión|accedi|inloggen|вход|ログイン|登录|로그인)($| ?[-–—|·•»:])",
+    r"|password (required|protected)|anmeld(en|ung)|connexion|se connecter|iniciar sesión|accedi|inloggen|вход"
+    r"|ログイン|登录|로그인)($| ?[-–—|·•»:])",
     re.IGNORECASE,
 )
 _OUTAGE_PATH = lazy_regex(

@@ -62,7 +62,7 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
                 raise NodeError(Reason.REDIRECT, f"it redirects to {url}, which robots.txt forbids")
         elif url != known and isinstance(answer, Response):
             if not is_permanent:
-                options = PageOptions(settings.name, home, settings.extraction, settings.permissions(None))
+                options = PageOptions(settings.name, home, settings.extraction, settings.audience)
                 target = await Pages(settings, fetcher, context.runner, options).glance(answer) if answer.ok else None
                 redirect = Redirect("temporary", home.locate(url)[0], url, answer.status, target)
                 if reason := detour(given, redirect, is_known=bool(known)):

@@ -66,6 +66,7 @@ class WebsiteVisitor(Visitor):
         self._streaks = Streaks()
         self._recordings: Recordings | None = None
         self._start_outcome: Outcome | None = None
+        self._has_lastmod = False
         extraction = settings.extraction
         given = (
             extraction.content,
@@ -87,7 +88,7 @@ class WebsiteVisitor(Visitor):
         self._scope = scope = self._new_scope()
         context.resources.callback(self._advise)  # however the run ends
         selectors = [spelling for each in self._unchecked for spelling in _spellings(each)]
-        choices = settings.permissions(None), context.controls.extract, settings.documents, selectors
+        choices = settings.audience, context.controls.extract, settings.documents, selectors
         outlines = context.controls.extract and learns(settings)
         options = PageOptions(settings.name, self._site, settings.extraction, *choices, outlines=outlines)
         self._trimmer = await Trimmer.open(settings, context)
@@ -142,6 +143,8 @@ class WebsiteVisitor(Visitor):
                     (f"; did you mean {each!r}?" for each in _spellings(selector) if each in self._matched), ""
                 )
                 self.context.warn(f"the selector {selector!r} matches nothing on any page{meant}")
+        if self.context.controls.quick and not (self._has_lastmod or self._is_new):
+            self.context.warn("no sitemap gives a lastmod, so --quick cannot see edits: run a full refresh for those")
         if self._start_outcome and self._start_outcome.reason is Reason.ROBOTS:
             return f"robots.txt forbids {self._start.url}; if the site is yours, see --ignore-robots"
         return None
@@ -252,6 +255,7 @@ class WebsiteVisitor(Visitor):
         controls, is_start = self.context.controls, node.key == self._scope.start
         if is_start and self._start.error:
             raise self._start.error
+        self._has_lastmod |= bool(node.payload)
         is_unchanged = controls.quick and not (is_start or _may_have_changed(node))
         if is_unchanged or (not controls.extract and (_is_recording(node) or DOCUMENT_ENDING.search(node.key))):
             if not await self._fetcher.allows(url):
@@ -303,10 +307,14 @@ class WebsiteVisitor(Visitor):
         return outcome if links is outcome.links else outcome.replace(links=links)
 
     async def _links_to_keep(self, node: NodeRow, url: str, page: Parsed, links: Outlinks) -> Outlinks:
-        if page.series and links.children[0].edge is Edge.LINK:
-            links = links.replace(
-                children=[*await self._cut(node, page.series, links.children[0]), *links.children[1:]]
-            )
+        own, *others = links.children
+        if own.edge is Edge.LINK and page.series:
+            links = links.replace(children=[*await self._cut(node, page.series, own), *others])
+        elif own.edge is Edge.MENTION and node.checked:
+            # A wiki says nofollow for days after an edit, and that does not unlink the pages that it led to.
+            followed = await self.context.store.read(graph.link_keys, node.id, Edge.LINK)
+            known = page.links.only(followed)
+            links = links.replace(children=[own.only(key for key in own.urls if key not in followed), known, *others])
         if is_subdomain_home(node.key):
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
         return links

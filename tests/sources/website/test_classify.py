@@ -49,7 +49,7 @@ def to(key, kind="temporary", status=200, target=None):
         (KNOWN, answer("<p>Fatal error</p>"), "unavailable", "stand_in"),
         (KNOWN, answer("<p>Kurze Pause.</p>"), "unavailable", "stand_in"),
         (KNOWN.replace(mime_type="application/pdf"), answer(html("terms")), "unavailable", "stand_in"),
-        (KNOWN, answer("<nav><a href=/>Home</a></nav><p>Sold out.</p>"), "stored", None),
+        (KNOWN, answer("<title>a</title><nav><a href=/>Home</a></nav><p>Sold out.</p>"), "stored", None),
         (KNOWN, answer('<meta http-equiv=refresh content="0; /b">'), "gone", "redirect"),
         (KNOWN, to("/b", "permanent", None), "gone", "redirect"),
         (KNOWN, to("/b"), "gone", "redirect"),

@@ -224,3 +224,44 @@ async def test_a_login_form_that_was_stored_is_deleted(serve, trial):
     await trial.crawl(site)
     site.routes["/login"] = form("Sign in")
     assert ((await trial.crawl(site)).deleted, await trial.paths(site)) == (1, {"/"})
+
+
+@pytest.mark.parametrize("frame", ['<title>home</title><a href="/login">Log in</a>', "<title>Soon</title>{menu}"])
+async def test_a_notice_in_any_words_does_not_replace_many_pages(serve, trial, frame):
+    site = serve(hub(4) | {f"/p{n}": page(f"/p{n}", "/") for n in range(4)})
+    await trial.crawl(site)
+    before = await trial.documents()
+    notice = Reply(frame.format(menu='<nav><a href="/">Home</a></nav>') + "<p>Stay tuned!</p>")
+    site.routes |= dict.fromkeys(["/p0", "/p1", "/p2"], notice)
+    report = await trial.crawl(site)
+    assert (report.failures[0].count, report.failures[0].detail) == (3, "3 URLs give the same notice")
+    assert await trial.documents() == before
+    site.routes |= {f"/p{n}": page(f"/p{n}", "/") for n in (1, 2)}
+    assert (await trial.crawl(site)).updated == 1
+    assert (await trial.documents(site))["/p0"].text.endswith("Stay tuned!")
+
+
+@pytest.mark.parametrize("wall", [redirect("/login?next=%2F", 302), form("Password required")])
+async def test_a_page_that_keeps_asking_for_a_login_is_restricted_until_it_opens_again(serve, trial, wall):
+    site = serve(hub(8, etag=True) | {"/login?next=%2F": form("Log in")})
+    await trial.crawl(site)
+    before, closed = await trial.documents(site), ["/p0", "/p1", "/p2"]
+    site.routes |= dict.fromkeys(closed, wall)
+    for run in range(1, 8):
+        assert (await trial.crawl(site)).failed == 3
+        documents = await trial.documents(site)
+        assert [path for path in sorted(documents) if not documents[path].permissions.public] == closed * (run >= 3)
+    assert documents["/p0"].text == before["/p0"].text
+    site.routes |= hub(8, etag=True)
+    await trial.crawl(site)
+    assert await trial.documents(site) == before
+
+
+async def test_a_login_on_most_pages_restricts_nothing(serve, trial):
+    site = serve(hub(6))
+    await trial.crawl(site)
+    before = await trial.documents()
+    site.routes |= {f"/p{n}": redirect("/login", 302) for n in range(6)}
+    for _ in range(4):
+        await trial.crawl(site)
+    assert await trial.documents() == before

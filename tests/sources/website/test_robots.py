@@ -112,6 +112,19 @@ async def test_a_start_that_says_nofollow_is_reported(serve, trial):
     assert not (await trial.crawl(site, ignore_robots=True)).warnings
 
 
+async def test_a_page_that_comes_to_say_nofollow_still_leads_where_it_did(serve, trial):
+    site = serve({"/": page("home", "/a", "/b"), "/a": page("a"), "/b": page("b"), "/new": page("new")})
+    await trial.crawl(site)
+    site.routes |= {"/": page("home", "/a", "/new", head="<meta name=robots content=nofollow>"), "/a": page("edited")}
+    for _ in range(2):
+        await trial.crawl(site)
+        assert {path: each.title for path, each in (await trial.documents(site)).items()} == {
+            "/": "home",
+            "/a": "edited",
+        }
+    assert (trial.reason("/new"), trial.reason("/b")) == ("not_followed", "unlinked")
+
+
 async def test_noindex_and_nofollow(serve, trial):
     site = serve({"/": page("home", "/a", "/b", "/c.txt"), "/a1": page("a1"), "/b1": page("b1")})
     site.routes["/a"] = page("a", "/a1", head='<meta name="Robots" content="noindex">')

@@ -138,6 +138,14 @@ async def test_a_quick_refresh_fetches_only_what_lastmod_names(serve, trial):
     report = await trial.crawl(site, quick=True)
     assert (report.added, report.updated, report.unchanged, report.deleted) == (1, 1, 3, 0)
     assert not {"/a", "/linked"} & set(site.requested())
+    assert not report.warnings
+
+
+async def test_a_quick_refresh_says_when_it_has_no_dates_to_go_by(serve, trial):
+    site = serve({"/": page("home"), "/a": page("a")})
+    site.routes["/sitemap.xml"] = sitemap(site.url + "/a")
+    await trial.crawl(site)
+    assert "no sitemap gives a lastmod" in (await trial.crawl(site, quick=True)).warnings[0]
 
 
 async def test_a_missing_sitemap_that_leads_to_the_sign_in_page_is_no_failure(serve, trial):
