@@ -51,8 +51,12 @@ def _mend_peers(layout: Layout, chances: Floats) -> None:
     """Ask less of text in markup that the model is sure of elsewhere: a body's last lines, a thread's short replies."""
     runs = layout.runs
     sure: dict[int, Box | None] = {}  # by markup: the one box that the model is sure of, or None if there are several
+    best = 0.5  # where all posts are short it is sure of none, and the likeliest must do
     for at in range(len(runs)):
-        if chances[at] >= SURE and runs[at].form != HEADING:
+        if runs[at].form != HEADING:
+            best = max(best, chances[at])
+    for at in range(len(runs)):
+        if chances[at] >= min(SURE, best) and runs[at].form != HEADING:
             box = _named_box(runs[at].box)
             markup = _markup(box)
             sure[markup] = box if sure.get(markup, box) is box else None
@@ -62,7 +66,7 @@ def _mend_peers(layout: Layout, chances: Floats) -> None:
             box = _named_box(run.box)
             if (markup := _markup(box)) in sure:
                 is_reply = sure[markup] is not box and run.box.kind >= tags.QUOTE  # a bare `div` is more often a label
-                run.kept = is_reply or chances[at] >= BAR_FOR_PEERS
+                run.kept = is_reply or (best >= SURE and chances[at] >= BAR_FOR_PEERS)
 
 
 def _named_box(box: Box) -> Box:

@@ -101,3 +101,10 @@ def test_an_aside_is_kept_among_the_paragraphs_but_not_beside_them():
 def test_a_paragraph_is_kept_if_the_title_would_be_alone(line, expected):
     topic = f"<h1>Noisy hub</h1><div class=user>anna</div><div class=comment>{line}</div><div>Reply</div>"
     assert kept(topic, {"Noisy hub": 0.6, "Same here": 0.1}) == expected
+
+
+def test_a_reply_is_kept_where_the_model_is_sure_of_no_post():
+    chances = {"The pump leaks.": 0.8, "Fixed, thanks.": 0.2}
+    assert kept("<h1>Pump</h1>" + "".join(f"<div class=post><p>{each}</div>" for each in chances), chances) == [
+        *chances
+    ]
