@@ -35,7 +35,7 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
         return orphans
     if loop.visitor.lists_all:
         return orphans
-    spared, newcomer = await store.read(deletion.perhaps_moved, generation, orphans)
+    spared, newcomer = await store.read(deletion.perhaps_relinked, generation, orphans)
     if loop.visitor.unread_folder:
         spared, newcomer = set(orphans.unlinked), loop.visitor.unread_folder
     if await store.read(documents.published_among, dict.fromkeys(spared, Reason.UNLINKED)):

@@ -75,7 +75,7 @@ def _spread(db: Connection, found: set[int], lost: set[int], closed: Collection[
         found = set().union(*(lost.intersection(targets) for _, _, targets in edges))
 
 
-def perhaps_moved(db: Connection, generation: Generation, orphans: Orphans) -> tuple[set[int], str]:
+def perhaps_relinked(db: Connection, generation: Generation, orphans: Orphans) -> tuple[set[int], str]:
     """Return the orphans that lost their routes as a new node turned up that cannot be read, and that node.
 
     It may be their new route, so they are kept for a week.
@@ -93,7 +93,7 @@ def perhaps_moved(db: Connection, generation: Generation, orphans: Orphans) -> t
         f"SELECT id FROM nodes WHERE id {bulk.AMONG} AND reached < ? AND NOT gone",
         (bulk.listed(orphans.unlinked), born),
     )
-    return {node for (node,) in rows}, address
+    return {node for (node,) in rows} - _moved(db, orphans.unlinked), address
 
 
 def to_recheck(db: Connection, generation: Generation, unlinked: Collection[int], hold: Hold | None) -> list[NodeRow]:

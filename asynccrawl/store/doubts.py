@@ -53,11 +53,14 @@ def review(db: Connection, generation: Generation, reviewed: set[int], tally: Ta
 
 
 def _healthy_hosts(db: Connection, generation: Generation) -> set[str]:
-    """Those where, apart from any one page, no more pages failed than were read."""
+    """Those where, apart from any one page, no more pages failed than were read.
+
+    A request to sign in is no sign of an outage, unless nothing can be read: a proxy may put it before a whole site.
+    """
+    failed = f"state = 'failed' AND NOT gone AND coalesce(doubt, '') NOT LIKE '{EDIT}%'"
     rows = db.execute(
-        f"""SELECT queue FROM nodes NOT INDEXED WHERE source = ?1 AND reached = ?2 AND NOT pending GROUP BY queue
-            HAVING sum(state = 'failed' AND NOT gone AND coalesce(doubt, '') NOT LIKE '{EDIT}%') - 1
-                <= sum(state IN ('crawled', 'discovered'))""",
+        f"""SELECT queue, sum(state IN ('crawled', 'discovered')), sum({failed}), sum({failed} AND reason IS 'login')
+            FROM nodes NOT INDEXED WHERE source = ? AND reached = ? AND NOT pending AND kind != 'root' GROUP BY queue""",
         (generation.source, generation.id),
     )
-    return {queue for (queue,) in rows}
+    return {queue for queue, read, failures, logins in rows if failures - (logins if read else 0) - 1 <= read}

@@ -6,7 +6,7 @@ from socket import SO_LINGER, SOL_SOCKET
 
 import pytest
 
-from tests.support.sites import Reply, html, hub, page, redirect, text
+from tests.support.sites import Reply, html, hub, page, redirect, sitemap, text
 
 NOINDEX = '<meta name="robots" content="noindex">'
 
@@ -167,6 +167,8 @@ async def test_pages_that_have_only_moved_are_not_held(serve, trial, redirects):
     site = serve(hub(20))
     await trial.crawl(site)
     site.routes = moved(20) | {f"/p{n}": redirect(f"/new/p{n}") for n in range(20) if redirects}
+    site.routes["/sitemap.xml"] = sitemap(site.url + "/new/unreadable")
+    site.routes["/new/unreadable"] = Reply(status=403)
     report = await trial.crawl(site)
     assert (report.status, report.added, report.deleted) == ("complete", 20, 20)
     assert await trial.paths(site) == moved(20).keys()

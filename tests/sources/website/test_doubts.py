@@ -243,7 +243,7 @@ async def test_a_notice_in_any_words_does_not_replace_many_pages(serve, trial, f
 
 @pytest.mark.parametrize("wall", [redirect("/login?next=%2F", 302), form("Password required")])
 async def test_a_page_that_keeps_asking_for_a_login_is_restricted_until_it_opens_again(serve, trial, wall):
-    site = serve(hub(8, etag=True) | {"/login?next=%2F": form("Log in")})
+    site = serve(hub(3, etag=True) | {"/login?next=%2F": form("Log in")})
     await trial.crawl(site)
     before, closed = await trial.documents(site), ["/p0", "/p1", "/p2"]
     site.routes |= dict.fromkeys(closed, wall)
@@ -252,16 +252,16 @@ async def test_a_page_that_keeps_asking_for_a_login_is_restricted_until_it_opens
         documents = await trial.documents(site)
         assert [path for path in sorted(documents) if not documents[path].permissions.public] == closed * (run >= 3)
     assert documents["/p0"].text == before["/p0"].text
-    site.routes |= hub(8, etag=True)
+    site.routes |= hub(3, etag=True)
     await trial.crawl(site)
     assert await trial.documents(site) == before
 
 
-async def test_a_login_on_most_pages_restricts_nothing(serve, trial):
+async def test_a_login_before_the_whole_site_restricts_nothing(serve, trial):
     site = serve(hub(6))
     await trial.crawl(site)
     before = await trial.documents()
-    site.routes |= {f"/p{n}": redirect("/login", 302) for n in range(6)}
+    site.routes = dict.fromkeys(site.routes, redirect("/login", 302))
     for _ in range(4):
         await trial.crawl(site)
     assert await trial.documents() == before
