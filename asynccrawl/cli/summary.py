@@ -41,8 +41,8 @@ def summarise(report: Report, args: Namespace, interrupted: bool) -> None:
             note(f"{each.source}: {status} after {span(each.seconds)}: {changes_of(each)}")
             if each.failures:
                 note(causes(each.failures))
-            if each.deleted:
-                note(f"Deleted:\n{causes(_by_reason(each.deletions))}")
+            if lost := [deletion for deletion in each.deletions if deletion.reason is not Reason.DUPLICATE]:
+                note(f"Deleted:\n{causes(_by_reason(lost))}")
             if guesses := [skip for skip in each.skips if skip.reason in GUESSES]:
                 note(f"Left out on our own judgement:\n{causes(guesses)}")
         if each.held:

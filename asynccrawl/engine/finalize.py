@@ -5,11 +5,11 @@ import asyncio
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
 from asynccrawl.model import PUBLIC, Permissions, Reason
-from asynccrawl.store import deletion, documents, families, runs
+from asynccrawl.store import deletion, documents, doubts, families, runs
 from asynccrawl.store.commit import commit
 from asynccrawl.store.database import Connection
 from asynccrawl.store.deletion import Hold, Orphans
-from asynccrawl.store.outcomes import Generation, Verdict
+from asynccrawl.store.outcomes import Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
 
 
@@ -40,14 +40,16 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
         spared, newcomer = set(orphans.unlinked), loop.visitor.unread_folder
     if await store.read(documents.published_among, dict.fromkeys(spared, Reason.UNLINKED)):
         loop.journal.warn(f"documents that nothing leads to are kept for now, since {newcomer} was not read")
+    failed = []
     if loop.visitor.rechecks_orphans:  # if they fail, the links to them may be missing because of the same outage
         nodes = iter(await store.read(deletion.to_recheck, generation, orphans.unlinked - spared, hold))
 
         async def recheck() -> None:
             for node in nodes:
                 outcome = loop.visitor.screen(node) or await loop.visit(node)
-                if outcome.verdict is Verdict.UNAVAILABLE and not outcome.doubt:
+                if _may_be_an_outage(node, outcome, hold):
                     spared.add(node.id)
+                    failed.append((node, outcome))
 
         try:
             async with asyncio.TaskGroup() as group:
@@ -55,7 +57,14 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
                     group.create_task(recheck())
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-    return Orphans(orphans.unlinked - spared, orphans.behind_exclusions)
+    return Orphans(orphans.unlinked - spared, orphans.behind_exclusions, failed)
+
+
+def _may_be_an_outage(node: NodeRow, outcome: Outcome, hold: Hold | None) -> bool:
+    """A refusal that lasts is none: many hosts refuse what is missing."""
+    if outcome.is_refusal:
+        return hold is not None and node.strikes + 1 < doubts.STRIKES
+    return outcome.verdict is Verdict.UNAVAILABLE and not outcome.doubt
 
 
 async def conclude(loop: Loop, hold: Hold | None, orphans: Orphans | None = None) -> None:
@@ -63,10 +72,11 @@ async def conclude(loop: Loop, hold: Hold | None, orphans: Orphans | None = None
     generation, journal = loop.generation, loop.journal
 
     def transaction(db: Connection, tally: Tally) -> list[int]:
+        closed = doubts.restrict_closed(db, generation, tally)
         if orphans is None:
-            return deletion.settle_duplicates(db, generation, hold, tally)
+            return closed + deletion.settle_duplicates(db, generation, hold, tally)
         runs.close(db, generation, finished=True)
-        return deletion.apply(db, generation, orphans, hold, tally)
+        return closed + deletion.apply(db, generation, orphans, hold, tally)
 
     await _publish(journal, await journal.write(transaction))
 
@@ -93,7 +103,7 @@ async def enforce_audience(journal: Journal, now: Permissions) -> None:
         # An allow list binds every document. Its absence leaves alone those whose readers the service named.
         stored = documents.unconfirmed(db, source.id, last)
         readers = {node: each.shared_with(now) for node, each in stored.items() if now.sets or each in earlier}
-        updated = documents.save(db, generation, documents.narrowed(db, readers), Tally())
+        updated = documents.narrow(db, generation, readers)
         tally.counts["updated"] += len(updated)
         return max(stored, default=0), updated
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from time import monotonic
 
 from asynccrawl.engine import curation, finalize
@@ -117,16 +118,16 @@ class SourceRun:
         if covered:
             async with self._interruptible():
                 orphans = await finalize.find_orphans(loop, hold)
-        complaint = None
-        if orphans and not generation.targeted:
-            complaint = visitor.finished()
-            await self._explain_what_is_missing()
+        is_finished = orphans is not None and not generation.targeted
+        complaint = visitor.finished() if is_finished else None
         await finalize.conclude(loop, hold, orphans)
         await finalize.amend(loop, hold)
         if isinstance(settings, Website) and (orphans or self._out_of_time or not self._stopped):
             await apply_template(loop, settings, is_whole=orphans is not None)
         if copies := await journal.store.read(duplicates.explain, generation):
             journal.tally.explain(copies)
+        if is_finished:
+            await self._explain_what_is_missing()
         if held := journal.tally.held:
             return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)
@@ -165,7 +166,9 @@ class SourceRun:
                     self._journal.store.begin_checkpoint()
                 while covered and deepest == limit and await finalize.next_round(loop):
                     covered = not self._stopped and await loop.run(deepest)
-            believed = await self._journal.write(lambda db, tally: doubts.review(db, loop.generation, reviewed, tally))
+            believed = await self._journal.write(
+                partial(doubts.review, generation=loop.generation, reviewed=reviewed, is_covered=covered)
+            )
             if not (covered and believed):
                 return covered
 

@@ -91,8 +91,8 @@ _OTHER_MARKUP = lazy_regex(_PROLOG + rb"(?:<(?:rss|feed|rdf:RDF|urlset|sitemapin
 _HTML_TAG = lazy_regex(rb"</(?:p|div|h[1-6]|[uo]l|table|a|span|b|i|em|strong|pre|script|main|article|section)>", re.I)
 _OPENING_TAG = lazy_regex(_PROLOG + rb"<(?:!--|[a-z][a-z0-9]*[\s/>])", re.I | re.S)
 _MARKDOWN_MARK = lazy_regex(rb"\n(?:\r?\n#{1,6} \S|```)")
-_OPENAPI_IN_JSON = lazy_regex(rb'"(?:openapi|swagger)" ?: ?"[23]\.')
-_OPENAPI_IN_YAML = lazy_regex(rb"(?:(?:#[^\n]*+|---)?\r?\n)*+(?:openapi|swagger): ")
+_OPENAPI_VERSION = lazy_regex(rb"""(?m)^(?:\xef\xbb\xbf)?"?(?:openapi|swagger)"?: ["']?[23]\.\d""")
+_OPENAPI_PATHS = lazy_regex(rb'\n"?paths"?:')
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
 
@@ -123,7 +123,7 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
     if claimed in (MARKDOWN, CSV, JSON):
         return claimed
     if not claimed and is_openapi(data):  # other YAML is configuration, which may hold secrets
-        return JSON if data.startswith(b"{") else TEXT
+        return JSON if _is_json(data, head) else TEXT
     if (not claimed and (not vague or extension in _ASSETS)) or head.lstrip().startswith((b"<?xml", b"<svg")):
         return None
     if _OPENING_TAG.match(head) and _HTML_TAG.search(data) and not _is_markdown(head):
@@ -142,7 +142,14 @@ def sniff(data: bytes, content_type: str | None, url: str | None) -> str | None:
 
 
 def is_openapi(data: bytes) -> bool:
-    return bool(_OPENAPI_IN_JSON.search(data) if data.startswith(b"{") else _OPENAPI_IN_YAML.match(data))
+    """Whether JSON or YAML has the version and the paths of an OpenAPI description, at its top level."""
+    if b"openapi" not in data and b"swagger" not in data:
+        return False
+    try:
+        fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    except msgspec.DecodeError:
+        return bool(_OPENAPI_VERSION.search(data) and _OPENAPI_PATHS.search(data))
+    return "paths" in fields and ("openapi" in fields or "swagger" in fields)
 
 
 def file_name(url: str | None) -> str:

@@ -1,12 +1,12 @@
 """Deleting on evidence, and holding deletions back when they are suspiciously many."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from asynccrawl.model import Reason, Value
+from asynccrawl.model import Failure, Reason, Value
 from asynccrawl.store import archive, bulk, documents, duplicates, graph, listings, run_changes
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow
+from asynccrawl.store.outcomes import ROOT, Edge, Generation, NodeRow, Outcome
 from asynccrawl.store.tally import Tally
 
 BEHIND_EXCLUSION = "only excluded pages lead to it"
@@ -34,6 +34,8 @@ class Orphans(Value, frozen=True):
     unlinked: frozenset[int] = frozenset()
     """No stored route leads to them."""
     behind_exclusions: frozenset[int] = frozenset()
+    unanswered: Sequence[tuple[NodeRow, Outcome]] = ()
+    """No route leads to them either, but they stay, since they failed when they were asked once more."""
 
 
 def find_orphans(
@@ -109,6 +111,7 @@ def to_recheck(db: Connection, generation: Generation, unlinked: Collection[int]
 def apply(db: Connection, generation: Generation, orphans: Orphans, hold: Hold | None, tally: Tally) -> list[int]:
     """Delete the documents with evidence against them, or hold them all. Return the duplicates that took over."""
     mark(db, orphans.behind_exclusions, Reason.EXCLUDED, BEHIND_EXCLUSION)
+    _record(db, orphans.unanswered, tally)
     evidence = db.execute(
         f"""SELECT id, reason FROM nodes NOT INDEXED WHERE {_OF_SOURCE} AND gone AND reached >= ?2
             AND EXISTS (SELECT 1 FROM documents WHERE node = nodes.id)""",
@@ -142,6 +145,17 @@ def mark(db: Connection, nodes: Collection[int], reason: Reason, detail: str) ->
               AND (state != 'skipped' OR visited OR EXISTS (SELECT 1 FROM documents WHERE node = nodes.id))""",
         (reason.value, detail, bulk.listed(nodes)),
     )
+
+
+def _record(db: Connection, unanswered: Sequence[tuple[NodeRow, Outcome]], tally: Tally) -> None:
+    for node, outcome in unanswered:
+        assert outcome.reason
+        detail = f"nothing leads to it, and it is kept because it failed: {outcome.detail}"
+        db.execute(
+            "UPDATE nodes SET state = 'failed', reason = ?, detail = ?, strikes = ? WHERE id = ?",
+            (outcome.reason.value, detail, node.strikes + 1 if outcome.is_refusal else 0, node.id),
+        )
+        tally.fail(Failure(outcome.reason, detail, 1, node.url or node.key))
 
 
 def _moved(db: Connection, doomed: Collection[int]) -> set[int]:

@@ -64,6 +64,11 @@ def narrowed(db: Connection, readers: Mapping[int, Permissions]) -> dict[int, Re
     return {node: pack(unpack(body).replace(permissions=readers[node]), canonical) for node, canonical, body in rows}
 
 
+def narrow(db: Connection, generation: Generation, readers: Mapping[int, Permissions]) -> list[int]:
+    """Give stored documents other permissions. Return the nodes whose documents readers see updated."""
+    return save(db, generation, narrowed(db, readers), Tally()) if readers else []
+
+
 def unconfirmed(db: Connection, source: int, after: int) -> dict[int, Permissions]:
     """Return the permissions of the next few documents that have not been read with the source's present settings."""
     rows = db.execute(

@@ -4,9 +4,10 @@ Each run that gives the same answer while the rest of the host is healthy is a s
 """
 
 from collections import Counter
+from typing import NamedTuple
 
-from asynccrawl.model import Failure, Reason
-from asynccrawl.store import bulk
+from asynccrawl.model import RESTRICTED, Failure, Reason
+from asynccrawl.store import bulk, documents
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
 from asynccrawl.store.tally import Tally
@@ -14,15 +15,29 @@ from asynccrawl.store.tally import Tally
 STRIKES = 3
 BLANK = "blank"
 CLOSED = "closed"
-"""A public page that asks for a login."""
+"""A public page that asks for a login. Once that is believed, its text stays, but not its readers."""
 NOTICE = "notice "
-"""Followed by a digest of the answer's text."""
+"""Followed by a digest of the answer's text, as the next two are."""
 EDIT = "edit "
 """Like a notice, but believed in the same run, as soon as it is known that few other URLs give it."""
+STUB = "stub "
+"""Like an edit, but nothing in its words suggests a fault, so it is believed unless most of the host gives it."""
 _MANY = 3
 
 
-def review(db: Connection, generation: Generation, reviewed: set[int], tally: Tally) -> bool:
+class _Host(NamedTuple):
+    read: int
+    failed: int
+    logins: int
+    """Those of the failed that ask for one."""
+
+    @property
+    def is_healthy(self) -> bool:
+        """Apart from any one page, no more failed than were read. Logins count only if they shut the whole host."""
+        return self.failed - (self.logins if self.read else 0) - 1 <= self.read
+
+
+def review(db: Connection, tally: Tally, generation: Generation, reviewed: set[int], is_covered: bool) -> bool:
     """Count this run's strikes, once for each node. Queue the nodes that are now believed, and say if there are any."""
     rows = db.execute(
         """SELECT id, queue, doubt, strikes, reason, detail, url FROM nodes INDEXED BY doubted
@@ -32,35 +47,51 @@ def review(db: Connection, generation: Generation, reviewed: set[int], tally: Ta
     if not (fresh := [row for row in rows if row[0] not in reviewed]):
         return False
     shared = Counter(doubt.partition(" ")[2] for _, _, doubt, *_ in rows if doubt not in (BLANK, CLOSED))
-    healthy = _healthy_hosts(db, generation)
+    hosts = _hosts(db, generation)
     updates = []
     for node, queue, doubt, strikes, reason, detail, url in fresh:
         reviewed.add(node)
-        if (urls := shared[doubt.partition(" ")[2]]) >= _MANY:
+        host, urls = hosts[queue], shared[doubt.partition(" ")[2]]
+        if urls >= _MANY and (urls > host.read or not doubt.startswith(STUB)):
             strikes, detail = 0, f"{urls:,} URLs give the same notice"
+        elif doubt.startswith((EDIT, STUB)):
+            strikes = STRIKES if is_covered else 0
+        elif doubt == CLOSED and (strikes >= STRIKES or generation.mode == "only"):
+            strikes = STRIKES
         else:
-            strikes = STRIKES if doubt.startswith(EDIT) else strikes + 1 if queue in healthy else 0
-        updates.append((node, strikes, detail))
-        if strikes < STRIKES:
+            strikes = strikes + 1 if host.is_healthy else 0
+        updates.append((node, strikes, detail, is_due := strikes >= STRIKES and doubt != CLOSED))
+        if not is_due:
             tally.fail(Failure(Reason(reason), detail, 1, url))
-    bulk.execute(
-        db,
-        f"""UPDATE nodes SET strikes = column2, detail = column3, pending = column2 >= {STRIKES}
-            FROM ({{rows}}) WHERE id = column1""",
-        updates,
-    )
-    return any(strikes >= STRIKES for _, strikes, _ in updates)
+    update = "UPDATE nodes SET strikes = column2, detail = column3, pending = column4 FROM ({rows}) WHERE id = column1"
+    bulk.execute(db, update, updates)
+    return any(is_due for *_, is_due in updates)
 
 
-def _healthy_hosts(db: Connection, generation: Generation) -> set[str]:
-    """Those where, apart from any one page, no more pages failed than were read.
-
-    A request to sign in is no sign of an outage, unless nothing can be read: a proxy may put it before a whole site.
-    """
-    failed = f"state = 'failed' AND NOT gone AND coalesce(doubt, '') NOT LIKE '{EDIT}%'"
+def restrict_closed(db: Connection, generation: Generation, tally: Tally) -> list[int]:
+    """Restrict the pages believed closed, and the copies of them that were not just read. Return those updated."""
     rows = db.execute(
-        f"""SELECT queue, sum(state IN ('crawled', 'discovered')), sum({failed}), sum({failed} AND reason IS 'login')
-            FROM nodes NOT INDEXED WHERE source = ? AND reached = ? AND NOT pending AND kind != 'root' GROUP BY queue""",
+        f"""WITH closed AS (SELECT id FROM nodes INDEXED BY doubted
+                            WHERE source = ? AND doubt = '{CLOSED}' AND strikes >= {STRIKES})
+            UPDATE nodes SET version = NULL WHERE id IN (
+                SELECT id FROM closed UNION
+                SELECT node FROM documents INDEXED BY copies CROSS JOIN nodes ON nodes.id = node
+                WHERE duplicate_of IS NOT NULL AND duplicate_of IN closed AND visited < ?)
+            RETURNING id""",
+        (generation.source, generation.id),
+    ).fetchall()
+    updated = documents.narrow(db, generation, {node: RESTRICTED for (node,) in rows})
+    tally.counts["updated"] += len(updated)
+    return updated
+
+
+def _hosts(db: Connection, generation: Generation) -> dict[str, _Host]:
+    rows = db.execute(
+        f"""SELECT queue, sum(state IN ('crawled', 'discovered')),
+                   sum(state = 'failed' AND NOT gone AND substr(coalesce(doubt, ''), 1, 5) NOT IN ('{EDIT}', '{STUB}')),
+                   sum(state = 'failed' AND (reason = 'login' OR doubt IS '{CLOSED}'))
+            FROM nodes NOT INDEXED WHERE source = ? AND reached = ? AND NOT pending AND kind != 'root'
+            GROUP BY queue""",
         (generation.source, generation.id),
     )
-    return {queue for queue, read, failures, logins in rows if failures - (logins if read else 0) - 1 <= read}
+    return {queue: _Host(*counts) for queue, *counts in rows}

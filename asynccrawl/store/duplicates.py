@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asynccrawl.model import Deletion, Failure, Reason
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.store import bulk, changes, documents, families
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation
 from asynccrawl.store.records import is_named_after
 from asynccrawl.store.tally import Tally
+
+_VERSION = lazy_regex(r"(?<=/)v?(\d{1,4}(?:\.\d{1,4})+)(?=/)")
 
 
 class Copy(NamedTuple):
@@ -104,7 +107,8 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], with
         has_idle_query = bool(query) and (path, copy.fingerprint) in plain  # as a link to a thread's last post has
         address = copy.url or copy.key
         standing = copy.gone and not published, not present, not is_canonical, has_idle_query
-        return *standing, copy.depth, not is_named_after(copy.key, copy.title), len(address), address
+        age = [-int(number) for version in _VERSION.findall(path) for number in version.split(".")]
+        return *standing, age, copy.depth, not is_named_after(copy.key, copy.title), len(address), address
 
     groups = defaultdict(list)
     for copy in sorted(copies.values(), key=rank):

@@ -16,7 +16,7 @@ def run_script(db: Connection, script: str) -> None:
 
 
 def _keep_only_digests(db: Connection) -> None:
-    """Also renames columns, adds doubts, and puts titles into fingerprints."""
+    """Also renames columns, adds doubts, takes websites to have been public, and puts titles into fingerprints."""
     db.create_function("content_digest", 1, lambda body: records.digests(records.unpack(body))[0])
     db.create_function("readers_digest", 1, lambda body: records.digests(records.unpack(body))[1])
     db.create_function("with_title", 3, records.with_title)
@@ -31,6 +31,8 @@ def _keep_only_digests(db: Connection) -> None:
         ALTER TABLE nodes ADD doubt TEXT;
         ALTER TABLE nodes ADD strikes INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX doubted ON nodes (source) WHERE doubt IS NOT NULL;
+        UPDATE sources SET saved_state = json_set(saved_state, '$.grants', json('[{"public": true}]'))
+            WHERE type = 'website';
         UPDATE documents SET fingerprint = with_title(fingerprint, title, url) WHERE fingerprint IS NOT NULL;
         CREATE TABLE transformed (
             node INTEGER PRIMARY KEY, transforms TEXT NOT NULL, content BLOB NOT NULL, readers BLOB,

@@ -171,6 +171,14 @@ class Outcome(Value, frozen=True, gc=False):
         return State.FAILED if is_broken_link else _STATES.get(self.verdict)
 
     @property
+    def wants_login(self) -> bool:
+        return self.verdict is Verdict.UNAVAILABLE and (self.reason is Reason.LOGIN or self.detail == "HTTP 401")
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.wants_login or self.detail == "HTTP 403"
+
+    @property
     def was_read(self) -> bool:
         if self.verdict is Verdict.GONE:
             return self.reason not in (Reason.ROBOTS, Reason.EXCLUDED)

@@ -6,6 +6,7 @@ from socket import SO_LINGER, SOL_SOCKET
 
 import pytest
 
+from asynccrawl import Folder
 from tests.support.sites import Reply, html, hub, page, redirect, sitemap, text
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -186,8 +187,33 @@ async def test_pages_move_while_the_loss_of_others_is_held_and_can_move_back(ser
     assert await trial.paths(site) == hub(20).keys()
 
 
-async def test_a_page_that_nothing_links_to_and_that_asks_for_a_login_is_deleted(serve, trial):
+@pytest.mark.parametrize(
+    ("reply", "runs_kept"),
+    [(redirect("/login", 302), 2), (Reply(status=403), 2), (Reply(status=500), 4)],
+)
+async def test_an_unlinked_page_that_fails_is_reported_and_stays_unless_it_keeps_refusing(
+    serve, trial, reply, runs_kept
+):
     site = serve(hub(3))
     await trial.crawl(site)
-    site.routes |= hub(2) | {"/p2": redirect("/login", 302)}
-    assert [each.url for each in (await trial.crawl(site)).deletions] == [site.url + "/p2"]
+    site.routes |= hub(2) | {"/p2": reply}
+    for run in range(4):
+        report = await trial.crawl(site)
+        assert ("/p2" in await trial.paths(site), report.failed) == (run < runs_kept, run < runs_kept)
+
+
+async def test_allowed_deletions_apply_where_missing_pages_are_refused(serve, trial):
+    site = serve(hub(20))
+    await trial.crawl(site)
+    site.routes, site.otherwise = hub(1), Reply(status=403)
+    assert len((await trial.crawl(site)).held) == 19
+    assert (await trial.crawl(site, allow_mass_delete=True)).deleted == 19
+
+
+async def test_a_move_of_everything_is_no_reason_to_say_that_nothing_was_found(trial, tmp_path):
+    (folder := tmp_path / "files" / "old").mkdir(parents=True)
+    (folder / "a.html").write_text(html("a"))
+    await trial.crawl(source := Folder(folder.parent))
+    folder.rename(folder.with_name("new"))
+    report = await trial.crawl(source)
+    assert (report.added, report.deleted, report.warnings) == (1, 1, ())

@@ -110,3 +110,10 @@ async def test_a_page_is_published_without_a_query_that_changes_nothing(serve, t
     site = serve(routes | dict.fromkeys(("/topic", "/topic?post=9"), page("topic")))
     await trial.crawl(site)
     assert await trial.paths(site) == {"/", "/forum", "/topic"}
+
+
+async def test_of_one_page_in_several_versions_the_latest_is_published(serve, trial):
+    paths = ["/1.0/a", "/v1.9/a", "/v1.10/a"]
+    site = serve({"/": page("home", *paths)} | dict.fromkeys(paths, page("same")))
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/v1.10/a"}

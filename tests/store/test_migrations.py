@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from asynccrawl import Embedding
+from asynccrawl import RESTRICTED, Embedding
 from asynccrawl.store import migrations
 from asynccrawl.store.database import Store
 from tests.store.format1 import make
@@ -62,6 +62,13 @@ async def test_a_refresh_keeps_ids_and_exclusions(trial, serve):
         assert (report.status, report.added, report.deleted) == ("complete", 0, 0)
     assert {each.id for each in (await trial.documents()).values()} == IDS
     assert "/private" not in site.requested()
+
+
+async def test_credentials_given_to_the_first_run_restrict_what_it_cannot_read(trial, serve):
+    site = serve()
+    await trial.crawl(site, name="site", headers={"Authorization": "Bearer a-member"})
+    pages = [each for each in (await trial.documents()).values() if each.source == "site"]
+    assert {each.permissions for each in pages} == {RESTRICTED}
 
 
 async def test_what_transforms_had_removed_is_erased(trial):

@@ -25,10 +25,10 @@ _MEMBERS_VERB = (
     r"|enable|disable|(un)?lock|(un)?publish)"
 )
 _IN_PATH_OF_A_MEMBER = lazy_regex(
-    rf"(?i)/\d+/{_MEMBERS_VERB}(?=/?$)|/{_MEMBERS_VERB}(/[a-z_-]+)?/\d+(?=/?$)"
+    rf"(?i)(?<!/\d{{4}})/\d+/{_MEMBERS_VERB}(?=/?$)|/{_MEMBERS_VERB}/\d+(?=/?$)"
     rf"|/_({_MEMBERS_VERB}|new|upload|settings)(?=/|$)"
     # Merely showing these can make a token or a second factor's secret.
-    r"|/(_?accounts?|users?|my|me|profile)/(settings|preferences|security|(change[-_])?password|api[-_]?keys?)(?=/|$)"
+    r"|^/(_?accounts?|users?|my|me|profile)/(settings|preferences|security|(change[-_])?password|api[-_]?keys?)(?=/|$)"
 )
 
 

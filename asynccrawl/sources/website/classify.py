@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from asynccrawl.errors import HttpError
 from asynccrawl.extraction.sniffing import BINARY_TYPES, HTML
-from asynccrawl.model import RESTRICTED, Document, Reason, State, Value
+from asynccrawl.model import Document, Reason, State, Value, digest
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website import robots, soft_errors
 from asynccrawl.sources.website.browser.rendering import Faults
@@ -17,7 +17,7 @@ from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDE
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
 from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE, StockAnswer, notice_digest
-from asynccrawl.store.doubts import BLANK, CLOSED, EDIT, NOTICE, STRIKES
+from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STRIKES, STUB
 from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 from asynccrawl.store.records import is_named_after
 
@@ -76,15 +76,7 @@ def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
     if outcome.verdict is Verdict.GONE and facts.site_is_down and node.mime_type and not facts.is_start:
         # If the start page fails, other failures say nothing about those pages.
         return Outcome(Verdict.UNAVAILABLE, outcome.reason, outcome.detail)
-    if outcome.reason is Reason.LOGIN and outcome.verdict is Verdict.UNAVAILABLE and node.mime_type:
-        return outcome if settings.has_credentials else _closed(node, facts, outcome)
     return outcome
-
-
-def _closed(node: NodeRow, facts: Facts, outcome: Outcome) -> Outcome:
-    """A page that keeps asking a stranger to sign in is no longer public. Its text stays, but not its readers."""
-    is_believed = facts.trust == "only" or (node.doubt == CLOSED and node.strikes >= STRIKES)
-    return outcome.replace(readers=RESTRICTED) if is_believed else outcome.replace(doubt=CLOSED)
 
 
 def refused(refusal: Refusal) -> Outcome:
@@ -111,6 +103,7 @@ def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
 def _redirected(node: NodeRow, redirect: Redirect, facts: Facts) -> Outcome:
     is_known = node.mime_type is not None or node.state in (State.CRAWLED, State.DISCOVERED)
     may_be_detour = redirect.kind in ("temporary", "script") or (redirect.kind == "refresh" and is_known)
+    may_be_detour |= redirect.kind == "permanent" and bool(soft_errors.WAY_BACK.search(redirect.url))
     if may_be_detour and (reason := detour(node.key, redirect, is_known=is_known)):
         target = redirect.url.partition("?")[0]
         if reason is Reason.LOGIN:  # like a 401, it is never evidence
@@ -160,8 +153,8 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
     else:
         links = Outlinks([page.links, *page.recordings], complete=not facts.faults)
     if page.is_sign_in:
-        if facts.stored and facts.stored.title != page.title:  # like a 401, it is never evidence
-            return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)
+        if (stored := facts.stored) and (stored.title != page.title or len(stored.text) > _A_LINE):
+            return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)  # like a 401, it is never evidence
         return Outcome(Verdict.GONE, Reason.LOGIN, "it is only a login form", links.replace(complete=False))
     if facts.stock and (stock := _stock(node, page, facts)):
         return stock
@@ -235,9 +228,10 @@ def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
         return _doubted(node, facts, Reason.STAND_IN, "the page has become blank", BLANK)
     elif facts.stored_links and not links and page.size < min(_A_LINE, len(stored.text) / 3 if stored else _A_LINE):
         cause = "the page has lost all its links and nearly all its text"
+    elif _is_another_page(page, facts):
+        return _doubted(node, facts, Reason.STAND_IN, "the page has become a short notice", STUB + digest(page.brief))
     else:
-        cause = "the page has become a short notice" if _is_another_page(page, facts) else None
-        doubt = EDIT
+        return None
     return _doubted(node, facts, Reason.STAND_IN, cause, doubt + notice_digest(page.brief)) if cause else None
 
 
@@ -258,6 +252,8 @@ def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks
     """An app whose server is down still answers 200. It shows an apology, or nothing, which must not be stored."""
     if (faults := facts.faults) is None:
         return None
+    if page.size <= BRIEF and (named := next((url for url in faults.all if url in page.brief), None)):
+        return Outcome(Verdict.UNAVAILABLE, *faults.cause_at(named))  # it shows the error of its own request
     size_before = len(facts.stored.text) if facts.stored else 0
     is_menu = not page.size and not size_before and page.links.urls
     is_empty = page.is_blank and faults.was_shell and not is_menu

@@ -38,6 +38,8 @@ class Links:
     """A key."""
     redirect: tuple[str, str] | None = None
     """The key and URL that the page sends browsers on to at once."""
+    forward: tuple[str, str] | None = None
+    """The same, after a moment or without scripts, where that is also its only link."""
     recordings: Sequence[Children] = ()
 
 
@@ -81,6 +83,8 @@ def find_links(dom: Dom, url: str, site: Site, encoding: Callable[[], str] | Non
                 hrefs.append(refresh[2])
                 if refresh[1] == "0" and not (meta.parent and meta.parent.tag == "noscript"):
                     links.redirect = _resolve(base, refresh[2], site.keys)
+                elif refresh[1] in ("0", "1", "2", "3") and set(dom.values("href", "a")) == {refresh[2]}:
+                    links.forward = _resolve(base, refresh[2], site.keys)
     if len(hrefs) * len(base) > _MOST_BYTES:
         raise NodeError(Reason.TOO_LARGE, f"{len(hrefs):,} links are too many for a base of {len(base):,} characters")
     links.urls = locate_all(hrefs, resolver.locate, site.routes)

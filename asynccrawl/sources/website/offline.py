@@ -12,7 +12,7 @@ from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.template import Trimmer, learns
-from asynccrawl.store import archive
+from asynccrawl.store import archive, doubts
 from asynccrawl.store.outcomes import DEAD_END, Mode, NodeRow, Outcome, Verdict
 
 
@@ -44,7 +44,7 @@ class OfflineVisitor(Visitor):
         raise UsageError("only and offline cannot be used together")
 
     async def visit(self, node: NodeRow) -> Outcome:
-        if not (kept := await self.context.store.read(archive.load, node.id)):
+        if node.doubt == doubts.CLOSED or not (kept := await self.context.store.read(archive.load, node.id)):
             return Outcome(Verdict.UNCHECKED, links=DEAD_END)
         answer = rendering_of(kept) or response_of(kept)
         page = await self._pages.parse(node, node.url or kept.url, answer, None)

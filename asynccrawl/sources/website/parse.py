@@ -17,7 +17,7 @@ from asynccrawl.sources.website.parsed import BRIEF, Page, PageOptions, Parsed
 from asynccrawl.sources.website.series import series_of
 from asynccrawl.store.outcomes import Children, Edge
 
-_A_CAPTION = 150  # characters: an article about signing in has more, and may stand beside a login box
+_A_CAPTION = 150  # characters: a page with more is more than a login form or a redirect
 
 
 def parse(page: Page, options: PageOptions) -> Parsed:
@@ -45,6 +45,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         error = _described(refusal)
     is_brief, series = len(text) <= BRIEF, series_of(page.key, text, links.urls, lambda: dom.values("src", "img"))
     has_title = not is_brief or bool(dom.elements("title"))
+    redirect = links.redirect or (links.forward if len(text) < _A_CAPTION else None)
     is_sign_in = (
         len(text) < _A_CAPTION
         and soft_errors.is_named_sign_in(page.key, document.title)
@@ -63,7 +64,7 @@ def parse(page: Page, options: PageOptions) -> Parsed:
         links.recordings,
         frozenset(links.robots),
         links.canonical,
-        links.redirect if links.redirect and links.redirect[0] != page.key else None,
+        redirect if redirect and redirect[0] != page.key else None,
         series,
         selectors,
         is_stock=page.stock is not None and page.stock.matches(page.url, f"{document.title}\n{text}"),

@@ -28,7 +28,7 @@ from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, is_subdomain_home
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.sources.website.template import Trimmer, learns
-from asynccrawl.store import documents, graph
+from asynccrawl.store import documents, doubts, graph
 from asynccrawl.store.archive import load as load_capture
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import (
@@ -207,6 +207,8 @@ class WebsiteVisitor(Visitor):
             if error.trace:
                 raise
             outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
+        if outcome.wants_login and node.mime_type and self.settings.audience.public and not self.settings.public:
+            outcome = outcome.replace(doubt=doubts.CLOSED)
         if node.kind == "page" and outcome.state in (State.CRAWLED, State.DISCOVERED) and node.checked is None:
             self._scope.note_new_page(node.key)
         if node.key == self._scope.start:
@@ -249,6 +251,11 @@ class WebsiteVisitor(Visitor):
 
         job = answer.body, answer.url, self._site, limit
         outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
+        listed = [key for each in outcome.links.children if each.kind == "page" for key in each.urls]
+        if listed and not any(map(self._scope.covers, listed)):
+            self.context.warn(
+                f"{url} lists only pages of other sites, such as {host_of(listed[0])}, so it is of no use"
+            )
         return outcome.replace(version=Validators.of(answer).dump()) if outcome.was_read else outcome
 
     async def _visit_url(self, node: NodeRow, url: str) -> Outcome:
@@ -354,6 +361,8 @@ def _is_recording(node: NodeRow) -> bool:
 def _may_have_changed(node: NodeRow) -> bool:
     """Whether a page is new to us, or its sitemap entry is later than our last look at it."""
     if node.checked is None or not node.visited or node.state not in (State.CRAWLED, State.SKIPPED):
+        return True
+    if node.reason == Reason.ROBOTS:  # the rule may have gone
         return True
     if node.checked > time.time():  # a clock was wrong, so the time of that look is unknown
         return True

@@ -29,6 +29,12 @@ async def names(trial, folder):
     return {url.removeprefix(folder.as_uri() + "/") for url in await trial.paths()}
 
 
+async def test_settings_that_mention_openapi_are_not_read(trial, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    (folder / "app.yml").write_text("swagger: true\npaths: [logs]\npassword: x\n")
+    assert (await trial.crawl(Folder(folder))).added == 0
+
+
 async def test_a_refresh_follows_edits_additions_and_deletions(trial, docs):
     assert (await trial.crawl(Folder(docs))).added == 3
     assert {each.permissions for each in (await trial.documents()).values()} == {PUBLIC}

@@ -220,41 +220,73 @@ async def test_a_login_form_in_place_of_a_page_leaves_its_text(serve, trial):
 
 
 async def test_a_login_form_that_was_stored_is_deleted(serve, trial):
-    site = serve({"/": page("home", "/login"), "/login": page("Sign in", body=BOX)})
+    site = serve({"/": page("home", "/login"), "/login": Reply("<title>Sign in</title><p>Not yet.")})
     await trial.crawl(site)
     site.routes["/login"] = form("Sign in")
     assert ((await trial.crawl(site)).deleted, await trial.paths(site)) == (1, {"/"})
 
 
-@pytest.mark.parametrize("frame", ['<title>home</title><a href="/login">Log in</a>', "<title>Soon</title>{menu}"])
-async def test_a_notice_in_any_words_does_not_replace_many_pages(serve, trial, frame):
-    site = serve(hub(4) | {f"/p{n}": page(f"/p{n}", "/") for n in range(4)})
+def notice(title="Soon"):
+    return Reply(f'<title>{title}</title><a href="/login">Log in</a><p>Stay tuned!</p>')
+
+
+@pytest.mark.parametrize("title", ["Soon", "/p0"])
+@pytest.mark.parametrize("controls", [{}, {"max_pages": 1, "concurrency": 1}])
+async def test_a_notice_in_any_words_does_not_replace_most_of_a_site(serve, trial, title, controls):
+    site = serve(hub(6) | {f"/p{n}": page(f"/p{n}", "/") for n in range(6)} | {"/login": form("Log in")})
     await trial.crawl(site)
     before = await trial.documents()
-    notice = Reply(frame.format(menu='<nav><a href="/">Home</a></nav>') + "<p>Stay tuned!</p>")
-    site.routes |= dict.fromkeys(["/p0", "/p1", "/p2"], notice)
-    report = await trial.crawl(site)
-    assert (report.failures[0].count, report.failures[0].detail) == (3, "3 URLs give the same notice")
-    assert await trial.documents() == before
-    site.routes |= {f"/p{n}": page(f"/p{n}", "/") for n in (1, 2)}
-    assert (await trial.crawl(site)).updated == 1
-    assert (await trial.documents(site))["/p0"].text.endswith("Stay tuned!")
+    site.routes |= dict.fromkeys(["/p0", "/p2", "/p3", "/p5"], notice(title))
+    for _ in range(5):
+        await trial.crawl(site, **controls)
+        assert await trial.documents() == before
+    assert [(each.count, each.detail) for each in (await trial.crawl(site)).failures] == [
+        (4, "4 URLs give the same notice")
+    ]
 
 
-@pytest.mark.parametrize("wall", [redirect("/login?next=%2F", 302), form("Password required")])
-async def test_a_page_that_keeps_asking_for_a_login_is_restricted_until_it_opens_again(serve, trial, wall):
-    site = serve(hub(3, etag=True) | {"/login?next=%2F": form("Log in")})
+async def test_a_notice_in_place_of_a_few_pages_is_an_edit(serve, trial):
+    site = serve(hub(8) | {"/login": form("Log in")})
     await trial.crawl(site)
+    site.routes |= dict.fromkeys(["/p0", "/p1", "/p2"], notice("Withdrawn"))
+    assert (await trial.crawl(site)).failed == 0
+    assert [each.title for each in (await trial.documents()).values() if "/p" in each.title] == [
+        f"/p{n}" for n in range(3, 8)
+    ]
+
+
+async def restricted(trial, site):
+    return sorted(path for path, each in (await trial.documents(site)).items() if not each.permissions.public)
+
+
+@pytest.mark.parametrize(
+    "wall",
+    [redirect("/login", 302), redirect("/login?next=%2F", 301), form("Password required"), Reply(status=401)],
+)
+async def test_a_page_that_keeps_asking_for_a_login_is_restricted_until_it_opens_again(serve, trial, wall):
+    site = serve(hub(3, etag=True) | dict.fromkeys(["/login", "/login?next=%2F"], form("Log in")))
+    await trial.crawl(site, archive=True)
     before, closed = await trial.documents(site), ["/p0", "/p1", "/p2"]
     site.routes |= dict.fromkeys(closed, wall)
     for run in range(1, 8):
-        assert (await trial.crawl(site)).failed == 3
-        documents = await trial.documents(site)
-        assert [path for path in sorted(documents) if not documents[path].permissions.public] == closed * (run >= 3)
-    assert documents["/p0"].text == before["/p0"].text
+        report = await trial.crawl(site, archive=True)
+        assert (report.failed, report.unchanged, report.updated) == (3, 1, 3 * (run == 3))
+        assert await restricted(trial, site) == closed * (run >= 3)
+    assert (await trial.crawl(site, archive=True, offline=True)).updated == 0
+    assert await restricted(trial, site) == closed
+    assert (await trial.documents(site))["/p0"].text == before["/p0"].text
     site.routes |= hub(3, etag=True)
-    await trial.crawl(site)
+    await trial.crawl(site, archive=True)
     assert await trial.documents(site) == before
+
+
+@pytest.mark.parametrize("path", ["/", "/p0"])
+async def test_asking_for_a_closed_page_restricts_it_at_once_and_publishes_no_copy(serve, trial, path):
+    site = serve(hub(2) | {"/p1": page("/p0")})
+    await trial.crawl(site)
+    site.routes[path] = redirect("/login", 302)
+    await trial.crawl(site, only=[site.url + path])
+    assert (await restricted(trial, site), await trial.paths(site)) == ([path], {"/", "/p0"})
 
 
 async def test_a_login_before_the_whole_site_restricts_nothing(serve, trial):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sites import Reply, hub, page, redirect, sitemap
+from tests.support.sites import Reply, hub, page, prose, redirect, sitemap
 
 
 @pytest.mark.parametrize("status", [301, 302])
@@ -90,3 +90,18 @@ async def test_a_language_link_does_not_change_the_pages_after_it(serve, trial):
     site.routes["/a"] = lambda request: page(request.cookies.get("site_language", "en"))
     await trial.crawl(site)
     assert (await trial.documents(site))["/a"].title == "en"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_redirect"),
+    [
+        ('Redirecting to <a href="latest/">latest/</a>', True),
+        ('<p>Turn on scripts.</p><a href="/help">Help</a>', False),
+        (f'<p>{prose("slide")}</p><a href="latest/">Next</a>', False),
+    ],
+)
+async def test_a_delayed_refresh_is_a_redirect_if_the_page_has_nothing_else(serve, trial, body, is_redirect):
+    stub = Reply(f'<title>Wait</title><noscript><meta http-equiv=refresh content="1; url=latest/"></noscript>{body}')
+    site = serve({"/": page("home", "/docs/"), "/docs/": stub, "/docs/latest/": page("latest")})
+    await trial.crawl(site)
+    assert await trial.paths(site) == {"/", "/docs/latest/", *["/docs/"] * (not is_redirect)}

@@ -152,3 +152,18 @@ async def test_a_missing_sitemap_that_leads_to_the_sign_in_page_is_no_failure(se
     routes = {"/sitemap.xml": redirect("/sitemap.xml/"), "/sitemap.xml/": redirect("/login?next=/sitemap.xml/", 302)}
     report = await trial.crawl(serve(routes | {"/": page("home"), "/login?next=/sitemap.xml/": page("sign in")}))
     assert (report.added, report.failed, report.warnings) == (1, 0, ())
+
+
+async def test_a_sitemap_of_another_host_is_reported(serve, trial):
+    site = serve({"/": page("home"), "/sitemap.xml": sitemap("https://production.invalid/a")})
+    (warning,) = (await trial.crawl(site)).warnings
+    assert "lists only pages of other sites, such as production.invalid" in warning
+
+
+async def test_a_quick_refresh_reads_what_robots_txt_allows_again(serve, trial):
+    site = serve({"/": page("home", "/a"), "/a": page("a")})
+    await trial.crawl(site)
+    site.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /a", content_type="text/plain")
+    assert (await trial.crawl(site)).deleted == 1
+    del site.routes["/robots.txt"]
+    assert (await trial.crawl(site, quick=True)).added == 1

@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as BrowserError
 
 from asynccrawl.errors import HttpError, NodeError
-from asynccrawl.extraction.sniffing import is_openapi
+from asynccrawl.extraction.sniffing import HTML, is_openapi, sniff
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client
@@ -26,6 +26,7 @@ from asynccrawl.sources.website.scope import LOGOUT
 
 _ASSETS = ("Script", "Stylesheet")
 _WANTED = (*_ASSETS, "Document", "XHR", "Fetch", "Preflight", "Other")
+_A_START = 2048  # bytes
 _KEPT_ASSET_BYTES = 64_000_000
 _NOT_PASSED_ON = frozenset({"accept-encoding", "connection", "content-length", "host", "range", "user-agent"})
 _NOT_PASSED_BACK = frozenset({"content-encoding", "content-length", "transfer-encoding", "alt-svc"})
@@ -118,6 +119,8 @@ class Relay:
         # Missing data is the app's way to learn that a page is gone; missing code is a fault.
         if response and response.status >= 400 and (kind == "Script" or response.status not in (404, 410)):
             fault = HttpError(response.status)
+        elif response and response.ok and kind == "Script" and sniff(response.body[:_A_START], None, None) == HTML:
+            fault = NodeError(Reason.SOFT_404, "the answer is a page, not a script")
         elif response and response.ok and kind in _ASSETS:
             self._keep(response)
         elif response and response.ok and asked["method"] == "GET" and is_openapi(response.body):

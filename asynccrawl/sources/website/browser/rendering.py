@@ -32,6 +32,7 @@ class Faults(Value, frozen=True):
     marks: list[str]
     """Hashes of the rest, for next time."""
     was_shell: bool
+    all: dict[str, NodeError]
 
     @classmethod
     def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
@@ -49,6 +50,7 @@ class Faults(Value, frozen=True):
             {url: faults[url] for mark, url in rest.items() if mark not in usual},
             sorted(rest)[:100],
             was_shell,
+            faults,
         )
 
     def __bool__(self) -> bool:
@@ -56,5 +58,7 @@ class Faults(Value, frozen=True):
 
     @property
     def cause(self) -> tuple[Reason, str]:
-        url, fault = next(iter((self.outages or self.novel).items()))
-        return fault.reason, f"it needs {url}: {fault.detail}"
+        return self.cause_at(next(iter(self.outages or self.novel)))
+
+    def cause_at(self, url: str) -> tuple[Reason, str]:
+        return self.all[url].reason, f"it needs {url}: {self.all[url].detail}"

@@ -280,12 +280,15 @@ async def test_leaving_in_mid_render_leaves_nothing_behind(serve, trial):
 @pytest.mark.parametrize(
     ("body", "label"),
     [
-        ('{"info": {"title": "Parcels"}, "openapi": "3.1.0"}', "application/vnd.oai.openapi+json"),
-        ("# Generated\n---\nswagger: '2.0'\ninfo:\n  title: Parcels\n", "application/yaml"),
+        ('{"info": {"title": "Parcels"}, "openapi": "3.1.0", "paths": {}}', "application/vnd.oai.openapi+json"),
+        ("info:\n  title: Parcels\npaths: {}\nswagger: '2.0'\n", "application/yaml"),
     ],
 )
 async def test_an_openapi_description_that_a_page_loads_is_read_and_other_data_is_not(serve, trial, body, label):
-    data = {"/schema": Reply(body, content_type=label), "/user.yaml": Reply("name: ann\n", content_type=label)}
+    data = {
+        "/schema": Reply(body, content_type=label),
+        "/user.yaml": Reply("swagger: true\npaths: [logs]\n", content_type=label),
+    }
     data["/guide.json"] = Reply(json.dumps({"example": body}), content_type="application/json")
     script = f"Promise.all({list(data)}.map(url => fetch(url))).then(() => {{ {shows('viewer')} }})"
     await trial.crawl(site := serve({"/": shell(script), **data}))
@@ -293,3 +296,11 @@ async def test_an_openapi_description_that_a_page_loads_is_read_and_other_data_i
     assert set(documents) == {"/", "/schema"}
     assert "title: Parcels" in documents["/schema"].text
     assert site.requested().count("/user.yaml") == 1
+
+
+@pytest.mark.parametrize("missing", [Reply(status=404), shell("")])
+async def test_an_app_that_shows_the_error_of_a_missing_script_is_not_published(serve, trial, missing):
+    site = serve({"/": shell("import('/chunk.js').catch(error => app.textContent = error)"), "/chunk.js": missing})
+    (failure,) = (await trial.crawl(site)).failures
+    assert failure.detail.startswith(f"it needs {site.url}/chunk.js")
+    assert not await trial.paths()
