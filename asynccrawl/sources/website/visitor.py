@@ -252,7 +252,7 @@ class WebsiteVisitor(Visitor):
         job = answer.body, answer.url, self._site, limit
         outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
         listed = [key for each in outcome.links.children if each.kind == "page" for key in each.urls]
-        if listed and not any(map(self._scope.covers, listed)):
+        if listed and not (host_of(node.key) or any(map(self._scope.covers, listed))):
             self.context.warn(
                 f"{url} lists only pages of other sites, such as {host_of(listed[0])}, so it is of no use"
             )
