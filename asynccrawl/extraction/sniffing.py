@@ -147,7 +147,7 @@ def is_openapi(data: bytes) -> bool:
         return False
     try:
         fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         return bool(_OPENAPI_VERSION.search(data) and _OPENAPI_PATHS.search(data))
     return "paths" in fields and ("openapi" in fields or "swagger" in fields)
 

@@ -160,10 +160,11 @@ def _record(db: Connection, unanswered: Sequence[tuple[NodeRow, Outcome]], tally
 
 def _moved(db: Connection, doomed: Collection[int]) -> set[int]:
     """Return those whose text will stay, because an exact copy at another address takes over."""
-    rest = f"""FROM documents AS copy INDEXED BY copies CROSS JOIN nodes ON nodes.id = copy.node
-                 CROSS JOIN documents AS old ON old.node = copy.duplicate_of AND old.fingerprint = copy.fingerprint
-               WHERE copy.duplicate_of {bulk.AMONG} AND copy.node NOT {bulk.AMONG} AND state = 'crawled'"""
-    return {node for (node,) in bulk.select(db, "old.node", rest, *[bulk.listed(doomed)] * 2)} if doomed else set()
+    rest = f"""FROM documents AS old CROSS JOIN documents AS copy USING (source, fingerprint)
+                 CROSS JOIN nodes ON nodes.id = copy.node
+               WHERE old.node {bulk.AMONG} AND copy.duplicate_of = old.node AND state = 'crawled'"""
+    pairs = bulk.select(db, "old.node, copy.node", rest, bulk.listed(doomed))
+    return {old for old, copy in pairs if copy not in doomed}
 
 
 def _forget(db: Connection, unlinked: Collection[int]) -> None:

@@ -70,17 +70,15 @@ def review(db: Connection, tally: Tally, generation: Generation, reviewed: set[i
 
 def restrict_closed(db: Connection, generation: Generation, tally: Tally) -> list[int]:
     """Restrict the pages believed closed, and the copies of them that were not just read. Return those updated."""
-    rows = db.execute(
-        f"""WITH closed AS (SELECT id FROM nodes INDEXED BY doubted
-                            WHERE source = ? AND doubt = '{CLOSED}' AND strikes >= {STRIKES})
-            UPDATE nodes SET version = NULL WHERE id IN (
-                SELECT id FROM closed UNION
-                SELECT node FROM documents INDEXED BY copies CROSS JOIN nodes ON nodes.id = node
-                WHERE duplicate_of IS NOT NULL AND duplicate_of IN closed AND visited < ?)
-            RETURNING id""",
-        (generation.source, generation.id),
-    ).fetchall()
-    updated = documents.narrow(db, generation, {node: RESTRICTED for (node,) in rows})
+    rest = f"FROM nodes INDEXED BY doubted WHERE source = ? AND doubt = '{CLOSED}' AND strikes >= {STRIKES}"
+    if not (closed := [node for (node,) in bulk.select(db, "id", rest, generation.source)]):
+        return []
+    rest = f"""FROM documents INDEXED BY documents_by_text CROSS JOIN nodes ON nodes.id = node
+               WHERE documents.source = ? AND duplicate_of {bulk.AMONG} AND visited < ?"""
+    closed += [node for (node,) in bulk.select(db, "node", rest, generation.source, bulk.listed(closed), generation.id)]
+    # Or "not modified" would leave them restricted.
+    db.execute(f"UPDATE nodes SET version = NULL WHERE id {bulk.AMONG}", (bulk.listed(closed),))
+    updated = documents.narrow(db, generation, dict.fromkeys(closed, RESTRICTED))
     tally.counts["updated"] += len(updated)
     return updated
 

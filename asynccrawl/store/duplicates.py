@@ -62,7 +62,7 @@ def explain(db: Connection, generation: Generation) -> Failure | None:
     """Count the copies that a generation has reached. Until they are settled, any of them may yet be published."""
     count, example = db.execute(
         """SELECT count(*), min(coalesce(documents.url, documents.id))
-           FROM documents INDEXED BY copies CROSS JOIN nodes ON nodes.id = node
+           FROM documents INDEXED BY documents_by_text CROSS JOIN nodes ON nodes.id = node
            WHERE duplicate_of != node AND documents.source = ? AND reached = ?""",
         (generation.source, generation.id),
     ).fetchone()

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,15 +15,15 @@ from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context, Round, Visitor
-from asynccrawl.sources.website import archive, traps
+from asynccrawl.sources.website import archive
 from asynccrawl.sources.website.classify import Facts, classify, refused
 from asynccrawl.sources.website.families import may_be_variant
 from asynccrawl.sources.website.fetch import Fetcher, Validators
+from asynccrawl.sources.website.following import Following
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
+from asynccrawl.sources.website.parsed import BRIEF, PageOptions
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
-from asynccrawl.sources.website.series import Series, Streaks
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, is_subdomain_home
 from asynccrawl.sources.website.start import Start, resolve_start
@@ -63,7 +63,7 @@ class WebsiteVisitor(Visitor):
         self._state = context.source.state
         self._is_new = self._state.start is None
         self._fetcher = Fetcher(settings, context.http)
-        self._streaks = Streaks()
+        self._following = Following(context)
         self._recordings: Recordings | None = None
         self._start_outcome: Outcome | None = None
         self._has_lastmod = False
@@ -253,9 +253,7 @@ class WebsiteVisitor(Visitor):
         outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
         listed = [key for each in outcome.links.children if each.kind == "page" for key in each.urls]
         if listed and not (host_of(node.key) or any(map(self._scope.covers, listed))):
-            self.context.warn(
-                f"{url} lists only pages of other sites, such as {host_of(listed[0])}, so it is of no use"
-            )
+            self.context.warn(f"{url} lists only pages of other sites, such as {host_of(listed[0])}")
         return outcome.replace(version=Validators.of(answer).dump()) if outcome.was_read else outcome
 
     async def _visit_url(self, node: NodeRow, url: str) -> Outcome:
@@ -310,40 +308,15 @@ class WebsiteVisitor(Visitor):
         links = outcome.links
         if self.settings.render == "never" and self._state.rendered and outcome.verdict is not Verdict.GONE:
             links = links.replace(complete=False)  # the links that scripts added are unseen, not gone
-        links = await self._links_to_keep(node, url, page, links)
-        return outcome if links is outcome.links else outcome.replace(links=links)
-
-    async def _links_to_keep(self, node: NodeRow, url: str, page: Parsed, links: Outlinks) -> Outlinks:
-        own, *others = links.children
-        if own.edge is Edge.LINK and page.series:
-            links = links.replace(children=[*await self._cut(node, page.series, own), *others])
-        elif own.edge is Edge.MENTION and node.checked:
-            # A wiki says nofollow for days after an edit, and that does not unlink the pages that it led to.
-            followed = await self.context.store.read(graph.link_keys, node.id, Edge.LINK)
-            known = page.links.only(followed)
-            links = links.replace(children=[own.only(key for key in own.urls if key not in followed), known, *others])
+        links = await self._following.revised(node, page, links)
         if is_subdomain_home(node.key):
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
-        return links
+        return outcome if links is outcome.links else outcome.replace(links=links)
 
     async def _archived(self, node: NodeRow) -> Response:
         kept = await self.context.store.read(load_capture, node.id)
         assert kept, "a node's archived version is in the row of its body"
         return archive.response_of(kept)
-
-    async def _cut(self, node: NodeRow, series: Series, links: Children) -> list[Children]:
-        """Turn the steps of an endless series into mentions."""
-        steps, why = traps.beyond_the_calendar(node.key, series.steps, date.today()), "a calendar without an end"
-        if self._streaks.is_barren(series):
-            # A streak depends on the order of visits, which is no ground for losing a stored document.
-            stored = {key for key, each in (await self.context.recall(series.steps)).items() if each.mime_type}
-            steps, why = (
-                [*steps, *(each for each in series.steps if each not in stored)],
-                "pages like it have stopped changing",
-            )
-        if not (cut := links.only(steps)).urls:
-            return [links]
-        return [links.only(key for key in links.urls if key not in cut.urls), cut.mentioned(Reason.TRAP, why)]
 
 
 def _spellings(selector: str) -> list[str]:

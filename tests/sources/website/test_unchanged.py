@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from asynccrawl.sources.website import visitor
+from asynccrawl.sources.website import following
 from asynccrawl.sources.website.pages import Pages
 from tests.support.resolver import StubResolver
 from tests.support.sites import Reply, by_host, html, hub, page, sitemap, text
@@ -72,7 +72,7 @@ async def test_the_last_month_of_a_calendar_leads_on_when_its_time_comes(serve, 
     months = [f"/events/{year + number // 12}/{number % 12 + 1:02}" for number in range(72)]
     site = serve({here: page(here, after) for here, after in pairwise(months)} | {"/": page("home", months[0])})
     await trial.crawl(site)
-    monkeypatch.setattr(visitor, "date", SimpleNamespace(today=lambda: date.today() + timedelta(366)))
+    monkeypatch.setattr(following, "date", SimpleNamespace(today=lambda: date.today() + timedelta(366)))
     assert (await trial.crawl(site)).added >= 12
 
 

@@ -39,10 +39,7 @@ class Faults(Value, frozen=True):
         site = urls.site(urls.host(rendering.url))
         faults = {url.partition("?")[0]: fault for url, fault in rendering.faults.items()}
         outages = {
-            url: fault
-            for url, fault in faults.items()
-            if urls.site(urls.host(url)) == site
-            and (not isinstance(fault, HttpError) or fault.status in (408, 429) or fault.status >= 500)
+            url: fault for url, fault in faults.items() if urls.site(urls.host(url)) == site and _may_pass(fault)
         }
         rest = {digest(url)[:8]: url for url in faults if url not in outages}
         return cls(
@@ -62,3 +59,9 @@ class Faults(Value, frozen=True):
 
     def cause_at(self, url: str) -> tuple[Reason, str]:
         return self.all[url].reason, f"it needs {url}: {self.all[url].detail}"
+
+
+def _may_pass(fault: NodeError) -> bool:
+    if isinstance(fault, HttpError):
+        return fault.status in (408, 429) or fault.status >= 500
+    return fault.reason is not Reason.SOFT_404
