@@ -22,7 +22,7 @@ from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.following import Following
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
-from asynccrawl.sources.website.parsed import BRIEF, PageOptions
+from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, is_subdomain_home
@@ -308,10 +308,14 @@ class WebsiteVisitor(Visitor):
         links = outcome.links
         if self.settings.render == "never" and self._state.rendered and outcome.verdict is not Verdict.GONE:
             links = links.replace(complete=False)  # the links that scripts added are unseen, not gone
+        links = await self._links_to_keep(node, url, page, links)
+        return outcome if links is outcome.links else outcome.replace(links=links)
+
+    async def _links_to_keep(self, node: NodeRow, url: str, page: Parsed, links: Outlinks) -> Outlinks:
         links = await self._following.revised(node, page, links)
         if is_subdomain_home(node.key):
             links = links.replace(children=[*links.children, await self._sitemaps_of(url)])
-        return outcome if links is outcome.links else outcome.replace(links=links)
+        return links
 
     async def _archived(self, node: NodeRow) -> Response:
         kept = await self.context.store.read(load_capture, node.id)
