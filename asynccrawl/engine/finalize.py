@@ -103,9 +103,7 @@ async def enforce_audience(journal: Journal, now: Permissions) -> None:
         # An allow list binds every document. Its absence leaves alone those whose readers the service named.
         stored = documents.unconfirmed(db, source.id, last)
         readers = {node: each.shared_with(now) for node, each in stored.items() if now.sets or each in earlier}
-        updated = documents.narrow(db, generation, readers)
-        tally.counts["updated"] += len(updated)
-        return max(stored, default=0), updated
+        return max(stored, default=0), documents.narrow(db, generation, readers, tally)
 
     while earlier and now != PUBLIC:
         last, updated = await journal.write(narrow)

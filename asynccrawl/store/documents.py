@@ -64,9 +64,11 @@ def narrowed(db: Connection, readers: Mapping[int, Permissions]) -> dict[int, Re
     return {node: pack(unpack(body).replace(permissions=readers[node]), canonical) for node, canonical, body in rows}
 
 
-def narrow(db: Connection, generation: Generation, readers: Mapping[int, Permissions]) -> list[int]:
+def narrow(db: Connection, generation: Generation, readers: Mapping[int, Permissions], tally: Tally) -> list[int]:
     """Give stored documents other permissions. Return the nodes whose documents readers see updated."""
-    return save(db, generation, narrowed(db, readers), Tally()) if readers else []
+    updated = save(db, generation, narrowed(db, readers), Tally())  # only the updates count
+    tally.counts["updated"] += len(updated)
+    return updated
 
 
 def unconfirmed(db: Connection, source: int, after: int) -> dict[int, Permissions]:

@@ -78,15 +78,14 @@ def restrict_closed(db: Connection, generation: Generation, tally: Tally) -> lis
     closed += [node for (node,) in bulk.select(db, "node", rest, generation.source, bulk.listed(closed), generation.id)]
     # Or "not modified" would leave them restricted.
     db.execute(f"UPDATE nodes SET version = NULL WHERE id {bulk.AMONG}", (bulk.listed(closed),))
-    updated = documents.narrow(db, generation, dict.fromkeys(closed, RESTRICTED))
-    tally.counts["updated"] += len(updated)
-    return updated
+    return documents.narrow(db, generation, dict.fromkeys(closed, RESTRICTED), tally)
 
 
 def _hosts(db: Connection, generation: Generation) -> dict[str, _Host]:
+    is_edit = f"coalesce(doubt LIKE '{EDIT}%' OR doubt LIKE '{STUB}%', false)"
     rows = db.execute(
         f"""SELECT queue, sum(state IN ('crawled', 'discovered')),
-                   sum(state = 'failed' AND NOT gone AND substr(coalesce(doubt, ''), 1, 5) NOT IN ('{EDIT}', '{STUB}')),
+                   sum(state = 'failed' AND NOT gone AND NOT {is_edit}),
                    sum(state = 'failed' AND (reason = 'login' OR doubt IS '{CLOSED}'))
             FROM nodes NOT INDEXED WHERE source = ? AND reached = ? AND NOT pending AND kind != 'root'
             GROUP BY queue""",

@@ -251,9 +251,9 @@ class WebsiteVisitor(Visitor):
 
         job = answer.body, answer.url, self._site, limit
         outcome = await self.context.runner.run(read_sitemap, *job, deadline=self.settings.extraction_timeout)
-        listed = [key for each in outcome.links.children if each.kind == "page" for key in each.urls]
+        listed = next((each.urls for each in outcome.links.children if each.kind == "page"), None)
         if listed and not (host_of(node.key) or any(map(self._scope.covers, listed))):
-            self.context.warn(f"{url} lists only pages of other sites, such as {host_of(listed[0])}")
+            self.context.warn(f"{url} lists only pages of other sites, such as {host_of(next(iter(listed)))}")
         return outcome.replace(version=Validators.of(answer).dump()) if outcome.was_read else outcome
 
     async def _visit_url(self, node: NodeRow, url: str) -> Outcome:

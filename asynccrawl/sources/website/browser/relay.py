@@ -119,12 +119,13 @@ class Relay:
         # Missing data is the app's way to learn that a page is gone; missing code is a fault.
         if response and response.status >= 400 and (kind == "Script" or response.status not in (404, 410)):
             fault = HttpError(response.status)
-        elif response and response.ok and kind == "Script" and sniff(response.body[:_A_START], None, None) == HTML:
-            fault = NodeError(Reason.SOFT_404, "the answer is a page, not a script")
-        elif response and response.ok and kind in _ASSETS:
-            self._keep(response)
-        elif response and response.ok and asked["method"] == "GET" and is_openapi(response.body):
-            traffic.descriptions.add(url)
+        elif response and response.ok:
+            if kind == "Script" and sniff(response.body[:_A_START], None, None) == HTML:
+                fault = NodeError(Reason.SOFT_404, "the answer is a page, not a script")
+            elif kind in _ASSETS:
+                self._keep(response)
+            elif asked["method"] == "GET" and is_openapi(response.body):
+                traffic.descriptions.add(url)
         if fault and kind != "Stylesheet":
             traffic.faults[url] = fault
         return response
