@@ -19,7 +19,7 @@ _PATIENCE_WITH_ONE_TERM = 250
 _PATIENCE_WITH_VIEWS = 16
 PATIENCE_WITH_COMBINATIONS = 32
 
-_FORMATS = "json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib"
+_FORMATS = "json|csv|tsv|xml|txt|md|ya?ml|rss|atom|ics|bib|diff|patch"
 _FORMAT = lazy_regex(rf"\.({_FORMATS})$")
 _MARKUP = lazy_regex(r"(?:/\d+)?/(_source|annotate|blame|raw)/?$")
 """What a wiki's page, or one version of it, was written in. It is judged as another format."""

@@ -100,7 +100,12 @@ class Scope:
             return Refusal(Reason.TRAP, trap)
         if key.startswith(SITEMAP_PREFIX):
             return None if self._settings.sitemaps else Refusal(Reason.NOT_FOLLOWED, "sitemaps are off")
-        return self._refuse_page(key, url) or (None if is_named else self.action(key))
+        return self._refuse_page(key, url) or (None if is_named else self.action(key) or self._history(key, url))
+
+    def _history(self, key: str, url: str) -> Refusal | None:
+        if not (view := traps.history_in(key, self.start)) or self._kept.match(key, url):
+            return None
+        return Refusal(Reason.TRAP, f"it is in a repository's history; to fetch it, use {overruling(f'*{view}*')}")
 
     def _refuse_page(self, key: str, url: str) -> Refusal | None:
         path = key.partition("?")[0]

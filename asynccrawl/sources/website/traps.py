@@ -1,4 +1,4 @@
-"""URLs that only a loop would make: growing queries, repeating paths, and calendars without an end."""
+"""URLs without an end: growing queries, repeating paths, calendars, and every file of a repository at every commit."""
 
 import re
 from collections import Counter
@@ -22,6 +22,12 @@ _DATES = [
 _TIMESTAMP = lazy_regex(r"[?&](?:t|ts|time|timestamp|date|day|week|month|start)=(\d{8,10})(?!\d)", re.IGNORECASE)
 _CALENDAR_WORD = lazy_regex(r"[ck]alend|\bcal\b|agenda|schedule|events?\b|date=|month=", re.IGNORECASE)
 
+# A forge's path begins with an owner and a repository.
+_HISTORY = lazy_regex(
+    r"(?:/+[^/?]++){2,}?(?P<view>/(?:tree|blob|src|raw|commits)/(?:commit/)?(?=(?P<commit>[0-9a-f]{40})(?![^/?]))"
+    r"|/blame/(?=[^/?]+/[^/?]))"
+)
+
 
 def in_url(url: str, max_length: int, max_parameters: int) -> str | None:
     """Say what is wrong with a URL that only a loop would make."""
@@ -36,6 +42,12 @@ def in_url(url: str, max_length: int, max_parameters: int) -> str | None:
         if max(Counter(words).values(), default=0) > 3 or len(words) - len(set(words)) > 5:
             return "its path repeats itself"
     return None
+
+
+def history_in(key: str, start: str) -> str | None:
+    """Return the part of a forge's URL that shows who wrote a file, or files at another commit than the start's."""
+    found = _HISTORY.match(key)
+    return found["view"] if found and (found["commit"] or found["view"]) not in start else None
 
 
 def beyond_the_calendar(key: str, steps: Iterable[str], today: date) -> list[str]:

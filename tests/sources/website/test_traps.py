@@ -41,6 +41,37 @@ async def test_a_growing_url_is_cut_and_reported(serve, trial, start, link):
     assert trapped(trial) == 1
 
 
+OLD, NEW = "0a" * 20, "1b" * 20
+HISTORY = [
+    f"/ann/pump/src/commit/{OLD}/README.md",
+    f"/ann/pump/commits/commit/{OLD}",
+    f"/group/sub/pump/-/blob/{OLD}/docs/a.md",
+    f"/ann/pump/tree/{OLD}",
+    "/ann/pump/blame/branch/main/README.md",
+]
+PRESENT = [
+    "/ann/pump/src/branch/main/README.md",
+    f"/ann/pump/commit/{OLD}",
+    f"/files/blob/{OLD}/report",
+    f"/a/b/media/{OLD}/report",
+    "/news/2020/blame/the-weather",
+]
+
+
+async def test_a_repository_is_read_without_its_history_unless_that_is_asked_for(serve, trial):
+    site = serve({"/": page("home", *HISTORY, *PRESENT)} | {path: page(path) for path in HISTORY + PRESENT})
+    report = await trial.crawl(site)
+    assert await trial.paths(site) == {"/", *PRESENT}
+    assert set(site.requested()).isdisjoint(HISTORY)
+    await trial.crawl(site, keep_families=[each.detail.split("'")[2] for each in report.skips if each.reason == "trap"])
+    assert await trial.paths(site) == {"/", *PRESENT, *HISTORY}
+
+
+def test_the_commit_of_the_start_is_no_history():
+    assert not traps.history_in(f"/ann/pump/blob/{OLD}/a.md", f"/ann/pump/tree/{OLD}")
+    assert traps.history_in(f"/ann/pump/blob/{NEW}/a.md", f"/ann/pump/tree/{OLD}")
+
+
 @pytest.mark.parametrize("path", ["/java/java/java", "/tiles/1/1/1/1", "/en/docs/en/docs", "/api/v1/api/v2/api"])
 def test_real_paths_may_repeat_a_little(path):
     assert traps.in_url("http://s.test" + path, 2048, 30) is None
