@@ -174,8 +174,7 @@ async def _write_files(documents: AsyncIterator[Document], format: Format, folde
 
 
 async def _export_changes(store: Store, names: Sequence[str], destination: Destination, args: Namespace) -> None:
-    if args.since > (latest := await store.read(changes.latest)):
-        raise UsageError(f"cursor {args.since} is from another database: this one's latest is {latest}")
+    await store.read(changes.check_cursor, args.since)
     cursor, written = args.since, 0
     with destination.open("changes.jsonl") as stream:
         while batch := await store.read(changes.after, cursor, since=args.since):

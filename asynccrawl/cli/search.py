@@ -125,7 +125,7 @@ async def _train(args: Namespace) -> None:
             args.model or "", url=args.url, key=args.key_env and Secret(env=args.key_env), dimensions=args.dimensions
         )
         if _configured(args) not in (None, embedding):
-            warn("searches use the model in the configuration's [embedding] table, not this one")
+            warn("searches use the model of the configuration's [embedding], but pushes send this one's vectors")
     else:
         embedding = _configured(args)
     async with Crawler(args.db, create=False, workers=args.workers, cluster=args.cluster) as crawler:

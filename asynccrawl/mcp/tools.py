@@ -126,6 +126,8 @@ class Tools:
         async with self._opening:
             if not self._opened:
                 self._opened = await self.resources.enter_async_context(self.crawler.beside(self.path, create=create))
+            elif self._opened.store.is_replaced and all(ending.done() for _, ending in self._runs.values()):
+                await self._opened.store.reopen()
         return self._opened
 
     async def _visible(self) -> dict[str, int]:

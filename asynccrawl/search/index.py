@@ -53,6 +53,9 @@ class Index:
     async def update(self) -> None:
         """Index what has changed. `search` and `train` do so by themselves."""
         async with self._indexing:
+            if self._file.is_replaced:
+                await self._file.reopen()
+                self._searcher = Searcher()
             await indexing.catch_up(self._store, self._file)
 
     async def search(

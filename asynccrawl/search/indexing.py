@@ -11,10 +11,11 @@ from asynccrawl.model import Document, Paragraph
 from asynccrawl.search import sidecar
 from asynccrawl.search.results import heading_path
 from asynccrawl.search.scope import facet_lines, facets
-from asynccrawl.search.sidecar import POSITION_BITS, Position, Sidecar
+from asynccrawl.search.sidecar import POSITION_BITS, Sidecar
 from asynccrawl.search.words import fold
 from asynccrawl.store import bulk, changes, history
 from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.history import Bookmark
 
 _LONGEST_TITLE = 500  # it is repeated for every paragraph
 _BATCH = 2_000  # changes
@@ -27,9 +28,10 @@ Rows = list[tuple[Any, ...]]
 class _Batch(NamedTuple):
     """Changes as the rows that they become."""
 
-    before: Position
-    after: Position
-    restart: bool
+    before: Bookmark
+    after: Bookmark
+    restart: list[str] | None
+    """If the index must start again, the database's sources."""
     latest: int
     """The cursor at the end of the log."""
     changed: list[str]
@@ -47,7 +49,7 @@ async def catch_up(store: Store, index: Sidecar) -> None:
     rebuild = outdated >= _WORTH_REBUILDING and 2 * outdated > await index.read(_document_count)
     batch = await store.read(_next_batch, position, rebuild)
     goal, applied = batch.latest, 0
-    while batch.restart or batch.changed:
+    while batch.restart is not None or batch.changed:
         # The next rows are made while SQLite, which needs no GIL, indexes these.
         is_applied, following = await asyncio.gather(
             index.write(_apply, batch), store.read(_next_batch, batch.after, False)
@@ -73,15 +75,13 @@ def text_key(title: str, paragraph: Paragraph) -> bytes | None:
     return sha256(text.encode(errors="replace")).digest()[:16] if text else None
 
 
-def _next_batch(db: Connection, before: Position, restart: bool) -> _Batch:
-    identity, latest = history.database_id(db), changes.latest(db)
-    # A database restored from a backup has the same identity, but gives out the same numbers again, later.
-    restart |= identity != before.store or latest < before.cursor or history.time_at(db, before.cursor) > before.newest
-    after = Position(identity, 0, 0.0) if restart else before
+def _next_batch(db: Connection, before: Bookmark, restart: bool) -> _Batch:
+    restart |= not history.includes(db, before)
+    after = Bookmark() if restart else before
     if found := changes.after(db, after.cursor, _BATCH):
-        newest = history.newest_time(db, after.cursor, found[-1].cursor)
-        after = Position(identity, found[-1].cursor, max(after.newest, newest))
-    batch = _Batch(before, after, restart, latest, [each.id for each in found], [], [], [], [])
+        after = history.bookmark(db, found[-1].cursor)
+    sources = changes.logged_sources(db) if restart else None
+    batch = _Batch(before, after, sources, changes.latest(db), [each.id for each in found], [], [], [], [])
     for each in found:
         if each.document:
             _add_rows(batch, each.cursor, each.document)
@@ -109,9 +109,11 @@ def _add_rows(batch: _Batch, seq: int, document: Document) -> None:
 def _apply(db: Connection, batch: _Batch) -> bool:
     if sidecar.position(db) != batch.before:
         return False  # another process got there first
-    if batch.restart:
+    if batch.restart is not None:
+        # The texts of other sources must not go to an endpoint that was chosen for these.
+        forget = f"UPDATE state SET model = NULL WHERE NOT EXISTS (SELECT 1 FROM documents WHERE source {bulk.AMONG})"
+        db.execute(forget, (bulk.listed(batch.restart),))
         _clear(db)
-        db.execute("UPDATE state SET model = NULL WHERE store != ?", (batch.after.store,))
     _delete(db, batch.changed)
     bulk.execute(db, "INSERT INTO documents {rows}", batch.documents)
     bulk.execute(db, "INSERT INTO details {rows}", batch.details)
@@ -121,7 +123,7 @@ def _apply(db: Connection, batch: _Batch) -> bool:
     bulk.execute(db, "INSERT INTO new_words {rows}", batch.words)
     db.execute("INSERT INTO words (rowid, title, headings, text, metadata) SELECT * FROM new_words")
     db.execute("DELETE FROM new_words")
-    db.execute("UPDATE state SET store = ?, cursor = ?, newest = ?, revision = revision + 1", batch.after)
+    db.execute("UPDATE state SET cursor = ?, mark = ?, revision = revision + 1", batch.after)
     return True
 
 

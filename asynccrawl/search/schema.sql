@@ -1,11 +1,10 @@
 CREATE TABLE state (
-    store    TEXT NOT NULL,                 -- the identity of the database that this file follows
-    cursor   INTEGER NOT NULL,              -- in its change log
-    newest   REAL NOT NULL,                 -- when the newest change so far was made
+    cursor   INTEGER NOT NULL,              -- in the database's change log
     model    INTEGER,                       -- the last one trained
-    revision INTEGER NOT NULL               -- rises whenever paragraphs or vectors change
+    revision INTEGER NOT NULL,              -- rises whenever paragraphs or vectors change
+    mark     INTEGER NOT NULL DEFAULT 0     -- the log's, at the cursor
 ) STRICT;
-INSERT INTO state VALUES ('', 0, 0, NULL, 0);
+INSERT INTO state VALUES (0, NULL, 0, 0);
 
 -- What filters look at, kept narrow because every candidate is checked against it.
 CREATE TABLE documents (

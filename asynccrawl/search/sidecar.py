@@ -3,30 +3,30 @@
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from asynccrawl.errors import StoreError
 from asynccrawl.search.words import TOKENIZER
-from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.database import Connection, Store, use_wal
+from asynccrawl.store.history import Bookmark
+from asynccrawl.store.migrations import run_script
 
 APPLICATION_ID = int.from_bytes(b"acrs")
-_MIGRATIONS = ["ALTER TABLE models ADD training BLOB"]
-"""The statement at place N, counted from 1, turns format N into N + 1."""
+_MIGRATIONS = [
+    "ALTER TABLE models ADD training BLOB",
+    """ALTER TABLE state DROP store;
+    ALTER TABLE state DROP newest;
+    ALTER TABLE state ADD mark INTEGER NOT NULL DEFAULT 0""",
+]
+"""The script at place N, counted from 1, turns format N into N + 1."""
 SCHEMA_VERSION = len(_MIGRATIONS) + 1
+_START_ANEW = "delete it to start anew, with its -wal and -shm"
 POSITION_BITS = 24
 """A paragraph's id, shifted right by this, is its document's number."""
 
 
-class Position(NamedTuple):
-    """How far the index has read, in which database's change log."""
-
-    store: str
-    cursor: int
-    newest: float
-
-
-def position(db: Connection) -> Position:
-    return Position(*db.execute("SELECT store, cursor, newest FROM state").fetchone())
+def position(db: Connection) -> Bookmark:
+    """How far the index has read in the change log."""
+    return Bookmark(*db.execute("SELECT cursor, mark FROM state").fetchone())
 
 
 def revision(db: Connection) -> int:
@@ -45,13 +45,13 @@ class Sidecar(Store):
             db = self._writer.connection()
             if self._format(db) < SCHEMA_VERSION:
                 db.execute("PRAGMA page_size = 8192")
-                _use_wal(db)
+                use_wal(db)
                 self._writer.transact(self._lay_out)
             db.execute("PRAGMA synchronous = NORMAL")  # what a power cut takes is made again
         except OSError as error:
             raise StoreError(f"cannot write the search index {self.path}: {error.strerror}") from None
         except sqlite3.Error as error:
-            raise StoreError(f"cannot use the search index {self.path}: {error}; delete it to start anew") from None
+            raise StoreError(f"cannot use the search index {self.path}: {error}; {_START_ANEW}") from None
 
     def _format(self, db: Connection) -> int:
         """0 for an empty file."""
@@ -59,22 +59,13 @@ class Sidecar(Store):
             "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if (application or version or tables) and not (application == APPLICATION_ID and 0 < version <= SCHEMA_VERSION):
-            raise StoreError(f"{self.path} is not a search index of this version: delete it to start anew")
+            raise StoreError(f"{self.path} is not a search index of this version: {_START_ANEW}")
         return int(version)
 
     def _lay_out(self, db: Connection) -> None:
         version = self._format(db)  # again, since another process may have got there first
         schema = Path(__file__).with_name("schema.sql").read_text().format(tokenizer=TOKENIZER)
-        for statement in _MIGRATIONS[version - 1 :] if version else schema.split(";\n"):
-            db.execute(statement)
+        for script in _MIGRATIONS[version - 1 :] if version else [schema]:
+            run_script(db, script)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-
-
-def _use_wal(db: Connection) -> None:
-    """SQLite does not wait its turn for this. If the file is busy, another process is making the same change."""
-    try:
-        db.execute("PRAGMA journal_mode = WAL")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise

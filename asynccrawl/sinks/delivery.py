@@ -30,6 +30,7 @@ from asynccrawl.sinks.protocol import (
 )
 from asynccrawl.store import changes, history, sinks, sources
 from asynccrawl.store.database import Store
+from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model, Receipt, SinkState
 
 log = logging.getLogger(__name__)
@@ -101,18 +102,21 @@ class _Delivery:
     on_progress: Callable[[int], object] | None
     counts: Counter[str] = field(default_factory=Counter)
     was_reached: bool = False
+    is_revoking: bool = False
     sink: Sink = field(init=False)
     state: SinkState = field(init=False)
 
     async def run(self) -> None:
         try:
             await self._retry()
-        except CrawlError:
+        except CrawlError as failure:
             if self.was_reached:
                 try:
                     await self._send_revocations()
                 except Exception:  # the report has the first failure
                     log.debug("%s did not take the deletions and restrictions either", self.name, exc_info=True)
+                    if self.is_revoking and isinstance(failure, SinkError):
+                        raise SinkError(f"{failure}; it may still hold deleted or restricted documents") from failure
             raise
 
     async def _retry(self) -> None:
@@ -134,11 +138,15 @@ class _Delivery:
 
     async def _send_everything(self) -> None:
         async with self._connected():
+            if isinstance(self.sink, Connection) and not self.reset:
+                await self._compare_histories(self.sink)
             trained = await self.vectors(()) if self.vectors else None
             model = Model(*trained[:2]) if trained else None
             checkpoint = "" if self.reset else self.state.checkpoint
             if isinstance(self.sink, Connection):
-                checkpoint = await self.sink.prepare(model, partial(self.store.read, history.source_names), checkpoint)
+                checkpoint = await self.sink.prepare(
+                    model, partial(self.store.read, changes.logged_sources), checkpoint
+                )
             await self._save_state(model, checkpoint)
             async for due, found in self._backlog(embedded=model is not None):
                 await self._send(due, found)
@@ -150,9 +158,31 @@ class _Delivery:
                 checkpoint = await self.sink.finish(checkpoint)
                 if self.state.resetting:
                     await self._delete_strays(self.sink)
+                self.state = self.state.replace(bookmarked=await self._leave_bookmark(self.sink))
             await self.store.write(
                 sinks.save_state, self.name, self.state.replace(resetting=False, checkpoint=checkpoint)
             )
+
+    async def _compare_histories(self, sink: Connection) -> None:
+        """Notice that the database or the sink has gone back in time."""
+        found = await sink.bookmark(await self.store.read(history.database_id)) or Bookmark()
+        if not (self.state.resetting or await self.store.read(history.includes, found)):
+            # Sending everything now would bring back what was deleted or restricted after the backup.
+            raise SinkError(
+                "it holds changes that this database has lost, as when a backup is restored: "
+                "crawl to catch up, and then push with --reset"
+            )
+        if found.cursor < self.state.bookmarked:
+            self.state = self.state.replace(bookmarked=0)
+            await self.store.write(sinks.save_state, self.name, self.state, rewind=True)
+
+    async def _leave_bookmark(self, sink: Connection) -> int:
+        """Return the cursor that the sink then shows."""
+        database = await self.store.read(history.database_id)
+        if await sink.bookmark(database) != (place := await self.store.read(history.bookmark, await self._cursor())):
+            await sink.save_bookmark(database, place)
+            place = await sink.bookmark(database) or Bookmark()
+        return place.cursor
 
     async def _send_revocations(self) -> None:
         """After a failure, send only the changes that shut readers out, with nothing else that could hold them up.
@@ -166,6 +196,7 @@ class _Delivery:
                 held = await self.store.read(sinks.held_permissions, self.name, [each.id for each in some])
                 if not (urgent := [each for each in some if self._revokes(each.document, held)]):
                     continue
+                self.is_revoking = True
                 if takes_documents:
                     try:
                         await self._send(urgent, {})
@@ -196,6 +227,7 @@ class _Delivery:
             model=(model or old.model) if self.vectors else None,
             resetting=self.reset or old.resetting,
             checkpoint=checkpoint,
+            bookmarked=old.bookmarked,
         )
         await self.store.write(sinks.save_state, self.name, new, rewind=self.reset)
         self.state, self.reset = new, False
@@ -229,7 +261,7 @@ class _Delivery:
 
     async def _delete_strays(self, sink: Connection) -> None:
         """An empty store is far likelier to be the wrong file than a wish to empty the sink."""
-        if ours := await self.store.read(history.source_names):
+        if ours := await self.store.read(changes.logged_sources):
             strays = await self.store.read(history.unknown, await sink.written(ours))
             for start in range(0, len(strays), _BATCH_DOCUMENTS):
                 some = strays[start : start + _BATCH_DOCUMENTS]

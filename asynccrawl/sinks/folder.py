@@ -15,6 +15,7 @@ from asynccrawl.sinks.markdown import to_markdown
 from asynccrawl.sinks.mirror import File, Mirror, folder_id
 from asynccrawl.sinks.paths import path_for
 from asynccrawl.sinks.protocol import Batch, Connection, Destination
+from asynccrawl.store.history import Bookmark
 
 if TYPE_CHECKING:
     from asynccrawl.net.network import Network
@@ -60,6 +61,12 @@ class _Folder(Connection):
 
     async def written(self, sources: Sequence[str]) -> Sequence[str]:
         return await self._thread.run(lambda: self._mirror.documents(sources))
+
+    async def bookmark(self, database: str) -> Bookmark | None:
+        return await self._thread.run(lambda: self._mirror.bookmark(f"{database} {self._format}"))
+
+    async def save_bookmark(self, database: str, place: Bookmark) -> None:
+        await self._thread.run(lambda: self._mirror.save_bookmark(f"{database} {self._format}", place))
 
     def _file(self, document: Document) -> File:
         if self._format == "markdown":

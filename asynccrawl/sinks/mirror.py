@@ -18,6 +18,7 @@ from asynccrawl.errors import UsageError
 from asynccrawl.sinks import paths
 from asynccrawl.sinks.protocol import SinkError
 from asynccrawl.store import bulk
+from asynccrawl.store.history import Bookmark
 
 MANIFEST = ".asynccrawl.db"
 _DRAFTS = ".asynccrawl.tmp"
@@ -30,6 +31,7 @@ CREATE TABLE IF NOT EXISTS folder (id TEXT NOT NULL);
 -- A claim is made before its file is written, and dropped after the file is gone, so a kill leaves no file unclaimed.
 CREATE TABLE IF NOT EXISTS claims (document, source, path, folded, digest, PRIMARY KEY (document, path, digest));
 CREATE INDEX IF NOT EXISTS claims_by_path ON claims (folded);
+CREATE TABLE IF NOT EXISTS bookmarks (writer PRIMARY KEY, cursor, mark);
 COMMIT;
 """
 _ABOUT_ONE_PATH = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.ENOTDIR, errno.EISDIR)
@@ -63,7 +65,7 @@ class Mirror:
     """Blocks on the disk, so use it from one thread other than the event loop's."""
 
     id: str
-    """Changes if the folder is emptied or replaced."""
+    """Changes if the folder is deleted or replaced."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._root = Path(folder).expanduser()
@@ -105,12 +107,28 @@ class Mirror:
                 for document, place in places.items():
                     with _noting(refused, document):
                         self._settle(document, place)
+                for document, place in places.items():  # last, since it fails on a disk that is full
+                    if document not in refused:
+                        kept = (str(place.path), place.digest) if place else (None, None)
+                        query = "DELETE FROM claims WHERE document = ? AND (path, digest) IS NOT (?, ?)"
+                        self._db.execute(query, (document, *kept))
         return refused
 
     def documents(self, sources: Sequence[str]) -> list[str]:
         with self._explained():
             query = f"SELECT DISTINCT document FROM claims WHERE source {bulk.AMONG}"
             return [document for (document,) in self._db.execute(query, (bulk.listed(sources),))]
+
+    def bookmark(self, writer: str) -> Bookmark | None:
+        """None if no file of ours is left, as after `rm -r *`, which spares the manifest."""
+        with self._explained():
+            found = self._db.execute("SELECT cursor, mark FROM bookmarks WHERE writer = ?", (writer,)).fetchone()
+            files = (self._root / path for (path,) in self._db.execute("SELECT path FROM claims"))
+            return Bookmark(*found) if found and any(map(os.path.lexists, files)) else None
+
+    def save_bookmark(self, writer: str, place: Bookmark) -> None:
+        with self._explained(), self._db:
+            self._db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (writer, *place))
 
     def _claim(self, document: str, source: str | None, wanted: PurePosixPath, data: bytes) -> _Place:
         claims, digest = self._claims(document), _digest(data)
@@ -122,11 +140,17 @@ class Mirror:
             taken = self._db.execute(
                 "SELECT 1 FROM claims WHERE folded = ? AND document != ?", (paths.folded(path), document)
             ).fetchone()
-            if not taken and self._is_inside(path) and (path in claims or not os.path.lexists(self._root / path)):
-                held = self._holds(path, claims[path]) if path in claims else None
-                row = document, source, str(path), paths.folded(path), digest
-                self._db.execute("REPLACE INTO claims VALUES (?, ?, ?, ?, ?)", row)
-                return _Place(path, data, digest, held == digest, self._root.joinpath(_DRAFTS, str(next(self._drafts))))
+            if taken or not self._is_inside(path):
+                continue
+            try:  # the very same bytes are ours too, from before the manifest was lost
+                held = self._holds(path, claims.get(path, {digest}))
+            except _Refused:
+                if path in claims:
+                    raise
+                continue
+            row = document, source, str(path), paths.folded(path), digest
+            self._db.execute("REPLACE INTO claims VALUES (?, ?, ?, ?, ?)", row)
+            return _Place(path, data, digest, held == digest, self._root.joinpath(_DRAFTS, str(next(self._drafts))))
         raise _Refused(f"other files are in the way of {wanted}")
 
     @contextmanager
@@ -144,7 +168,7 @@ class Mirror:
 
     def _settle(self, document: str, place: _Place | None) -> None:
         claims = self._claims(document)
-        kept, digest = (place.path, place.digest) if place else (None, None)
+        kept = place and place.path
         for path, digests in claims.items():
             if path != kept and self._holds(path, digests):
                 self._remove(path)
@@ -155,9 +179,6 @@ class Mirror:
             except FileNotFoundError:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 place.draft.replace(file)
-        self._db.execute(
-            "DELETE FROM claims WHERE document = ? AND (path, digest) IS NOT (?, ?)", (document, str(kept), digest)
-        )
 
     def _claims(self, document: str) -> dict[PurePosixPath, set[str]]:
         claims: dict[PurePosixPath, set[str]] = {}

@@ -17,9 +17,11 @@ from asynccrawl.net.transport import Request
 from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
 from asynccrawl.sinks.responses import accepted
 from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
+from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 _BULK_BYTES = 5_000_000
+_BOOKMARK = "asynccrawl bookmark "
 _KEYWORD = {"type": "keyword", "ignore_above": 8000}  # a term of over 32 KB would be refused
 _MAPPINGS = {
     # Crawled keys must not become fields: their number is limited, and their types would clash.
@@ -134,6 +136,21 @@ class Index(Connection):
                 return list(filter(DOCUMENT_ID.fullmatch, held))
             held += (bucket["key"]["id"] for bucket in found["buckets"])
             page["after"] = found["after_key"]
+
+    async def bookmark(self, database: str) -> Bookmark | None:
+        found = (await self._meta()).get(_BOOKMARK + database)
+        has_rows = found and (await self._call("POST", "/_count?terminate_after=1", {"query": _OURS}))["count"]
+        return Bookmark(*map(int, str(found).split())) if has_rows else None
+
+    async def save_bookmark(self, database: str, place: Bookmark) -> None:
+        meta = await self._meta() | {_BOOKMARK + database: f"{place.cursor} {place.mark}"}
+        response = await self._http.request("PUT", f"{self._url}/_mapping", json={"_meta": meta})
+        if response.status != 403:  # an account may write rows, and not mappings
+            self._accepted(response)
+
+    async def _meta(self) -> dict[str, Any]:
+        (about,) = (await self._call("GET", "")).values()
+        return dict(about["mappings"].get("_meta", {}))
 
     async def _bulk(self, actions: Sequence[Action]) -> dict[str, str]:
         if not actions:

@@ -14,6 +14,7 @@ from asynccrawl.sinks import blocking
 from asynccrawl.sinks.postgres_session import Session, is_passing
 from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
 from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
+from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 T = TypeVar("T")
@@ -87,6 +88,27 @@ class _Table(Connection):
         rows = await self._transact(lambda: self._db.query(query, list(sources)))
         return [document for (document,) in rows if DOCUMENT_ID.fullmatch(document)]
 
+    async def bookmark(self, database: str) -> Bookmark | None:
+        def read() -> Bookmark | None:
+            has_rows = self._db.query(f"SELECT 1 FROM {self._name} WHERE {_OURS} LIMIT 1")
+            return self._bookmarks().get(database) if has_rows else None
+
+        return await self._transact(read)
+
+    async def save_bookmark(self, database: str, place: Bookmark) -> None:
+        def write() -> None:
+            query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass($1)"
+            if self._db.value(query, self._name):  # only a table's owner may comment on it
+                self._comment("paragraph", msgspec.json.encode(self._bookmarks() | {database: place}).decode())
+
+        await self._transact(write)
+
+    def _bookmarks(self) -> dict[str, Bookmark]:
+        try:
+            return msgspec.json.decode(self._stamps()["paragraph"], type=dict[str, Bookmark])
+        except msgspec.DecodeError:
+            return {}
+
     async def _transact(self, work: Callable[[], T]) -> T:
         def locked() -> T:
             with self._db.transaction():
@@ -138,7 +160,10 @@ class _Table(Connection):
 
     def _stamp(self, column: str, label: str) -> None:
         """Give a column a comment that no other has, by which a push can tell that it was made anew."""
-        comment = self._db.value("SELECT quote_literal($1::text)", f"{label} {uuid4()}")
+        self._comment(column, f"{label} {uuid4()}")
+
+    def _comment(self, column: str, text: str) -> None:
+        comment = self._db.value("SELECT quote_literal($1::text)", text)
         self._db.query(f"COMMENT ON COLUMN {self._name}.{column} IS {comment}")
 
     def _stamps(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import CrawlError
 from asynccrawl.model import Document, Permissions, Status, Value
 from asynccrawl.net.secrets import Secret
+from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 if TYPE_CHECKING:
@@ -62,6 +63,14 @@ class Connection(ABC):
     async def finish(self, checkpoint: str) -> str:
         """Every change has been sent. Return the `checkpoint` anew."""
         return checkpoint
+
+    async def bookmark(self, database: str) -> Bookmark | None:
+        """Return what this database's last push left here. None if the sink is empty, or cannot keep one."""
+        return None
+
+    async def save_bookmark(self, database: str, place: Bookmark) -> None:
+        """Keep it with the documents, so that a backup of those has it too."""
+        return
 
     def objection(self, permissions: Permissions) -> str | None:
         """Say why the sink could not enforce these permissions, though it enforces others."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
+from asynccrawl.errors import UsageError
 from asynccrawl.model import Change
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
@@ -46,6 +47,8 @@ def log(db: Connection, source: str, entries: Sequence[Entry]) -> None:
            FROM ({rows})""",
         [(document, source, url, node, now) for document, url, node in entries],
     )
+    if entries:
+        db.execute("INSERT INTO marks SELECT max(seq), random() FROM changes")
 
 
 def after(db: Connection, cursor: int, limit: int = 200, *, since: int | None = None) -> list[Change]:
@@ -75,6 +78,11 @@ def packed_after(db: Connection, cursor: int, limit: int) -> list[PackedChange]:
 
 def latest(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()[0])
+
+
+def check_cursor(db: Connection, cursor: int) -> None:
+    if cursor > (last := latest(db)):
+        raise UsageError(f"cursor {cursor} is from another database: this one's latest is {last}")
 
 
 def logged_sources(db: Connection) -> list[str]:

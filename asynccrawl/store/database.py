@@ -28,13 +28,14 @@ class Store:
     def __init__(self, path: str | PathLike[str], *, create: bool = True) -> None:
         self.path = Path(path).absolute()
         self._create = create
+        self._file: tuple[int, int] | None = None
         self._writer = _Thread(self.path, "BEGIN IMMEDIATE", cache_kib=24_000)
         self._reader = _Thread(self.path, "BEGIN", cache_kib=4_000)
         self._checkpointer = _Thread(self.path, "BEGIN", cache_kib=100)
 
     async def __aenter__(self) -> Self:
         try:
-            await self._writer.submit(self._prepare)
+            await self._open()
         except BaseException:
             await self.__aexit__()
             raise
@@ -45,11 +46,31 @@ class Store:
         await self._reader.close()
         await self._writer.close()
 
+    async def _open(self) -> None:
+        await self._writer.submit(self._prepare)
+        self._file = _identity(self.path)
+
+    async def reopen(self) -> None:
+        """Use the file that is at the path now. Nothing that was read from the old one may be written to it."""
+        for thread in (self._checkpointer, self._reader, self._writer):
+            await thread.submit(thread.disconnect)
+        await self._open()
+
+    @property
+    def is_replaced(self) -> bool:
+        """SQLite would go on using a file that has been deleted, and all that it wrote there would be lost."""
+        return self._file is not None and _identity(self.path) != self._file
+
+    def _transact(self, thread: "_Thread", work: Callable[[Connection], T]) -> T:
+        if self.is_replaced:
+            raise StoreError(f"{self.path} was deleted, moved or replaced while in use: start again")
+        return thread.transact(work)
+
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._reader.submit(self._reader.transact, lambda db: query(db, *args, **kwargs))
+        return await self._reader.submit(self._transact, self._reader, lambda db: query(db, *args, **kwargs))
 
     async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._writer.submit(self._writer.transact, lambda db: change(db, *args, **kwargs))
+        return await self._writer.submit(self._transact, self._writer, lambda db: change(db, *args, **kwargs))
 
     def begin_checkpoint(self) -> None:
         """Move the log into the file beside whatever comes next, so that closing does not have to."""
@@ -79,10 +100,11 @@ class Store:
             while (version := self._version(db)) < migrations.VERSION:
                 if not version:
                     db.execute("PRAGMA page_size = 8192")
-                    db.execute("PRAGMA journal_mode = WAL")
+                    use_wal(db)
                 elif migrations.STEPS[version - 1] is migrations.erase_free_pages:
                     migrations.erase_free_pages(db)
                 self._writer.transact(partial(self._upgrade, version=version))
+            use_wal(db)  # a backup made by VACUUM INTO has no log
         except (sqlite3.Error, StoreError) as error:
             cause = error.__cause__ or error
             if getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
@@ -111,6 +133,22 @@ class Store:
         elif (step := migrations.STEPS[version - 1]) is not migrations.erase_free_pages:
             step(db)
         db.execute(f"PRAGMA user_version = {version + 1 if version else migrations.VERSION}")
+
+
+def use_wal(db: Connection) -> None:
+    """SQLite does not wait its turn for this. If the file is busy, another process is making the same change."""
+    try:
+        db.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY):
+            raise
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        return (status := path.stat()).st_dev, status.st_ino
+    except FileNotFoundError:
+        return None
 
 
 class _Thread:
@@ -143,14 +181,15 @@ class _Thread:
             db.execute(self._begin)
             return work(db)
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         if self._db:
             self._db.close()
+        self._db = None
 
     async def close(self) -> None:
         if not self._has_started:
             return self._executor.shutdown()
-        closing = self.submit(self._disconnect)
+        closing = self.submit(self.disconnect)
         try:
             await asyncio.shield(closing)
         finally:

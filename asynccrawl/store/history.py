@@ -1,26 +1,32 @@
 """Questions about the change log, from what keeps a copy of the documents: the search index and the sinks."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
 
 
+class Bookmark(NamedTuple):
+    """A place in one history of one database's log."""
+
+    cursor: int = 0
+    mark: int = 0
+
+
 def database_id(db: Connection) -> str:
-    """Tells this database from another at the same path."""
+    """Tells this database from the others that share a sink."""
     return str(db.execute("SELECT id FROM identity").fetchone()[0])
 
 
-def time_at(db: Connection, cursor: int) -> float:
-    """Return when the last change up to the cursor was made, or 0 if there is none."""
-    row = db.execute("SELECT at FROM changes WHERE seq <= ? ORDER BY seq DESC LIMIT 1", (cursor,)).fetchone()
-    return float(row[0]) if row else 0.0
+def bookmark(db: Connection, cursor: int) -> Bookmark:
+    row = db.execute("SELECT mark FROM marks WHERE last >= ?1 AND ?1 ORDER BY last LIMIT 1", (cursor,)).fetchone()
+    return Bookmark(cursor, row[0] if row else 0)
 
 
-def newest_time(db: Connection, after: int, until: int) -> float:
-    """Return the latest time of the changes between two cursors, or 0. A clock may have been set back meanwhile."""
-    query = "SELECT coalesce(max(at), 0) FROM changes WHERE seq > ? AND seq <= ?"
-    return float(db.execute(query, (after, until)).fetchone()[0])
+def includes(db: Connection, place: Bookmark) -> bool:
+    """False if the database has lost the changes up to that place, as it does when a backup is restored."""
+    return bookmark(db, place.cursor) == place
 
 
 def outdated(db: Connection, copies: Mapping[str, int]) -> set[str]:
@@ -39,8 +45,3 @@ def unknown(db: Connection, documents: Iterable[str]) -> list[str]:
     """Return those of these ids that no document has ever had."""
     query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT document FROM changes)"
     return [document for (document,) in db.execute(query, (bulk.listed(documents),))]
-
-
-def source_names(db: Connection) -> list[str]:
-    """Return the sources that have ever had a document."""
-    return [source for (source,) in db.execute("SELECT DISTINCT source FROM changes")]

@@ -144,6 +144,11 @@ def _add_comparisons(db: Connection) -> None:
     )
 
 
+def _add_marks(db: Connection) -> None:
+    db.execute("CREATE TABLE marks (last INTEGER PRIMARY KEY, mark INTEGER NOT NULL) STRICT")
+    db.execute("INSERT INTO marks SELECT seq, random() FROM changes ORDER BY seq DESC LIMIT 1")
+
+
 STEPS: list[Callable[[Connection], None]] = [
     _keep_only_digests,
     erase_free_pages,
@@ -155,5 +160,6 @@ STEPS: list[Callable[[Connection], None]] = [
     _add_template,
     _add_wide_names,
     _add_comparisons,
+    _add_marks,
 ]
 VERSION = len(STEPS) + 1

@@ -212,6 +212,9 @@ CREATE TABLE changes (
     at       REAL NOT NULL
 ) STRICT;
 
+-- A random number for each stretch of the log. A restored backup gives out the same seqs again, but with other marks.
+CREATE TABLE marks (last INTEGER PRIMARY KEY, mark INTEGER NOT NULL) STRICT;
+
 CREATE TABLE cursors (consumer TEXT PRIMARY KEY, seq INTEGER NOT NULL, updated REAL NOT NULL) STRICT;
 
 -- What each sink points at and was last sent. Its cursor is the consumer 'sink:NAME'.
@@ -231,6 +234,6 @@ CREATE TABLE receipts (
     PRIMARY KEY (sink, document)
 ) STRICT, WITHOUT ROWID;
 
--- Lets what is derived from this database tell it from another at the same path.
+-- Lets what is derived from this database tell it from others.
 CREATE TABLE identity (id TEXT NOT NULL) STRICT;
 INSERT INTO identity VALUES (lower(hex(randomblob(16))));

@@ -31,6 +31,8 @@ class SinkState(Value, frozen=True):
     resetting: bool = False
     checkpoint: str = ""
     """The sink's own, from one push to the next."""
+    bookmarked: int = 0
+    """The cursor of the bookmark that was left in the sink."""
 
 
 class Receipt(NamedTuple):

@@ -135,3 +135,15 @@ def test_a_part_that_starts_inside_a_table_has_its_header():
     parts = [pieces.piece(document, number + 1) for number in range(count)]
     assert all(each.count("| Name | Use |") == 1 for each in parts)
     assert re.findall(r"row(\d+)x", "".join(parts)) == list(map(str, range(100)))
+
+
+async def test_a_database_that_is_made_again_is_the_one_served(connect, sites, serve, tmp_path):
+    async with connect() as ask:
+        assert "Mark7x" in await ask("search", query="Mark7x")
+        for name in ("crawl.db", "crawl.db-wal", "crawl.db-shm"):
+            (tmp_path / name).unlink()
+        assert "no database" in await ask("search", query="Mark7x", fails=True)
+        async with asynccrawl.crawl(serve({"/": page("lantern")}).url, db=tmp_path / "crawl.db") as run:
+            await run.wait()
+        assert "Nothing matches" in await ask("search", query="Mark7x")
+        assert "lantern" in await ask("search", query="lantern")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from asynccrawl import StoreError
+from asynccrawl import Folder, StoreError
 from asynccrawl.search import indexing
 
 
@@ -62,8 +62,49 @@ async def test_a_database_made_again_is_indexed_again_and_keeps_its_vectors(clos
     await shelf.crawl()
     async with shelf.open() as index:
         assert set(await shelf.titles("lantern")) == {"same", "new"}
-        assert await index.trained() is None
+        assert (await index.trained()).total == 1
         assert (await index.train(model.embedding())).embedded == 1
+
+
+async def test_a_database_of_other_sources_does_not_inherit_the_model(closed_shelf, model, trial):
+    closed_shelf.put("page", "lantern")
+    await closed_shelf.crawl()
+    async with closed_shelf.open() as index:
+        await index.train(model.embedding())
+    delete_database(trial)
+    (folder := trial.db.with_name("other")).mkdir()
+    (folder / "a.txt").write_text("lantern")
+    await trial.crawl(Folder(folder))
+    async with closed_shelf.open() as index:
+        assert await index.trained() is None
+
+
+async def test_a_restore_is_noticed_after_the_log_has_moved_on(closed_shelf, trial):
+    shelf = closed_shelf
+    shelf.put("page", "lantern")
+    shelf.put("news", "one")
+    await shelf.crawl()
+    backup, page = trial.db.read_bytes(), shelf.documents.pop("page")
+    await shelf.crawl()
+    async with shelf.open() as index:
+        await index.update()
+    delete_database(trial)
+    trial.db.write_bytes(backup)
+    shelf.documents["page"] = page
+    for text in ("two", "three"):
+        shelf.put("news", text)
+        await shelf.crawl()
+    async with shelf.open():
+        assert await shelf.titles("lantern") == ["page"]
+
+
+async def test_an_index_that_is_deleted_while_open_is_made_again(shelf, trial):
+    shelf.put("page", "lantern")
+    await shelf.crawl()
+    assert await shelf.titles("lantern") == ["page"]
+    (file := trial.db.with_name(f"{trial.db.name}-search")).unlink()
+    assert await shelf.titles("lantern") == ["page"]
+    assert file.exists()
 
 
 @pytest.mark.parametrize("crawled_since", [False, True])
@@ -97,7 +138,7 @@ async def test_searching_and_crawling_do_not_wait_for_each_other(shelf, trial):
 
 SEARCH = """
 import asyncio, sys
-from asynccrawl import Crawler
+from asynccrawl import Folder, Crawler
 from asynccrawl.search import indexing
 
 async def main():

@@ -11,6 +11,8 @@ from asynccrawl import Document, Permissions, UsageError
 from asynccrawl.sinks.folder import FolderSink
 from asynccrawl.sinks.mirror import MANIFEST, Mirror
 from asynccrawl.sinks.paths import path_for
+from asynccrawl.sinks.protocol import SinkError
+from tests.sinks import restores
 from tests.sinks.library import Library, counts
 
 
@@ -192,3 +194,47 @@ def test_no_address_gives_an_illegal_path():
         assert not path.is_absolute() and len(str(path).encode()) < 520
         for part in path.parts:
             assert part.isprintable() and not set(part) & set('\\:?"') and part == part.strip(". "), path
+
+
+async def test_a_restored_database_is_noticed(library, out, site):
+    await restores.check_a_restored_database(library, FolderSink(path=out))
+    assert set(files(site)) == {"old.md", "new.md"}
+
+
+async def test_an_emptied_folder_is_filled_again(library, out):
+    async def empty():
+        shutil.rmtree(out / "wiki")
+
+    await restores.check_an_emptied_sink(library, FolderSink(path=out), empty)
+
+
+async def test_a_restored_folder_loses_again_what_was_restricted_since(library, out, site, tmp_path):
+    library.put("open")
+    library.put("secret")
+    await library.push(sink := FolderSink(path=out))
+    shutil.copytree(out, tmp_path / "backup")
+    library.put("secret", permissions=Permissions.only(["staff"]))
+    await library.push(sink)
+    shutil.copytree(tmp_path / "backup", out, dirs_exist_ok=True)
+    await library.push(sink)
+    assert set(files(site)) == {"open.md"}
+
+
+async def test_files_are_known_again_after_the_manifest_is_lost(library, out, site):
+    library.put("a")
+    await library.push(sink := FolderSink(path=out))
+    (out / MANIFEST).unlink()
+    await library.push(sink)
+    assert set(files(site)) == {"a.md"}
+    library.drop("a")
+    await library.push(sink)
+    assert not files(out)
+
+
+def test_files_are_removed_even_if_the_manifest_cannot_be_written(out):
+    with Mirror(out) as mirror:
+        mirror.update({name: (PurePosixPath(name), b"text") for name in "abc"})
+        mirror._db.execute("PRAGMA query_only = ON")
+        with pytest.raises(SinkError):
+            mirror.update(dict.fromkeys("abc"))
+    assert not files(out)

@@ -7,6 +7,7 @@ import pytest
 
 from asynccrawl import Permissions, UsageError
 from asynccrawl.sinks.opensearch import OpenSearchSink
+from tests.sinks import restores
 from tests.sinks.library import Library, counts
 from tests.sinks.servers import OpenSearch
 from tests.support.sites import Reply, redirect
@@ -209,3 +210,15 @@ async def test_a_redirect_is_named_and_not_followed(library, serve):
 def test_a_name_can_address_one_index_only(index):
     with pytest.raises(UsageError, match="cannot name an index"):
         OpenSearchSink(url="localhost:9200", index=index)
+
+
+async def test_a_restored_database_is_noticed(library, sink, search):
+    await restores.check_a_restored_database(library, sink)
+    assert rows(search()) == await library.rows()
+
+
+async def test_an_emptied_index_is_filled_again(library, sink, server):
+    async def empty():
+        server.call("POST", f"/{sink.index}/_delete_by_query?refresh=true", {"query": {"match_all": {}}})
+
+    await restores.check_an_emptied_sink(library, sink, empty)

@@ -7,6 +7,7 @@ import pytest
 
 from asynccrawl import Permissions, UsageError
 from asynccrawl.sinks.postgres import PostgresSink
+from tests.sinks import restores
 from tests.sinks.library import Library, counts
 from tests.sinks.servers import PASSWORD, Postgres
 from tests.support.commands import Shell
@@ -229,3 +230,12 @@ def test_bad_settings_are_refused():
     with pytest.raises(UsageError, match="postgresql://"):
         PostgresSink(url="host=db").check()
     assert "horse" not in repr(PostgresSink(url="postgresql://me:horse@db"))
+
+
+async def test_a_restored_database_is_noticed(library, sink):
+    await restores.check_a_restored_database(library, sink)
+    assert await rows(sink) == await library.rows()
+
+
+async def test_an_emptied_table_is_filled_again(library, sink):
+    await restores.check_an_emptied_sink(library, sink, lambda: sql(sink, "TRUNCATE $T"))

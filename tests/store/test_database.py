@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from asynccrawl import SourceBusy, UsageError
+from asynccrawl import SourceBusy, StoreError, UsageError
 from asynccrawl.store.database import Store
 from tests.support.hierarchies import Tree
 from tests.support.sites import hub, page
@@ -74,3 +74,18 @@ async def test_removing_a_source_gives_its_space_back(trial):
     async with trial.crawler() as crawler:
         await crawler.remove(source.name)
     assert trial.db.stat().st_size < before / 4
+
+
+async def test_nothing_is_written_to_a_file_that_has_been_deleted(tmp_path):
+    async with Store(path := tmp_path / "crawl.db") as store:
+        path.unlink()
+        with pytest.raises(StoreError, match="deleted, moved or replaced"):
+            await store.write(lambda db: db.execute("DELETE FROM runs"))
+
+
+async def test_a_backup_gets_its_log_back(tmp_path):
+    async with Store(tmp_path / "crawl.db"):
+        with closing(sqlite3.connect(tmp_path / "crawl.db")) as db:
+            db.execute("VACUUM INTO ?", (str(tmp_path / "backup.db"),))
+    async with Store(tmp_path / "backup.db") as store:
+        assert await store.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()) == ("wal",)
