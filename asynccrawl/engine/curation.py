@@ -188,10 +188,11 @@ def unmatched_rules(db: Connection, source: StoredSource) -> list[str]:
 
     warnings = []
     for kind in ("include", "exclude"):
-        for rule in source.settings.get(kind, ())[:_RULES_CHECKED]:
+        for rule in (rules := source.settings.get(kind, ())[:_RULES_CHECKED]):
             if rule not in source.state.checked_rules:
                 source.state.checked_rules.append(rule)
-                if not matches(rule):
+                is_implied = rule.endswith("/*") and rule[:-2] in rules  # a folder source adds these
+                if not (is_implied or matches(rule)):
                     meant = next(filter(matches, (f"{rule.rstrip('/')}/*", f"{rule}*", f"*{rule.strip('/')}*")), None)
                     warnings.append(
                         f"{kind} {rule!r} matches nothing" + (f"; did you mean {meant!r}?" if meant else "")

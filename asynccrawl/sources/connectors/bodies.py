@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from html import escape
 
-from asynccrawl.errors import NodeError
 from asynccrawl.extraction.settings import Extraction
-from asynccrawl.model import Content, Node, Reason
+from asynccrawl.model import Content, Node
+from asynccrawl.sources.custom.access import NOBODY, Withdrawn
 
 Item = tuple[Node, Content]
 
@@ -36,10 +36,10 @@ def without_guessing(extraction: Extraction) -> Extraction:
 def as_listed(node: Node, item: Item | None) -> Content:
     """Return the body of an item that was read after it was listed, unless it may now have other readers."""
     if not item:
-        raise NodeError(Reason.SOURCE_ERROR, "it went missing after it was listed")
+        raise Withdrawn("it went missing after it was listed", NOBODY)
     listed, now = node.permissions, item[0].permissions
     if now != listed and not (listed and now and now.within(listed) == listed):
-        raise NodeError(Reason.SOURCE_ERROR, "its permissions changed after it was listed")
+        raise Withdrawn("its permissions changed after it was listed", now)
     return item[1]
 
 

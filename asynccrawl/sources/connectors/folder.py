@@ -20,7 +20,8 @@ from asynccrawl.sources.custom.settings import Connector, Hierarchy
 if TYPE_CHECKING:
     from asynccrawl.net.client import Client
 
-_HIDDEN = (".", "~$")  # the second is Office's mark on a file that is open
+# Besides dotfiles, what Office, editors and browsers leave beside a file, with text that it may no longer have.
+_HIDDEN = re.compile(r"\..*|~\$.*|.*~|#.*#|.*\.crdownload", re.DOTALL)
 _DATABASE_PARTS = ("", "-wal", "-shm", "-locks", "-search")
 _NAME_SURROGATE = 0x20000000  # Windows marks so a junction, which is a link that looks like a folder
 _EXPORT = re.compile(
@@ -90,9 +91,10 @@ class Folder(Connector):
     def _children(self, parent: Node) -> list[Node]:
         folder, _ = self._locate(parent)
         with os.scandir(folder) as found:
-            entries = {entry.name: entry for entry in found if not entry.name.startswith(_HIDDEN)}
+            entries = {entry.name: entry for entry in found if not _HIDDEN.fullmatch(entry.name)}
         # An open SQLite file, such as the crawl's own, would lose its locks if this process opened and closed it.
-        in_use = {name[:-4] + part for name in entries if name.endswith("-wal") for part in _DATABASE_PARTS}
+        databases = [name for name, entry in entries.items() if f"{name}-wal" in entries and entry.is_file()]
+        in_use = {name + part for name in databases for part in _DATABASE_PARTS}
         within = "".join(f"{part}/" for part in folder.relative_to(self.path).parts)
         nodes, url = [], folder.as_uri().removesuffix("/")
         for name in sorted(entries.keys() - in_use):

@@ -78,8 +78,10 @@ class Api:
             if (authorization := self._authorization) is None or authorization == refused:
                 break
             response = await self._http.get(url, params=params, headers={"Authorization": authorization})
-            if response.status != 401 or urls.origin(response.url) != urls.origin(url):
+            if response.status != 401:
                 return response
+            if (origin := urls.origin(response.url)) != urls.origin(url):
+                raise HttpError(401, f"after a redirect to {origin}, which is sent no credentials")
             refused = authorization
         cause = "they are wrong, have expired or lack a scope"
         raise SourceError(f"{urls.host(url)} refused the credentials (HTTP 401): {cause}")

@@ -53,6 +53,8 @@ class Database:
         return Listing([Node(key, "folder", reader.table.name) for key, reader in self._readers.items()])
 
     async def extract(self, node: Node) -> Content:
+        if fault := node.data.get("fault"):
+            raise NodeError(Reason.SOURCE_ERROR, fault)
         return as_listed(node, await self._readers[node.id.partition("/")[0]].find(node))
 
 
@@ -65,6 +67,7 @@ class TableReader:
         self._relation = _relation(table)
         self._snapshots: dict[bool, Snapshot] = {}
         self._lookups, self._lookup_seconds = 0, 0.0
+        self._has_null_key = False
         self._looking_up = asyncio.Lock()
 
     def check(self) -> None:
@@ -82,7 +85,20 @@ class TableReader:
         snapshot_id, _, position = (cursor or "").partition(" ")
         start = int(position) if snapshot_id == snapshot.id else 0  # a resumed run lists the table again
         nodes, has_more = await snapshot.page(start, _PAGE)
-        return Listing(nodes, f"{snapshot.id} {start + len(nodes)}" if has_more else None)
+        if has_more:
+            return Listing(nodes, f"{snapshot.id} {start + len(nodes)}")
+        return Listing([*nodes, *self._bad_keys(snapshot)])
+
+    def _bad_keys(self, snapshot: Snapshot) -> Iterator[Node]:
+        """They fail as a node of their own. If the listing failed, the rows that have left it would not be deleted."""
+        name, key = self.table.name, ", ".join(self.table.key)
+        if snapshot.repeated:
+            fault = f"rows of {name} share a key, as in {snapshot.repeated}: {key} must be unique"
+        elif self._has_null_key:
+            fault = f"{name} has a row whose key is null"
+        else:
+            return
+        yield Node(f"{quote(name, safe='')} keys", "page", has_children=False, data={"fault": fault})
 
     async def find(self, node: Node) -> Item | None:
         """Look a few changed rows up by key. For many, or a key that does not equal its own text, read them all."""
@@ -122,18 +138,15 @@ class TableReader:
 
     def _snapshot(self, *, with_text: bool) -> Snapshot:
         if with_text not in self._snapshots:
-            repeated = f"rows of {self.table.name} share a key: {', '.join(self.table.key)} must be unique"
-            self._snapshots[with_text] = Snapshot(self._scan(with_text=with_text), repeated)
+            self._snapshots[with_text] = Snapshot(self._scan(with_text=with_text))
         return self._snapshots[with_text]
 
     def _scan(self, *, with_text: bool) -> Batches:
-        table, has_null_key = self.table, False
+        table = self.table
         for rows in self._execute(self._select(with_text=with_text)):
             keyed = [row for row in rows if all(row[name] is not None for name in table.key)]
-            has_null_key |= len(keyed) < len(rows)
+            self._has_null_key |= len(keyed) < len(rows)
             yield [(node := self._node(row), _body(table, node, row) if with_text else None) for row in keyed]
-        if has_null_key:  # last, so that the other rows are still brought up to date
-            raise NodeError(Reason.SOURCE_ERROR, f"{table.name} has a row whose key is null")
 
     def _select(self, *, with_text: bool) -> sa.Select[Any]:
         return sa.select(*(self._relation.c[name] for name in self.table.columns(with_text=with_text)))
@@ -158,14 +171,16 @@ class TableReader:
         parts = (table.name, *(str(each.get("hex", each) if isinstance(each, dict) else each) for each in key))
         identity = "/".join(quote(part, safe="") for part in parts)
         title = " ".join(_text(row[table.title]).split()) if table.title else ""
-        marks = [row[table.version]] if table.version else [row[name] for name in table.text]
+        # A new row may reuse the key and version of a deleted one, whose text must not reach the new row's readers.
+        versioned_by = (table.version, table.allow, table.deny) if table.version else table.text
+        marks = [row[name] for name in versioned_by if name]
         recipe = repr((table.text, table.format, table.query))
         node = Node(
             identity,
             "page",
             title,
             (table.url and _text(row[table.url]).strip()) or None,
-            version=None if table.version and marks == [None] else digest(recipe, title, *map(_text, marks)),
+            version=None if table.version and marks[0] is None else digest(recipe, title, *map(_text, marks)),
             metadata={name: _plain(row[name]) for name in table.metadata if row[name] is not None},
             has_children=False,
             data={"key": key},

@@ -7,25 +7,27 @@ would hold a lock or a transaction for the whole crawl.
 import asyncio
 import pickle
 import sqlite3
+from collections import Counter
 from collections.abc import Generator
 from secrets import token_hex
 from time import monotonic
 
-from asynccrawl.errors import NodeError
-from asynccrawl.model import Content, Node, Reason
+from asynccrawl.model import Content, Node
 
 Batches = Generator[list[tuple[Node, Content | None]]]
+
+_IDS_AFTER = "SELECT id FROM rows WHERE rowid > ?"
 
 
 class Snapshot:
     """It can be read while it is being filled."""
 
-    def __init__(self, batches: Batches, repeated_key: str) -> None:
-        """`repeated_key` is the error for two rows with one id."""
+    def __init__(self, batches: Batches) -> None:
         self.id = token_hex(8)
         self.size = 0
         self.seconds = 0.0
-        self._repeated_key = repeated_key
+        self.repeated: str | None = None
+        """An id that several rows have. Only the first of them is kept."""
         self._file = sqlite3.connect("")  # private, and deleted however the process ends
         self._file.execute("CREATE TABLE rows (id TEXT UNIQUE, node BLOB, body BLOB)")
         self._error: Exception | None = None
@@ -63,7 +65,8 @@ class Snapshot:
                 rows = [(node.id, pickle.dumps(node), pickle.dumps(body)) for node, body in batch]
                 added = self._file.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?, ?)", rows).rowcount
                 if added < len(rows):
-                    self._error = NodeError(Reason.SOURCE_ERROR, self._repeated_key)
+                    kept = Counter(each for (each,) in self._file.execute(_IDS_AFTER, (self.size,)))
+                    self.repeated = next(iter(Counter(node.id for node, _ in batch) - kept))
                 self.size, self.seconds = self.size + added, monotonic() - started
                 async with self._grown:
                     self._grown.notify_all()

@@ -78,7 +78,9 @@ class _Blog:
             await _ask(self._readers["publish"], settings.post_types[0], per_page=1, _fields="id")
         except NodeError as error:
             is_refused = (
-                error.status in (401, 403) if isinstance(error, HttpError) else error.reason is Reason.UNREADABLE
+                error.status in (401, 403)
+                if isinstance(error, HttpError)
+                else error.reason in (Reason.UNREADABLE, Reason.LOGIN)
             )
             if not (settings.user and is_refused):
                 raise SourceError(f"cannot read the WordPress REST API of {settings.url}: {error}") from None
@@ -164,5 +166,10 @@ async def _ask(api: Api, route: str, **query: object) -> Response:
     if not response.ok:
         codes = re.findall(r'"code":\s*"(\w+)"', response.body.decode(errors="replace"))
         raise HttpError(response.status, f"({codes[-1]}) for {route}" if codes else "")  # the last is the most exact
-    response.json()
+    if "/wp-login.php" in response.url.partition("?")[0]:
+        raise NodeError(Reason.LOGIN, "it redirects to the login page")
+    try:
+        response.json()
+    except NodeError as error:
+        raise NodeError(error.reason, f"{error.detail}, at {response.url.partition('?')[0]} for {route}") from None
     return response

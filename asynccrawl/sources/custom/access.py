@@ -2,10 +2,19 @@
 
 import msgspec
 
-from asynccrawl.model import PUBLIC, RESTRICTED, Node, Permissions
+from asynccrawl.errors import NodeError
+from asynccrawl.model import PUBLIC, RESTRICTED, Node, Permissions, Reason
 
 NOBODY = Permissions.only(())
 """Unlike RESTRICTED, neither a parent's readers nor `public` opens it."""
+
+
+class Withdrawn(NodeError):
+    """An item has lost readers between its listing and its reading."""
+
+    def __init__(self, detail: str, readers: Permissions | None) -> None:
+        super().__init__(Reason.SOURCE_ERROR, detail)
+        self.readers = readers
 
 
 class Unverified(Node, frozen=True):

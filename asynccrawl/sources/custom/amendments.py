@@ -31,9 +31,9 @@ class Amendments:
         is_full = mode in ("full", "discover")
         if state.has_shared and is_full and not state.in_doubt:
             await store.write(listings.drop_uncovered, source.id)
-        check_all = state.in_doubt or state.has_shared
+        # Even a full generation may hear of a restriction after the visit: one that is resumed can list a node twice.
+        check_all = state.in_doubt or state.has_shared or state.access_changed
         check_all = check_all or (is_full and await store.read(listings.any_shared, source.id))
-        check_all = check_all or (state.access_changed and not is_full)
         if check_all or is_full:
             async for batch in self._each_document(self._correct, missed_only=not check_all):
                 yield batch

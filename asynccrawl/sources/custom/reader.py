@@ -8,7 +8,7 @@ import msgspec
 
 from asynccrawl.errors import NodeError
 from asynccrawl.model import PUBLIC, RESTRICTED, Node, Permissions, Reason, State, digest, document_id
-from asynccrawl.sources.custom.access import NOBODY
+from asynccrawl.sources.custom.access import NOBODY, Withdrawn
 from asynccrawl.sources.custom.connection import Connection
 from asynccrawl.sources.custom.content import Covered, Label, ending_of, labelled, read_content, unlabelled
 from asynccrawl.sources.custom.lineage import Heir
@@ -78,15 +78,18 @@ class Reader:
             outcome = Outcome(Verdict.UNCHECKED) if is_same else _UNVERIFIED
             return await self._keeping_text(known, label.permissions, outcome)
 
+        readers = label.permissions
         try:
             return await self._extract(node, label, stamp)
         except NodeError as error:
             if error.trace:
                 raise
+            if isinstance(error, Withdrawn):
+                readers = _common(readers, self._settings.permissions(error.readers))
             outcome = Outcome(_VERDICTS.get(error.reason, Verdict.UNAVAILABLE), error.reason, error.detail)
         if outcome.verdict is Verdict.SKIPPED and not known.mime_type:
             return outcome.replace(version=stamp.text(None))
-        return await self._keeping_text(known, label.permissions, outcome)
+        return await self._keeping_text(known, readers, outcome)
 
     async def is_current(self, known: NodeRow, heir: Heir) -> bool:
         before = _stamp_of(known)

@@ -177,3 +177,12 @@ async def test_no_single_fault_leaks_or_deletes(monkeypatch, docs, seed):
     for name in ("iterdir", "stat", "lstat"):
         make_faulty(name)
     await check_every_fault(Folder(docs), faults, edit, rng)
+
+
+async def test_an_editors_copies_stay_out_and_a_name_like_a_log_hides_nothing(trial, tmp_path):
+    (folder := tmp_path / "files/notes").mkdir(parents=True)
+    for name in ("a.md", "a.md~", "#a.md#", "a.md.crdownload", "../notes-wal"):
+        (folder / name).write_text(f"The text of {name}.")
+    report = await trial.crawl(Folder(folder.parent, include=["notes"], exclude=["notes-wal"]))
+    assert [each.rpartition("/")[2] for each in await trial.paths()] == ["a.md"]
+    assert not report.warnings

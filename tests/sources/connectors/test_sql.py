@@ -303,3 +303,29 @@ def test_default_names(tmp_path, monkeypatch):
     databases = "sqlite:///notes.db", "postgresql+psycopg://me@host:5433/db?sslmode=require", Secret(env="NOT_SET")
     names = [Sql(database, tables=[NOTES]).name for database in databases]
     assert names == [f"sqlite:{tmp_path}/notes.db", "postgresql:host:5433/db", "sql:NOT_SET"]
+
+
+async def test_rows_are_still_deleted_while_a_key_repeats(trial, db):
+    table = Table("notes", query="SELECT * FROM notes UNION ALL SELECT * FROM notes WHERE id = 2", text="body")
+    await trial.crawl(db.source(table))
+    db.run("DELETE FROM notes WHERE id = 5")
+    report = await trial.crawl(db.source(table))
+    assert (report.deleted, report.failed) == (1, 1)
+    assert "as in notes/2" in report.failures[0].detail
+
+
+async def test_a_restriction_made_while_a_run_was_stopped_holds_when_it_resumes(trial, db):
+    source = db.source(Table("notes", title="title", text="body", allow="readers"))
+    await trial.crawl(source, max_pages=2)
+    db.run("UPDATE notes SET readers = 'ann'")
+    await trial.crawl(source)
+    assert (documents := await trial.documents())
+    assert not any(each.permissions.admits(["sql:bo"]) for each in documents.values())
+
+
+async def test_a_reused_key_does_not_give_the_old_text_to_new_readers(trial, db):
+    source = db.source(Table("notes", title="title", text="body", version="rev", allow="readers"))
+    await trial.crawl(source)
+    db.run("UPDATE notes SET body = 'Lunch is at noon.', readers = 'all' WHERE id = 10")
+    await trial.crawl(source)
+    assert "Lunch" in (await trial.documents())["Note 10"].text

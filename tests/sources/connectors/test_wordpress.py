@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import aiohttp
 import pytest
 
 from asynccrawl import PUBLIC, RESTRICTED, Permissions, UsageError
@@ -17,7 +18,7 @@ from tests.sources.connectors.fakes import start_server, stored_bytes
 from tests.sources.connectors.faults import SEEDS, check_every_fault, http_faults
 from tests.support import require
 from tests.support.postgres import free_port
-from tests.support.sites import page
+from tests.support.sites import Reply, page, redirect
 
 SCRIPT = Path(__file__).with_name("wordpress.php")
 CONTENT = """
@@ -195,3 +196,28 @@ def test_settings():
     for settings in ({"user": "admin"}, {"post_types": ["../users"]}):
         with pytest.raises(UsageError):
             WordPress("example.com", **settings)
+
+
+async def test_posts_made_private_while_a_run_was_stopped_are_closed_when_it_resumes(trial, blog):
+    await trial.crawl(blog.source())
+    blog.php("$wpdb->query(\"UPDATE wp_posts SET post_content = 'Edited.'\");")
+    await trial.crawl(blog.source(), max_pages=8)
+    blog.php("$wpdb->query(\"UPDATE wp_posts SET post_status = 'private'\");")
+    report = await trial.crawl(blog.source())
+    documents, missing = await trial.documents(), report.failures[0]
+    assert "went missing" in missing.detail
+    assert documents[missing.example].permissions == Permissions.only(())
+
+
+async def test_a_redirect_to_the_login_page_shows_that_visitors_are_shut_out(trial, blog, serve):
+    async def relay(request):
+        if is_closed and "Authorization" not in request.headers:
+            return redirect("/wp-login.php?reauth=1", 302)
+        headers = {name: request.headers[name] for name in ("Authorization",) if name in request.headers}
+        async with aiohttp.request("GET", blog.url + request.raw_path, headers=headers) as response:
+            return Reply(await response.text(), response.status, {"Content-Type": "application/json"})
+
+    (site := serve({"/wp-login.php?reauth=1": page("login")})).otherwise = relay
+    for is_closed in (False, True):
+        await trial.crawl(WordPress(site.url, user="admin", password=blog.password))
+        assert any(each.permissions == PUBLIC for each in (await trial.documents()).values()) != is_closed
