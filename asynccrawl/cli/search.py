@@ -5,7 +5,6 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from time import monotonic
 from typing import get_args
 
@@ -181,12 +180,7 @@ def _progress(quiet: bool) -> Iterator[Callable[[Training], None] | None]:
 
 
 def _configured(args: Namespace) -> Embedding | None:
-    loaded = config.load(args.config, secrets=False)
-    embedding: Embedding | None = loaded.embedder
-    # Only the disk can tell a folder beside the file from a name on the hub.
-    if embedding and embedding.is_local and loaded.path and (folder := loaded.path.parent / embedding.model).is_dir():
-        return replace(embedding, model=str(folder.absolute()))
-    return embedding
+    return config.load(args.config, secrets=False).embedder
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from inspect import isabstract
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,10 +66,30 @@ def load(path: Path | None = None, *, secrets: bool = True) -> Config:
     if "embedding" in document:
         embedder = reader.read(built_in(EMBEDDING), document["embedding"], ("embedding",))
     reader.finish(f"{path}: ")
+    # Only the disk can tell a folder beside the file from a name on the hub.
+    if embedder and embedder.is_local and (folder := path.parent / embedder.model).is_dir():
+        embedder = replace(embedder, model=str(folder.absolute()))
     keys = {
         name: [key for key in keys_of(document["sources"][name]) if key not in ("type", "name")] for name in sources
     }
     return Config(path=path, sources=sources, sinks=sinks, embedder=embedder, keys=keys)
+
+
+class LiveConfig:
+    """For a server. If it kept what it first read, its next crawl would undo a restriction that was added since."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._named = config, config.path
+        self._read_at = self._modified()
+
+    def now(self) -> Config:
+        if (modified := self._modified()) != self._read_at:
+            self._config, self._read_at = load(self._named, secrets=False), modified
+        return self._config
+
+    def _modified(self) -> int | None:
+        path = self._named or DEFAULT_PATH
+        return path.stat().st_mtime_ns if path.exists() else None
 
 
 def read_patterns(path: Path) -> list[str]:

@@ -8,9 +8,11 @@ from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar
 
+from msgspec import json
 from msgspec.structs import asdict
 
 from asynccrawl.config import Config, resolve
+from asynccrawl.config.files import LiveConfig
 from asynccrawl.config.layers import Layers
 from asynccrawl.console import forms, pages, previews
 from asynccrawl.console.crawls import Crawls
@@ -21,6 +23,7 @@ from asynccrawl.crawler import Crawler
 from asynccrawl.engine import curation, template
 from asynccrawl.errors import SourceBusy, UsageError
 from asynccrawl.inspection.external import external
+from asynccrawl.model import Report
 from asynccrawl.sinks.protocol import Destination
 from asynccrawl.sources.lists import files
 from asynccrawl.sources.lists.settings import UrlList
@@ -28,7 +31,7 @@ from asynccrawl.sources.settings import Source
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.store import run_changes, sources
 from asynccrawl.store.curation import prune
-from asynccrawl.store.database import Store
+from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
 from asynccrawl.store.status import SourceStatus
 
@@ -39,12 +42,16 @@ Call = Callable[[Any], Awaitable[object]]
 @dataclass(frozen=True)
 class Api:
     crawler: Crawler
-    config: Config
+    live_config: LiveConfig
     store: Store
     """A connection of its own, so that a slow question never holds up a crawl's reads."""
     watch: Watch
     crawls: Crawls
     jobs: Jobs
+
+    @property
+    def config(self) -> Config:
+        return self.live_config.now()
 
     @property
     def questions(self) -> list[Call]:
@@ -58,7 +65,7 @@ class Api:
 
     async def state(self, form: forms.Form) -> object:
         ours = self.crawls.names  # before the read, so that one which has ended is seen with its final counts
-        overview, stored = await self.watch.overview()
+        overview, stored = await self.watch.overview(self.config.sinks)
         ours |= self.crawls.names
         return {
             "database": self.store.path.name,
@@ -146,6 +153,10 @@ class Api:
 
     async def crawl(self, form: forms.Crawl) -> None:
         source = await self._source(form.source, form.settings)
+        if form.shown:
+            now = json.decode(json.encode(forms.shown((await self._source(form.source)).remembered())))
+            if changed := [name for name in form.settings if now[name] != form.shown.get(name)]:
+                raise UsageError(f"{changed[0]} has been changed elsewhere since this form was opened: open it again")
         if form.only and not isinstance(source, Website):
             raise UsageError("the console refreshes single pages of websites only")
         if form.approve is not None:
@@ -168,8 +179,13 @@ class Api:
             curation.remove_rules, form.source, form.patterns, declared.exclude if declared else ()
         )
 
-    async def prune(self, form: forms.OfSource) -> object:
-        return (await self._curate(prune, form.source)).replace(deletions=())
+    async def prune(self, form: forms.Prune) -> object:
+        def as_shown(db: Connection, name: str) -> Report:
+            if form.shown is not None and prune(db, name, dry_run=True).deleted != form.shown:
+                raise UsageError("the stale documents have changed since they were listed: look at them again")
+            return prune(db, name)
+
+        return (await self._curate(as_shown, form.source)).replace(deletions=())
 
     async def keep_family(self, form: forms.Family) -> None:
         await self._require_settable(form.source, "keep_families")

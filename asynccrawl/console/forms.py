@@ -78,6 +78,13 @@ class Crawl(WithSettings, frozen=True):
     only: tuple[str, ...] = ()
     approve: Count | None = None
     """The run whose held deletions may be applied."""
+    shown: dict[str, Any] = {}
+    """The settings that the form began with."""
+
+
+class Prune(OfSource, frozen=True):
+    shown: Count | None = None
+    """How many documents the user has agreed to delete."""
 
 
 class Preview(WithSettings, frozen=True):

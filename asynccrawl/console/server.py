@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from asynccrawl.config import Config
+from asynccrawl.config.files import LiveConfig
 from asynccrawl.console.access import Access, confine
 from asynccrawl.console.api import Api, Call
 from asynccrawl.console.crawls import Crawls
@@ -34,7 +35,7 @@ async def serve(crawler: Crawler, config: Config, *, host: str = "127.0.0.1", po
     access = Access(host)
     async with AsyncExitStack() as resources:
         store = await resources.enter_async_context(Store(crawler.store.path))
-        api = Api(crawler, config, store, Watch(store, config.sinks), Crawls(crawler), Jobs())
+        api = Api(crawler, LiveConfig(config), store, Watch(store), Crawls(crawler), Jobs())
         resources.callback(asyncio.create_task(api.watch.keep_sampling()).cancel)
         resources.push_async_callback(api.crawls.close)
         resources.push_async_callback(api.jobs.close)

@@ -13,6 +13,7 @@ from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
 from asynccrawl.store.status import Overview, RunStatus, recent_runs, status
 
+Sinks = Mapping[str, Sink | Destination]
 Sample = tuple[float, int, int]
 """Seconds into a run, and how many pages it had then read and failed to read."""
 
@@ -23,9 +24,8 @@ _REST = 10  # counting reads every node, so its result is kept for this many tim
 
 
 class Watch:
-    def __init__(self, store: Store, sinks: Mapping[str, Sink | Destination]) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._sinks = sinks
         self._samples: dict[int, deque[Sample]] = {}
         self._counted: Overview | None = None
         self._counted_for: object = None
@@ -36,16 +36,16 @@ class Watch:
         """Have the next overview count anew."""
         self._actions += 1
 
-    async def overview(self) -> tuple[Overview, list[StoredSource]]:
+    async def overview(self, sinks: Sinks) -> tuple[Overview, list[StoredSource]]:
         """The runs are always current. In a very large database, the counts may be a few seconds old."""
-        return await self._store.read(self._overview)
+        return await self._store.read(self._overview, sinks)
 
-    def _overview(self, db: Connection) -> tuple[Overview, list[StoredSource]]:
+    def _overview(self, db: Connection, sinks: Sinks) -> tuple[Overview, list[StoredSource]]:
         runs = _runs(db, _RUNS_SHOWN)
         situation = self._actions, [(name, [(run.id, run.status) for run in each]) for name, each in runs.items()]
         counted, began = self._counted, time.monotonic()
         if not counted or began > self._good_until or situation != self._counted_for:
-            locations = {name: location_of(sink) for name, sink in self._sinks.items()}
+            locations = {name: location_of(sink) for name, sink in sinks.items()}
             counted = self._counted = status(db, list(locations), 0, locations)
             self._counted_for = situation
             self._good_until = began + (time.monotonic() - began) * _REST

@@ -266,3 +266,29 @@ async def test_a_malformed_or_huge_form_gets_a_plain_answer(console):
 
 async def streamed(body):
     yield body
+
+
+async def test_an_edit_of_the_configuration_is_not_undone(open_console, serve, trial, tmp_path):
+    site = serve(hub(2))
+    console = await open_console(text := f'[sources.docs]\nurl = "{site.url}"\n')
+    await console.call("crawl", source="docs")
+    await console.settled()
+    (tmp_path / "asynccrawl.toml").write_text(text + 'exclude = ["/p0"]\nallow = ["staff"]\n')
+    await console.call("crawl", source="docs")
+    await console.settled()
+    documents = await trial.documents(site)
+    assert set(documents) == {"/", "/p1"}
+    assert all(each.permissions.restricted for each in documents.values())
+
+
+async def test_what_another_tab_has_changed_is_not_overwritten(console, serve, trial):
+    site = serve(hub(3))
+    await console.call("add", url=site.url, name="docs")
+    shown = (await console.settled())["settings"]
+    await console.call("crawl", source="docs", settings={"exclude": ["/p0"]}, shown=shown)
+    await console.settled()
+    assert "elsewhere" in await console.refuses("crawl", source="docs", settings={"exclude": ["/p1"]}, shown=shown)
+    await console.call("crawl", source="docs", settings={"depth": 0}, shown=shown)
+    await console.settled()
+    assert "look at them again" in await console.refuses("prune", source="docs", shown=1)
+    assert (await console.call("prune", source="docs", shown=2))["deleted"] == 2

@@ -36,13 +36,16 @@ export function reviewHeld(source, run) {
 }
 
 export function pruneStale({ name }) {
-  askToDelete(name, preview(name, "prune"), {
+  const fetchPage = preview(name, "prune");
+  const first = fetchPage(0);
+  askToDelete(name, fetchPage, {
+    first,
     title: "Prune the stale documents?",
     lead: "The last crawl could not confirm them. Each comes back if a later crawl reads it.",
     choices: { prune: "Prune" },
     irreversible: true,
     async submit() {
-      const { deleted } = await act("prune", { source: name });
+      const { deleted } = await act("prune", { source: name, shown: (await first).count });
       toast(`${counted(deleted, "document")} deleted.`);
     },
   });

@@ -58,7 +58,8 @@ export function changeSettings(source) {
     lead: `${source.name} remembers them from its next run on. If they would delete documents, you see which first.`,
     body: settingsFields(source.settings),
     choices: { crawl: "Save and crawl", discover: "Save and discover" },
-    submit: (fields, action) => start(source, action, { settings: changed(fields, source.settings) }),
+    submit: (fields, action) =>
+      start(source, action, { settings: changed(fields, source.settings), shown: source.settings }),
   });
 }
 
