@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from aiohttp.abc import AbstractResolver
 
+from asynccrawl.cancellation import to_the_end
 from asynccrawl.declaration import checked
 from asynccrawl.engine import curation
 from asynccrawl.engine.run import Run
@@ -87,8 +88,11 @@ class Crawler:
     async def __aexit__(self, *_: object) -> None:
         resources, self._resources, self._index, self._pages = self._resources, None, None, None
         if resources:
-            async with resources:  # runs that other tasks have left going end first, while they can still commit
-                await asyncio.gather(*(run.__aexit__() for run in self._runs), return_exceptions=True)
+            await to_the_end(self._close(resources))
+
+    async def _close(self, resources: AsyncExitStack) -> None:
+        async with resources:  # runs that other tasks have left going end first, while they can still commit
+            await asyncio.gather(*(run.__aexit__() for run in self._runs), return_exceptions=True)
 
     def crawl(
         self,

@@ -78,14 +78,17 @@ class Work:
                         is_over = bool((await asyncio.wait([ending], timeout=_COLLECT_SECONDS))[0])
                         cursor = await self._collect(crawler, cursor, options)
                         self.waiting = max(0, min(run.progress[0].queued, budget - run.report.added))
-                        if is_over or monotonic() >= errors_due:
-                            lost = await crawler.store.read(_errors)
-                            await self.ledger.write(ledger.replace_errors, self.job.id, lost)
+                        if monotonic() >= errors_due:
+                            await self._collect_errors(crawler)
                             errors_due = monotonic() + _ERRORS_SECONDS
                 finally:
                     ending.cancel()
+                    await self._collect_errors(crawler)
         if (report := ending.result()).status == "failed":
             raise SourceError((report.error or "").partition("; if the site is yours")[0])
+
+    async def _collect_errors(self, crawler: Crawler) -> None:
+        await self.ledger.write(ledger.replace_errors, self.job.id, await crawler.store.read(_errors))
 
     async def _collect(self, crawler: Crawler, cursor: int, options: ScrapeOptions) -> int:
         async def result(change: changes.PackedChange) -> Result:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Self
 
+from asynccrawl.cancellation import to_the_end
 from asynccrawl.engine.curation import note_copies
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.source_run import SourceRun
@@ -84,13 +85,8 @@ class Run:
     async def __aexit__(self, *_: object) -> None:
         self.stop()
         self._stop_streaming()
-        if self._task is None:
-            return
-        try:
-            await asyncio.shield(self._task)
-        except asyncio.CancelledError:
-            await asyncio.wait([self._task])  # it is only committing what it has
-            raise
+        if self._task:
+            await to_the_end(self._task)  # it is only committing what it has
 
     def __aiter__(self) -> Self:
         return self

@@ -21,12 +21,13 @@ from asynccrawl.net.network import Network
 from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import redact
 from asynccrawl.net.settings import HttpSettings
-from asynccrawl.net.throttle import Host, RateLimiter
+from asynccrawl.net.throttle import Host, RateLimiter, long_pause
 from asynccrawl.net.transport import Request, TlsError, Transport
 
 log = logging.getLogger(__name__)
 
 _TOO_FAST = (429, 503)
+_LONGEST_SHARED_PAUSE = 3600.0  # or one answer could close a host to a server until it is restarted
 _PROBE_SECONDS = 10.0
 _RECENT_HOSTS = 256  # that progress tells of
 
@@ -200,9 +201,13 @@ class Client:
         await route.host.acquire()
         try:
             route.breaker.check()
-            await route.limiter.wait(route.host, self._network.sockets)  # last, or the gap could shrink
-        except BaseException:
+            # Last, or the gap could shrink.
+            await route.limiter.wait(route.host, self._network.sockets, self.settings.max_retry_after)
+        except BaseException as error:
             route.host.release()
+            if isinstance(error, NodeError):
+                route.breaker.down = route.breaker.down or error
+                route.breaker.check()
             raise
 
     def slow_down(self, url: str, gap: float) -> None:
@@ -256,9 +261,9 @@ class Client:
                 log.info("%s %s: %d", request.method, redact(request.url), response.status)
             if not _is_transient(response):
                 host.answered(monotonic() - started)
-            elif (pause := response.retry_after or 0.0) > self.settings.max_retry_after:
-                route.breaker.down = NodeError(Reason.HTTP_ERROR, f"the host asked for a pause of {pause:,.0f} s")
             else:
+                if (pause := response.retry_after or 0.0) > self.settings.max_retry_after:
+                    route.breaker.down, pause = long_pause(pause), min(pause, _LONGEST_SHARED_PAUSE)
                 asked = f"{pause / 60:.0f} minutes" if pause >= 90 else f"{pause:.0f} seconds"
                 host.pause(pause, f"the site answered {response.status} and asked for {asked}")
                 (host.refused if response.status in _TOO_FAST else host.failed)(started)

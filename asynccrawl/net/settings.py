@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from asynccrawl.declaration import SCOPE, Settings, setting
+from asynccrawl.declaration import EXTRACTION, SCOPE, Settings, setting
 from asynccrawl.errors import UsageError
 from asynccrawl.net.secrets import Secret
 
@@ -13,7 +13,7 @@ _TOKEN = re.compile(r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+")
 _PLAIN_HEADERS = frozenset({"accept", "accept-language", "cache-control", "dnt", "from", "referer", "user-agent"})
 
 _request = partial(setting, group="requests")
-_credential = partial(setting, group="credentials", affects=SCOPE)
+_credential = partial(setting, group="credentials", affects=SCOPE | EXTRACTION)  # an answer depends on who asks
 _limit = partial(setting, group="item limits", affects=SCOPE)
 
 

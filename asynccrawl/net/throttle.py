@@ -7,6 +7,8 @@ from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from asynccrawl.errors import NodeError
+from asynccrawl.model import Reason
 from asynccrawl.net.sockets import Sockets
 
 if TYPE_CHECKING:
@@ -14,7 +16,12 @@ if TYPE_CHECKING:
 
 _FIRST_BACKOFF_GAP = 0.05
 _LONGEST_BACKOFF_GAP = 30.0
+_BACKOFF_HALF_LIFE = 15.0  # seconds without a request
 _LONGEST_HOLD = 2.0
+
+
+def long_pause(seconds: float) -> NodeError:
+    return NodeError(Reason.HTTP_ERROR, f"the host asked for a pause of {seconds:,.0f} s")
 
 
 class RateLimiter:
@@ -31,10 +38,12 @@ class RateLimiter:
     def gap(self, host: "Host") -> float:
         return max(host.backoff_gap, *self.demands.values(), 0.0)
 
-    async def wait(self, host: "Host", sockets: Sockets) -> None:
+    async def wait(self, host: "Host", sockets: Sockets, longest_pause: float) -> None:
         """Wait for a turn, and take a slot. The slot is last, so that no pause or gap keeps one from other hosts."""
         while True:
-            while (pause := host.paused_until - monotonic()) > 0:  # noqa: ASYNC110 - the pause may grow meanwhile
+            while (pause := host.paused_until - monotonic()) > 0:  # it may grow meanwhile
+                if pause > longest_pause:
+                    raise long_pause(pause)
                 await asyncio.sleep(pause)
             if self.gap(host):
                 async with self._turn:
@@ -89,10 +98,12 @@ class Host:
         self._active = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._recent_latency = self._usual_latency = 0.0
-        self._last_cut = 0.0
+        self._last_cut = self._last_released = 0.0
         self._has_relented = False
 
     async def acquire(self) -> None:
+        if self.backoff_gap and not self._active:
+            self.backoff_gap *= 0.5 ** ((monotonic() - self._last_released) / _BACKOFF_HALF_LIFE)
         if not self._waiting and self._has_room():
             self._active += 1
             return
@@ -108,6 +119,7 @@ class Host:
 
     def release(self) -> None:
         self._active -= 1
+        self._last_released = monotonic()
         self._admit()
 
     def answered(self, latency: float) -> None:

@@ -176,3 +176,12 @@ def test_patterns_that_are_each_a_little_slow_run_out_of_time():
     with pytest.raises(SourceError):
         for _ in range(10_000):
             wanted("http://localhost/" + "a" * 16 + "!")
+
+
+async def test_a_cancelled_crawl_keeps_its_latest_errors(api, serve):
+    site, fields = stalled(serve, "/v2/crawl")
+    del site.routes["/p0"]
+    job = await api.start("/v2/crawl", **fields)
+    await api.until(job, lambda status: status["completed"] == 9)
+    await api.call("DELETE", job)
+    assert [each["url"] for each in (await api.call("GET", f"{job}/errors"))["errors"]] == [site.url + "/p0"]

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from asynccrawl import Website
+from asynccrawl.net import throttle
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
 from asynccrawl.net.settings import HttpSettings
@@ -17,7 +18,7 @@ async def test_the_gap_holds_across_subdomains():
     async def request(url):
         pace, host = network.throttles(url)
         pace.demands["source"] = 0.03
-        await pace.wait(host, network.sockets)
+        await pace.wait(host, network.sockets, longest_pause=0)
         starts.append(time.monotonic())
 
     await asyncio.gather(*(request(f"https://{name}.example.com/") for name in "abc" * 3))
@@ -99,3 +100,15 @@ async def test_pages_that_always_say_503_do_not_slow_the_rest(serve):
             await http.get(f"{site.url}/broken{number}")
             await http.get(f"{site.url}/ok")
         assert http.delay < 0.1
+
+
+@pytest.mark.parametrize(("idle", "gap"), [(0, 8), (60, 0.5)])
+async def test_a_backoff_fades_while_nothing_is_asked(monkeypatch, idle, gap):
+    host, now = throttle.Host(), time.monotonic()
+    monkeypatch.setattr(throttle, "monotonic", lambda: now)
+    await host.acquire()
+    host.backoff_gap = 8
+    host.release()
+    now += idle
+    await host.acquire()
+    assert host.backoff_gap == pytest.approx(gap)

@@ -12,6 +12,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from time import monotonic
 
+from asynccrawl.cancellation import to_the_end
 from asynccrawl.errors import HttpError, NodeError
 from asynccrawl.extraction.template.trimming import Trim
 from asynccrawl.model import Document, Reason, Value
@@ -92,6 +93,7 @@ class PageReader:
         self._network, self._runner = network, runner
         self._warm: OrderedDict[Hashable, _Origin] = OrderedDict()
         self._browsers = asyncio.Semaphore(_BROWSERS)
+        self._expiring: asyncio.Task[None] | None = None
 
     async def read(self, url: str, settings: Website, template: Trim | None = None) -> WebPage:
         """Read one page as a crawl would, wherever it leads, whatever its type and even if it says noindex."""
@@ -112,6 +114,9 @@ class PageReader:
             return await self._follow(url, settings, fetcher, template)
 
     async def close(self) -> None:
+        if self._expiring:
+            self._expiring.cancel()
+            await asyncio.wait([self._expiring])
         for key in list(self._warm):
             await self._retire(key)
 
@@ -138,13 +143,13 @@ class PageReader:
         # All that decides which addresses may be dialled, by which way, and what robots.txt answers.
         way = settings.public_only, settings.proxy, settings.ca_file, settings.user_agent, settings.ignore_robots
         key = urls.origin(url), urls.origin(settings.home or url), way, settings.timeout, settings.retries
-        while self._warm and self._warm[oldest := next(iter(self._warm))].expires < monotonic():
-            await self._retire(oldest)
         if not (origin := self._warm.get(key)):
             # It outlives this read, so it must not go on holding the host to this read's pace.
             lasting = replace(settings, throttle=0.0, concurrency=sys.maxsize)
             http = Client(lasting, home=settings.home, network=self._network)
             origin = self._warm[key] = _Origin(Fetcher(lasting, http), monotonic() + _WARM_SECONDS)
+            if not self._expiring or self._expiring.done():
+                self._expiring = asyncio.create_task(self._expire())
         origin.readers += 1
         try:
             while len(self._warm) > _WARM_ORIGINS:
@@ -158,6 +163,14 @@ class PageReader:
             origin.readers -= 1
             if not origin.readers and self._warm.get(key) is not origin:
                 await origin.close()
+
+    async def _expire(self) -> None:
+        """Without waiting for another read, since an origin's Crawl-delay also holds back the crawls of its site."""
+        while self._warm:
+            if (left := self._warm[oldest := next(iter(self._warm))].expires - monotonic()) > 0:
+                await asyncio.sleep(left)
+            else:
+                await to_the_end(self._retire(oldest))
 
     async def _retire(self, key: Hashable) -> None:
         """An origin that is in use is closed by its last reader."""

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from asynccrawl.errors import SourceError
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
@@ -57,8 +58,12 @@ class Scope:
         return self._settings.subdomains and urls.site(host) == urls.site(self.site.host)
 
     def excludes(self, key: str, url: str) -> bool:
-        wanted = self._settings.url_filter
-        return self._excluded.match(key, url) or bool(wanted and not wanted(url))
+        if self._excluded.match(key, url):
+            return True
+        try:
+            return bool((wanted := self._settings.url_filter) and not wanted(url))
+        except Exception as error:
+            raise SourceError(f"url_filter raised {error!r} for {url}") from error
 
     def note_new_page(self, key: str) -> None:
         is_inside = (key.partition("?")[0].partition("#")[0] + "/").startswith(self._start_folder)

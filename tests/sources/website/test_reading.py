@@ -51,11 +51,12 @@ async def test_a_warm_connection_does_not_get_past_public_only(serve, crawler):
 async def test_a_failed_or_old_robots_file_is_asked_for_again(serve, crawler, monkeypatch):
     site = serve(hub(0) | {"/robots.txt": Reply(status=500)})
     settings = Website(site.url, retries=0)
+    monkeypatch.setattr(reading, "_WARM_SECONDS", 0.2)
     with pytest.raises(NodeError, match="robots"):
         await crawler.read(site.url, settings)
-    monkeypatch.setattr(reading, "_WARM_SECONDS", 0)
     del site.routes["/robots.txt"]
     await crawler.read(site.url, settings)
+    await asyncio.sleep(0.5)
     site.routes["/robots.txt"] = text("User-agent: *\nDisallow: /")
     with pytest.raises(NodeError, match="forbids"):
         await crawler.read(site.url, settings)
@@ -86,3 +87,20 @@ async def test_a_filter_excludes_urls_but_the_start_still_gives_its_links(serve,
     async with crawler.crawl(Website(site.url, url_filter=lambda url: url.endswith("1"))) as run:
         assert [document.url async for document in run] == [site.url + "/p1"]
     assert not {"/p0", "/p2"} & set(site.requested())
+
+
+async def test_a_crawl_delay_is_forgotten_without_another_read(serve, crawler, monkeypatch):
+    monkeypatch.setattr(reading, "_WARM_SECONDS", 0.05)
+    site = serve(hub(0) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.2")})
+    await crawler.read(site.url)
+    await asyncio.sleep(0.3)
+    limiter, host = crawler.network.throttles(site.url)
+    assert limiter.gap(host) == 0
+
+
+async def test_a_pause_that_is_too_long_to_wait_holds_back_later_reads(serve, crawler):
+    site = serve(hub(1) | {"/": Reply(status=429, headers={"Retry-After": "120"})})
+    for path in ("/", "/p0"):
+        with pytest.raises(NodeError, match="asked for a pause"):
+            await crawler.read(site.url + path, Website(site.url, max_retry_after=60))
+    assert site.requested() == ["/robots.txt", "/"]
