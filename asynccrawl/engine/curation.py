@@ -49,7 +49,8 @@ def site_of(source: StoredSource) -> Site | None:
     if source.type != "website" or not source.url:
         return None
     ignored = tuple(source.settings.get("ignore_parameters", ()))
-    return Site(urls.origin(source.state.start or source.url), routes=True, ignored=ignored)
+    origin, former = urls.origin(source.state.start or source.url), tuple(source.state.former)
+    return Site(origin, routes=True, ignored=ignored, former=former)
 
 
 def keep_family(db: Connection, name: str, family: str) -> None:

@@ -48,7 +48,8 @@ class Patterns:
         """None if it is no URL, as with a star for the port."""
         first = pattern.partition("/")[0].lower()
         if site.origin:
-            names_host = bool(first) and urls.site(first.removeprefix("www.")) == urls.site(site.host)
+            sites = map(urls.site, (site.host, *site.former))
+            names_host = bool(first) and urls.site(first.removeprefix("www.")) in sites
         else:  # a list of URLs, which may be on any host
             names_host = bool(_NAMES_A_HOST.match(first)) and not first.startswith("*")
         try:
@@ -83,7 +84,7 @@ class Patterns:
     def _spell(self, pattern: str) -> str:
         pattern = _as_key(pattern.strip(), self._site) if self._site else pattern.strip()
         spelt = "*".join(map(self._literal, pattern.split("*")))
-        return _INDEX.sub("/", spelt) if self._site and "*" not in spelt else spelt
+        return _page(spelt) if self._site and "*" not in spelt else spelt
 
     def _literal(self, text: str) -> str:
         return (unquote(text) if self._site else text.replace("%2A", "*")).replace("*", _STAR)
@@ -92,7 +93,7 @@ class Patterns:
         if key in self._copies:
             yield self._copies[key]
         key, url = self._literal(key), self._literal(url or "")
-        page = _INDEX.sub("/", key) if self._site else key
+        page = _page(key) if self._site else key
         yield from self._exact.intersection((page, url))
         if url.startswith("file:"):
             names, whole = [key, f"/{key}"], self._whole_file
@@ -125,6 +126,11 @@ class _Globs:
 def _compiled(glob: str) -> re.Pattern[str]:
     # Only `*` is special: `?` and brackets are ordinary parts of URLs.
     return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", glob)))
+
+
+def _page(key: str) -> str:
+    """The same for /guide, /guide/ and /guide/index.html, since sites change from one to another."""
+    return _INDEX.sub("", key).removesuffix("/") + "/"
 
 
 def _as_key(pattern: str, site: Site) -> str:

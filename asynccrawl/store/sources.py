@@ -36,6 +36,10 @@ class SourceState(msgspec.Struct, omit_defaults=True):
     """Where the given URL led."""
     passed: list[str] = []
     """The hosts that it led through."""
+    moved_to: str | None = None
+    """The given URL on the host that it has moved to for good."""
+    former: list[str] = []
+    """The hosts that the site was crawled at before."""
     sitemaps: dict[str, list[str]] = {}
     """By host, those that robots.txt last named."""
     rendered: bool = False

@@ -175,7 +175,7 @@ def _failures(db: Connection) -> defaultdict[int, list[Failure]]:
 def _refreshed(db: Connection, source: StoredSource) -> float | None:
     """Extracting what was discovered finishes a crawl too, but one that is only as fresh as the discovery."""
     moment: float | None = db.execute(
-        """SELECT max(updated) FROM runs WHERE source = ?1 AND status = 'complete' AND (
+        """SELECT updated, max(id) FROM runs WHERE source = ?1 AND status = 'complete' AND (
                mode IN ('full', 'quick', 'incremental') OR mode = 'discover' AND id < (
                    SELECT max(id) FROM runs WHERE source = ?1 AND status = 'complete' AND mode = 'extract'))""",
         (source.id,),

@@ -97,7 +97,11 @@ def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
     if named:
         asks = target.asks_for_password or soft_errors.WAY_BACK.search(redirect.url)
         return named if is_outage or asks or len(target.text) < _A_LINE else None
-    return Reason.HTTP_ERROR if is_outage else Reason.LOGIN if target.is_login_form else None
+    if target.is_login_form and not is_outage:
+        return Reason.LOGIN
+    # A page that would send the reader back is a gate, such as for consent or age.
+    is_gate = len(target.text) <= BRIEF and soft_errors.WAY_BACK.search(redirect.url)
+    return Reason.HTTP_ERROR if is_outage or is_gate else None
 
 
 def _redirected(node: NodeRow, redirect: Redirect, facts: Facts) -> Outcome:

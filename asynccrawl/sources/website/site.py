@@ -18,14 +18,16 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     """Whether `#/a` and `#!/a` are pages of their own, as they are once rendered."""
     ignored: tuple[str, ...] = ()
     """The names of query parameters to remove, in which `*` stands for anything."""
+    former: tuple[str, ...] = ()
+    """The hosts that it has moved from. Its links and the user's rules may still name them."""
 
     @cached_property
     def routed(self) -> "Site":
-        return Site(self.origin, True, self.ignored)
+        return Site(self.origin, True, self.ignored, self.former)
 
     @cached_property
     def keys(self) -> Keys:
-        return Keys(self.origin, self.routes, self.ignored)
+        return Keys(self.origin, self.routes, self.ignored, self.former)
 
     @property
     def host(self) -> str:
@@ -38,7 +40,7 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     def path_key(self, url: str) -> str:
         """Like a key, but with the rest of the URL untouched."""
         host = urls.host(url).removeprefix("www.")
-        return ("" if host == self.host else f"//{host}") + url[len(urls.origin(url)) :]
+        return ("" if host in (self.host, *self.former) else f"//{host}") + url[len(urls.origin(url)) :]
 
     def address(self, key: str, url: str) -> str:
         """Where to request a stored node now, since the site may have moved."""

@@ -23,7 +23,7 @@ MAINTENANCE = lazy_regex(
 OUTAGE = lazy_regex(
     rf"{MAINTENANCE.pattern}|\b(fatal|parse|internal server|database|application) error|too many connections"
     r"|(not|unable to) connect to|SQLSTATE\[|Traceback \(most recent|something went wrong"
-    r"|try again (later|in a few)|back (soon|shortly)",
+    r"|try again (later|in a few)|back (soon|shortly)|(not |un)available in your (region|country|location)",
     re.IGNORECASE,
 )
 CHALLENGE_TITLE = lazy_regex(

@@ -25,9 +25,12 @@ class Start(NamedTuple):
 
 
 async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -> Start:
-    state, home = context.source.state, Site(urls.origin(settings.url))
+    state = context.source.state
     known = state.start if state.given == settings.url else None
-    given, moved_to = home.locate(settings.url)
+    # A domain that the site has left may lapse, or get another owner.
+    first = (state.moved_to if known and not context.controls.rebuild else None) or settings.url
+    home = Site(urls.origin(first))
+    given, moved_to = home.locate(first)
     # The site may be at any of `homes`. A temporary redirect may also pass through the hosts that one did before.
     homes, is_permanent = {home.host, _host(known or settings.url)}, True
 
@@ -47,7 +50,7 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
             homes.add(_host(target))
         elif is_away:
             raise _cannot_move(settings, target)
-        moved_to = target.partition("#")[0] if is_permanent else settings.url
+        moved_to = target.partition("#")[0] if is_permanent else moved_to
 
     key = known and Site(urls.origin(known)).locate(known)[0]
     node = (await context.recall([key])).get(key) if key and not context.controls.only else None
@@ -72,15 +75,28 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     except RobotsUnavailable as error:
         raise SourceError(error.detail) from None
     except NodeError as error:
-        return Start(known or (settings.url if error.reason is Reason.REDIRECT_LOOP else moved_to), error)
+        return Start(known or (moved_to if is_permanent and error.reason is not Reason.REDIRECT_LOOP else first), error)
     if _host(url) not in homes:
         raise _cannot_move(settings, url)
     if isinstance(answer, Response):
         fetcher.hold(answer)
+    _note_move(settings, context, url)
+    is_same_page = Site(urls.origin(moved_to)).locate(moved_to)[0] == given  # unlike a short link, which may change
+    state.moved_to = moved_to if is_same_page and _host(moved_to) != _host(settings.url) else None
     state.given, state.start = settings.url, Site(urls.origin(url)).locate(url)[1]
     state.passed = sorted({_host(each.url) for each in redirects})
     route = Site(home.origin, routes=True).locate(settings.url)[1].partition("#")[2]
     return Start(f"{url}#{route}" if route else url)
+
+
+def _note_move(settings: Website, context: Context, url: str) -> None:
+    state, host = context.source.state, _host(url)
+    if state.start and (before := _host(state.start)) != host:
+        context.warn(f"the site has moved from {before} to {host}")
+        state.former.append(before)
+    # With subdomains, such a host has pages of its own.
+    own = urls.site(host) if settings.subdomains else None
+    state.former = sorted({each for each in state.former if each != host and urls.site(each) != own})
 
 
 def _host(url: str) -> str:

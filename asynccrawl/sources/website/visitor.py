@@ -83,7 +83,8 @@ class WebsiteVisitor(Visitor):
         await self._fetcher.open()
         self._start = await self._find_start()
         context.http.transport.cookies.keeps_preferences = True
-        self._site = Site(urls.origin(self._start.url), ignored=tuple(settings.ignore_parameters))
+        ignored, former = tuple(settings.ignore_parameters), tuple(self._state.former)
+        self._site = Site(urls.origin(self._start.url), ignored=ignored, former=former)
         self._routed = self._site.routed
         self._scope = scope = self._new_scope()
         context.resources.callback(self._advise)  # however the run ends
@@ -220,7 +221,7 @@ class WebsiteVisitor(Visitor):
             if self._scope.excludes(node.key, url) and outcome.state is not State.FAILED:
                 detail = f"{EXCLUDED.detail}; as the start, it is still read for its links"
                 outcome = refused(EXCLUDED).replace(detail=detail, links=outcome.links)
-        elif node.kind == "sitemap" and outcome.verdict is Verdict.UNAVAILABLE:
+        elif node.kind == "sitemap" and (outcome.state is State.FAILED or node.visited) and not outcome.was_read:
             self.context.warn(f"discovery is incomplete: {url}: {outcome.detail}")
         elif outcome.reason is Reason.NEEDS_BROWSER:
             self.context.warn(f"some pages were not read: {outcome.detail}")

@@ -1,0 +1,89 @@
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from asynccrawl import Website
+from asynccrawl.store import status
+from tests.support.sites import Reply, html, hub, page, redirect, sitemap
+
+
+@pytest.fixture
+def move(serve):
+    def move(old):
+        new = serve(dict(old.routes))
+        old.routes.clear()
+        old.otherwise = lambda request: redirect(new.url + request.raw_path, 301)
+        return new
+
+    return move
+
+
+async def test_rules_and_links_that_name_the_old_host_move_with_the_site(serve, trial, move):
+    old = serve(hub(3) | {"/far": page("far")})
+    old.routes["/p2"] = page("/p2", old.url + "/far")
+    rules = [old.url + "/p0", old.url.removeprefix("http://") + "/p1*"]
+    await trial.crawl(old, exclude=rules)
+    new = move(old)
+    for warnings in (1, 0):
+        report = await trial.crawl(old, exclude=rules)
+        assert await trial.paths(new) == {"/", "/p2", "/far"}
+        assert sum("has moved" in each for each in report.warnings) == warnings
+
+
+@pytest.mark.parametrize("answer", [page("casino"), Reply(status=404)])
+async def test_the_old_host_is_not_asked_again_unless_to_rebuild(serve, trial, move, answer):
+    await trial.crawl(old := serve(hub(2)))
+    new = move(old)
+    await trial.crawl(old)
+    old.routes["/"] = answer
+    old.log.clear()
+    assert (await trial.crawl(old)).status == "complete"
+    assert (await trial.paths(new), old.log) == ({"/", "/p0", "/p1"}, [])
+    await trial.crawl(old, rebuild=True)
+    assert "/" in old.requested()
+
+
+async def test_a_short_link_is_followed_on_every_run(serve, trial):
+    short = serve()
+    for site in (serve(hub(1)), serve(hub(1))):
+        short.routes["/go"] = redirect(site.url, 301)
+        await trial.crawl(Website(short.url + "/go"))
+        assert await trial.paths(site) == {"/", "/p0"}
+
+
+async def test_an_exclusion_outlasts_a_new_trailing_slash(serve, trial):
+    site = serve({"/": page("home", "/a/", "/b"), "/a/": page("a"), "/b": page("b")})
+    await trial.crawl(site, exclude=["/a", "/b/"])
+    assert await trial.paths(site) == {"/"}
+
+
+@pytest.mark.parametrize(
+    ("gate", "words"), [("/eu", "Not available in your region."), ("/consent?next=/", "We value your privacy.")]
+)
+@pytest.mark.parametrize("spared", [[], ["/"]])
+async def test_a_gate_in_front_of_the_site_replaces_nothing(serve, trial, gate, words, spared):
+    await trial.crawl(site := serve(hub(4)))
+    before = await trial.documents()
+    site.routes |= {path: redirect(gate, 302) for path in hub(4) if path not in spared}
+    site.routes[gate] = html(f"<title>Notice</title><p>{words}</p>")
+    await trial.crawl(site)
+    assert await trial.documents() == before
+
+
+async def test_a_sitemap_that_has_become_a_page_gives_a_warning(serve, trial):
+    site = serve(hub(1))
+    site.routes["/sitemap.xml"] = sitemap(site.url + "/p0")
+    await trial.crawl(site)
+    site.routes["/sitemap.xml"] = page("sorry")
+    assert "discovery is incomplete" in (await trial.crawl(site)).warnings[0]
+
+
+async def test_a_clock_that_was_fast_does_not_keep_a_source_fresh(serve, trial):
+    await trial.crawl(site := serve(hub(0)))
+    with closing(sqlite3.connect(trial.db)) as db, db:
+        db.execute("UPDATE runs SET updated = updated + 1e6")
+    await trial.crawl(site)
+    async with trial.crawler() as crawler:
+        assert (await crawler.store.read(status.status, (), 1)).sources[0].refreshed <= time.time()
