@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass, replace
 from inspect import isabstract
 from pathlib import Path
@@ -85,6 +86,11 @@ class LiveConfig:
     def now(self) -> Config:
         if (modified := self._modified()) != self._read_at:
             self._config, self._read_at = load(self._named, secrets=False), modified
+        return self._config
+
+    def last_good(self) -> Config:
+        with suppress(UsageError):
+            self.now()
         return self._config
 
     def _modified(self) -> int | None:

@@ -51,7 +51,8 @@ class Api:
 
     @property
     def config(self) -> Config:
-        return self.live_config.now()
+        """Enough to look at. What acts on the file takes `live_config.now()`, which raises while it has a mistake."""
+        return self.live_config.last_good()
 
     @property
     def questions(self) -> list[Call]:
@@ -200,12 +201,13 @@ class Api:
             return await self.crawler.remove(form.source)
 
     async def train(self, form: forms.Form) -> None:
-        self.jobs.start("train", lambda tell: self.crawler.train(self.config.embedder, progress=tell))
+        embedding = self.live_config.now().embedder
+        self.jobs.start("train", lambda tell: self.crawler.train(embedding, progress=tell))
 
     async def push(self, form: forms.OfSink) -> None:
-        if form.sink not in self.config.sinks:
+        if form.sink not in (sinks := self.live_config.now().sinks):
             raise UsageError(f"there is no sink named {form.sink!r}")
-        if isinstance(sink := self.config.sinks[form.sink], Destination):
+        if isinstance(sink := sinks[form.sink], Destination):
             try:
                 sink.check()
             except UsageError as error:
@@ -216,6 +218,7 @@ class Api:
         await self.jobs.stop(form.job)
 
     async def _curate(self, change: Callable[..., T], name: str, *args: object) -> T:
+        self.live_config.now()  # a crawl that was set aside could not resume
         # A crawl resumes with the settings as they are afterwards, or it would save the old ones again.
         async with self.crawls.set_aside(name, resume_as=lambda: self._source(name)):
             with sources.locked(self.store.path, name):
@@ -234,7 +237,7 @@ class Api:
             raise UsageError(f"there is no source named {name!r}")
         if settings and name in self.config.sources:
             raise UsageError(f"the settings of {name} are those of the configuration file: change them there")
-        (source,) = resolve(self.config, stored, [name], settings or {})
+        (source,) = resolve(self.live_config.now(), stored, [name], settings or {})
         if settings and not isinstance(source, Website):  # a folder's `include` would name local files
             raise UsageError("the console changes the settings of websites only")
         return source

@@ -127,7 +127,7 @@ class Tools:
             if not self._opened:
                 self._opened = await self.resources.enter_async_context(self.crawler.beside(self.path, create=create))
             elif self._opened.store.is_replaced and all(ending.done() for _, ending in self._runs.values()):
-                await self._opened.store.reopen()
+                await self._opened.store.reopen(create=create)
         return self._opened
 
     async def _visible(self) -> dict[str, int]:

@@ -30,7 +30,6 @@ from asynccrawl.sinks.protocol import (
 )
 from asynccrawl.store import changes, history, sinks, sources
 from asynccrawl.store.database import Store
-from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model, Receipt, SinkState
 
 log = logging.getLogger(__name__)
@@ -103,6 +102,8 @@ class _Delivery:
     counts: Counter[str] = field(default_factory=Counter)
     was_reached: bool = False
     is_revoking: bool = False
+    is_behind: bool = False
+    """The sink has changes that the database has lost."""
     sink: Sink = field(init=False)
     state: SinkState = field(init=False)
 
@@ -148,6 +149,8 @@ class _Delivery:
                     model, partial(self.store.read, changes.logged_sources), checkpoint
                 )
             await self._save_state(model, checkpoint)
+            if isinstance(self.sink, Connection):
+                await self._leave_bookmark(self.sink)  # now too, in case this push is killed
             async for due, found in self._backlog(embedded=model is not None):
                 await self._send(due, found)
             async for fresh in self._changes():
@@ -158,31 +161,36 @@ class _Delivery:
                 checkpoint = await self.sink.finish(checkpoint)
                 if self.state.resetting:
                     await self._delete_strays(self.sink)
-                self.state = self.state.replace(bookmarked=await self._leave_bookmark(self.sink))
+                self.state = self.state.replace(
+                    bookmarked=await self._leave_bookmark(self.sink), was_filled=await self._is_filled(self.sink)
+                )
             await self.store.write(
                 sinks.save_state, self.name, self.state.replace(resetting=False, checkpoint=checkpoint)
             )
 
     async def _compare_histories(self, sink: Connection) -> None:
         """Notice that the database or the sink has gone back in time."""
-        found = await sink.bookmark(await self.store.read(history.database_id)) or Bookmark()
-        if not (self.state.resetting or await self.store.read(history.includes, found)):
-            # Sending everything now would bring back what was deleted or restricted after the backup.
+        state, found = self.state, await sink.bookmark(await self.store.read(history.database_id))
+        self.is_behind = not (state.resetting or await self.store.read(history.includes, found))
+        if self.is_behind:  # sending would bring back what was deleted or restricted after the backup
             raise SinkError(
-                "it holds changes that this database has lost, as when a backup is restored: "
+                "it holds changes that this database lacks, as when a backup is restored: "
                 "crawl to catch up, and then push with --reset"
             )
-        if found.cursor < self.state.bookmarked:
-            self.state = self.state.replace(bookmarked=0)
+        if found.cursor < state.bookmarked or (state.was_filled and not await self._is_filled(sink)):
+            self.state = state.replace(bookmarked=0, was_filled=False)
             await self.store.write(sinks.save_state, self.name, self.state, rewind=True)
 
+    async def _is_filled(self, sink: Connection) -> bool:
+        return await sink.holds_any(await self.store.read(changes.logged_sources))
+
     async def _leave_bookmark(self, sink: Connection) -> int:
-        """Return the cursor that the sink then shows."""
-        database = await self.store.read(history.database_id)
-        if await sink.bookmark(database) != (place := await self.store.read(history.bookmark, await self._cursor())):
-            await sink.save_bookmark(database, place)
-            place = await sink.bookmark(database) or Bookmark()
-        return place.cursor
+        """Mark the end of the log. Return the cursor that the sink then shows."""
+        database, end = await self.store.read(history.database_id), await self.store.read(history.end)
+        if (shown := await sink.bookmark(database)) != end:
+            await sink.save_bookmark(database, end)
+            shown = await sink.bookmark(database)
+        return shown.cursor
 
     async def _send_revocations(self) -> None:
         """After a failure, send only the changes that shut readers out, with nothing else that could hold them up.
@@ -191,7 +199,7 @@ class _Delivery:
         """
         async with self._connected():
             await self._save_state(None, self.state.checkpoint)
-            takes_documents = True
+            takes_documents = not self.is_behind
             async for some in self._undelivered():
                 held = await self.store.read(sinks.held_permissions, self.name, [each.id for each in some])
                 if not (urgent := [each for each in some if self._revokes(each.document, held)]):
@@ -228,6 +236,7 @@ class _Delivery:
             resetting=self.reset or old.resetting,
             checkpoint=checkpoint,
             bookmarked=old.bookmarked,
+            was_filled=old.was_filled,
         )
         await self.store.write(sinks.save_state, self.name, new, rewind=self.reset)
         self.state, self.reset = new, False

@@ -62,7 +62,10 @@ class _Folder(Connection):
     async def written(self, sources: Sequence[str]) -> Sequence[str]:
         return await self._thread.run(lambda: self._mirror.documents(sources))
 
-    async def bookmark(self, database: str) -> Bookmark | None:
+    async def holds_any(self, sources: Sequence[str]) -> bool:
+        return await self._thread.run(lambda: self._mirror.holds_any(sources))
+
+    async def bookmark(self, database: str) -> Bookmark:
         return await self._thread.run(lambda: self._mirror.bookmark(f"{database} {self._format}"))
 
     async def save_bookmark(self, database: str, place: Bookmark) -> None:

@@ -119,12 +119,16 @@ class Mirror:
             query = f"SELECT DISTINCT document FROM claims WHERE source {bulk.AMONG}"
             return [document for (document,) in self._db.execute(query, (bulk.listed(sources),))]
 
-    def bookmark(self, writer: str) -> Bookmark | None:
-        """None if no file of ours is left, as after `rm -r *`, which spares the manifest."""
+    def holds_any(self, sources: Sequence[str]) -> bool:
+        """The claims cannot tell, since `rm -r *` spares the manifest."""
+        with self._explained():
+            rows = self._db.execute(f"SELECT path FROM claims WHERE source {bulk.AMONG}", (bulk.listed(sources),))
+            return any(os.path.lexists(self._root / path) for (path,) in rows)
+
+    def bookmark(self, writer: str) -> Bookmark:
         with self._explained():
             found = self._db.execute("SELECT cursor, mark FROM bookmarks WHERE writer = ?", (writer,)).fetchone()
-            files = (self._root / path for (path,) in self._db.execute("SELECT path FROM claims"))
-            return Bookmark(*found) if found and any(map(os.path.lexists, files)) else None
+            return Bookmark(*found or ())
 
     def save_bookmark(self, writer: str, place: Bookmark) -> None:
         with self._explained(), self._db:
@@ -144,7 +148,7 @@ class Mirror:
                 continue
             try:  # the very same bytes are ours too, from before the manifest was lost
                 held = self._holds(path, claims.get(path, {digest}))
-            except _Refused:
+            except (_Refused, PermissionError):
                 if path in claims:
                     raise
                 continue

@@ -21,7 +21,7 @@ from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 _BULK_BYTES = 5_000_000
-_BOOKMARK = "asynccrawl bookmark "
+_BOOKMARK = "bookmark_"
 _KEYWORD = {"type": "keyword", "ignore_above": 8000}  # a term of over 32 KB would be refused
 _MAPPINGS = {
     # Crawled keys must not become fields: their number is limited, and their types would clash.
@@ -128,29 +128,29 @@ class Index(Connection):
     async def written(self, sources: Sequence[str]) -> Sequence[str]:
         held: list[str] = []
         page: dict[str, Any] = {"size": 1000, "sources": [{"id": {"terms": {"field": "document"}}}]}
-        query = {"bool": {"filter": [_OURS, {"terms": {"source": sources}}]}}
         while True:
-            search = {"size": 0, "query": query, "aggs": {"held": {"composite": page}}}
+            search = {"size": 0, "query": _of(sources), "aggs": {"held": {"composite": page}}}
             found = (await self._call("POST", "/_search", search))["aggregations"]["held"]
             if not found["buckets"]:
                 return list(filter(DOCUMENT_ID.fullmatch, held))
             held += (bucket["key"]["id"] for bucket in found["buckets"])
             page["after"] = found["after_key"]
 
-    async def bookmark(self, database: str) -> Bookmark | None:
-        found = (await self._meta()).get(_BOOKMARK + database)
-        has_rows = found and (await self._call("POST", "/_count?terminate_after=1", {"query": _OURS}))["count"]
-        return Bookmark(*map(int, str(found).split())) if has_rows else None
+    async def holds_any(self, sources: Sequence[str]) -> bool:
+        return bool((await self._call("POST", "/_count?terminate_after=1", {"query": _of(sources)}))["count"])
+
+    async def bookmark(self, database: str) -> Bookmark:
+        (about,) = (await self._call("GET", "")).values()
+        found = about["mappings"]["properties"].get(_BOOKMARK + database, {}).get("meta", {})
+        return Bookmark(**{name: int(value) for name, value in found.items()})
 
     async def save_bookmark(self, database: str, place: Bookmark) -> None:
-        meta = await self._meta() | {_BOOKMARK + database: f"{place.cursor} {place.mark}"}
-        response = await self._http.request("PUT", f"{self._url}/_mapping", json={"_meta": meta})
+        """In a field's mapping, since `_meta` is replaced whole, and two databases would overwrite each other's."""
+        field = {"type": "keyword", "meta": {name: str(value) for name, value in place._asdict().items()}}
+        mapping = {"properties": {_BOOKMARK + database: field}}
+        response = await self._http.request("PUT", f"{self._url}/_mapping", json=mapping)
         if response.status != 403:  # an account may write rows, and not mappings
             self._accepted(response)
-
-    async def _meta(self) -> dict[str, Any]:
-        (about,) = (await self._call("GET", "")).values()
-        return dict(about["mappings"].get("_meta", {}))
 
     async def _bulk(self, actions: Sequence[Action]) -> dict[str, str]:
         if not actions:
@@ -192,6 +192,10 @@ class Index(Connection):
 
     def _accepted(self, response: Response) -> Response:
         return accepted(response, self._server)
+
+
+def _of(sources: Sequence[str]) -> dict[str, Any]:
+    return {"bool": {"filter": [_OURS, {"terms": {"source": sources}}]}}
 
 
 def _facets(metadata: Mapping[str, Any]) -> list[str]:

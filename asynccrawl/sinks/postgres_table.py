@@ -88,26 +88,32 @@ class _Table(Connection):
         rows = await self._transact(lambda: self._db.query(query, list(sources)))
         return [document for (document,) in rows if DOCUMENT_ID.fullmatch(document)]
 
-    async def bookmark(self, database: str) -> Bookmark | None:
-        def read() -> Bookmark | None:
-            has_rows = self._db.query(f"SELECT 1 FROM {self._name} WHERE {_OURS} LIMIT 1")
-            return self._bookmarks().get(database) if has_rows else None
+    async def holds_any(self, sources: Sequence[str]) -> bool:
+        query = f"SELECT 1 FROM {self._name} WHERE source = ANY($1) AND {_OURS} LIMIT 1"
+        return bool(await self._transact(lambda: self._db.query(query, list(sources))))
 
-        return await self._transact(read)
+    async def bookmark(self, database: str) -> Bookmark:
+        return (await self._transact(self._bookmarks) or {}).get(database, Bookmark())
 
     async def save_bookmark(self, database: str, place: Bookmark) -> None:
         def write() -> None:
-            query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass($1)"
-            if self._db.value(query, self._name):  # only a table's owner may comment on it
-                self._comment("paragraph", msgspec.json.encode(self._bookmarks() | {database: place}).decode())
+            if (found := self._bookmarks()) is None:
+                return
+            self._db.query("SAVEPOINT bookmark")
+            try:  # it must not wait for a vacuum or a new index, and only the table's owner may comment
+                self._db.query(f"LOCK {self._name} IN SHARE UPDATE EXCLUSIVE MODE NOWAIT")
+                self._comment("paragraph", msgspec.json.encode(found | {database: place}).decode())
+            except (psycopg.errors.LockNotAvailable, psycopg.errors.InsufficientPrivilege):
+                self._db.query("ROLLBACK TO bookmark")
 
         await self._transact(write)
 
-    def _bookmarks(self) -> dict[str, Bookmark]:
+    def _bookmarks(self) -> dict[str, Bookmark] | None:
+        """None if the comment is the user's."""
         try:
-            return msgspec.json.decode(self._stamps()["paragraph"], type=dict[str, Bookmark])
+            return msgspec.json.decode(self._stamps()["paragraph"] or "{}", type=dict[str, Bookmark])
         except msgspec.DecodeError:
-            return {}
+            return None
 
     async def _transact(self, work: Callable[[], T]) -> T:
         def locked() -> T:

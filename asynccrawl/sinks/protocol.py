@@ -64,12 +64,16 @@ class Connection(ABC):
         """Every change has been sent. Return the `checkpoint` anew."""
         return checkpoint
 
-    async def bookmark(self, database: str) -> Bookmark | None:
-        """Return what this database's last push left here. None if the sink is empty, or cannot keep one."""
-        return None
+    async def holds_any(self, sources: Sequence[str]) -> bool:
+        """Whether it has a document of one of these sources. False if it cannot tell."""
+        return False
+
+    async def bookmark(self, database: str) -> Bookmark:
+        """Return what this database's pushes last left here."""
+        return Bookmark()
 
     async def save_bookmark(self, database: str, place: Bookmark) -> None:
-        """Keep it with the documents, so that a backup of those has it too."""
+        """Keep it, if that is possible, where a backup of the documents would have it too."""
         return
 
     def objection(self, permissions: Permissions) -> str | None:

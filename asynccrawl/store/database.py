@@ -28,7 +28,8 @@ class Store:
     def __init__(self, path: str | PathLike[str], *, create: bool = True) -> None:
         self.path = Path(path).absolute()
         self._create = create
-        self._file: tuple[int, int] | None = None
+        self._file: tuple[int, ...] | None = None
+        self._has_written = False
         self._writer = _Thread(self.path, "BEGIN IMMEDIATE", cache_kib=24_000)
         self._reader = _Thread(self.path, "BEGIN", cache_kib=4_000)
         self._checkpointer = _Thread(self.path, "BEGIN", cache_kib=100)
@@ -50,8 +51,9 @@ class Store:
         await self._writer.submit(self._prepare)
         self._file = _identity(self.path)
 
-    async def reopen(self) -> None:
+    async def reopen(self, *, create: bool = True) -> None:
         """Use the file that is at the path now. Nothing that was read from the old one may be written to it."""
+        self._create, self._file, self._has_written = create, (), False  # it stays replaced if this fails
         for thread in (self._checkpointer, self._reader, self._writer):
             await thread.submit(thread.disconnect)
         await self._open()
@@ -64,6 +66,10 @@ class Store:
     def _transact(self, thread: "_Thread", work: Callable[[Connection], T]) -> T:
         if self.is_replaced:
             raise StoreError(f"{self.path} was deleted, moved or replaced while in use: start again")
+        if thread is self._writer and not self._has_written:
+            with _explained(self.path):
+                use_wal(thread.connection())  # a backup has no log, and merely reading it must not change it
+            self._has_written = True
         return thread.transact(work)
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -104,7 +110,6 @@ class Store:
                 elif migrations.STEPS[version - 1] is migrations.erase_free_pages:
                     migrations.erase_free_pages(db)
                 self._writer.transact(partial(self._upgrade, version=version))
-            use_wal(db)  # a backup made by VACUUM INTO has no log
         except (sqlite3.Error, StoreError) as error:
             cause = error.__cause__ or error
             if getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB:
@@ -140,7 +145,7 @@ def use_wal(db: Connection) -> None:
     try:
         db.execute("PRAGMA journal_mode = WAL")
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY):
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             raise
 
 

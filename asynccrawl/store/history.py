@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from asynccrawl.store import bulk
+from asynccrawl.store import bulk, changes
 from asynccrawl.store.database import Connection
 
 
@@ -22,6 +22,10 @@ def database_id(db: Connection) -> str:
 def bookmark(db: Connection, cursor: int) -> Bookmark:
     row = db.execute("SELECT mark FROM marks WHERE last >= ?1 AND ?1 ORDER BY last LIMIT 1", (cursor,)).fetchone()
     return Bookmark(cursor, row[0] if row else 0)
+
+
+def end(db: Connection) -> Bookmark:
+    return bookmark(db, changes.latest(db))
 
 
 def includes(db: Connection, place: Bookmark) -> bool:

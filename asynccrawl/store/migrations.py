@@ -146,7 +146,8 @@ def _add_comparisons(db: Connection) -> None:
 
 def _add_marks(db: Connection) -> None:
     db.execute("CREATE TABLE marks (last INTEGER PRIMARY KEY, mark INTEGER NOT NULL) STRICT")
-    db.execute("INSERT INTO marks SELECT seq, random() FROM changes ORDER BY seq DESC LIMIT 1")
+    # Not at random, or a backup from before the upgrade would seem to have another history.
+    db.execute("INSERT INTO marks SELECT seq, CAST(at * 1e6 AS INTEGER) FROM changes ORDER BY seq DESC LIMIT 1")
 
 
 STEPS: list[Callable[[Connection], None]] = [

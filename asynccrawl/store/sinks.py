@@ -33,6 +33,8 @@ class SinkState(Value, frozen=True):
     """The sink's own, from one push to the next."""
     bookmarked: int = 0
     """The cursor of the bookmark that was left in the sink."""
+    was_filled: bool = False
+    """The last whole push left documents in it."""
 
 
 class Receipt(NamedTuple):

@@ -273,6 +273,9 @@ async def test_an_edit_of_the_configuration_is_not_undone(open_console, serve, t
     console = await open_console(text := f'[sources.docs]\nurl = "{site.url}"\n')
     await console.call("crawl", source="docs")
     await console.settled()
+    (tmp_path / "asynccrawl.toml").write_text(text + "exclude = [")
+    assert (await console.settled())["documents"] == 3
+    assert "not valid TOML" in await console.refuses("crawl", source="docs")
     (tmp_path / "asynccrawl.toml").write_text(text + 'exclude = ["/p0"]\nallow = ["staff"]\n')
     await console.call("crawl", source="docs")
     await console.settled()

@@ -33,3 +33,15 @@ async def check_an_emptied_sink(library, sink, empty):
     library.drop("a")
     assert counts(await library.push(sink)) == (0, 1)
     assert counts(await library.push(sink)) == (0, 0)
+
+
+async def check_a_restore_after_all_was_withdrawn(library, sink):
+    library.put("a")
+    await library.push(sink)
+    backup = library.trial.db.read_bytes()
+    library.drop("a")
+    await library.push(sink)
+    library.trial.db.write_bytes(backup)
+    async with library.trial.crawler() as crawler:
+        report = await crawler.push("out", sink)
+    assert (report.status, report.sent) == ("failed", 0)

@@ -238,3 +238,7 @@ def test_files_are_removed_even_if_the_manifest_cannot_be_written(out):
         with pytest.raises(SinkError):
             mirror.update(dict.fromkeys("abc"))
     assert not files(out)
+
+
+async def test_a_restored_database_does_not_bring_back_what_was_withdrawn(library, out):
+    await restores.check_a_restore_after_all_was_withdrawn(library, FolderSink(path=out))

@@ -222,3 +222,7 @@ async def test_an_emptied_index_is_filled_again(library, sink, server):
         server.call("POST", f"/{sink.index}/_delete_by_query?refresh=true", {"query": {"match_all": {}}})
 
     await restores.check_an_emptied_sink(library, sink, empty)
+
+
+async def test_a_restored_database_does_not_bring_back_what_was_withdrawn(library, sink):
+    await restores.check_a_restore_after_all_was_withdrawn(library, sink)

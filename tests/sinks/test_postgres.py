@@ -239,3 +239,21 @@ async def test_a_restored_database_is_noticed(library, sink):
 
 async def test_an_emptied_table_is_filled_again(library, sink):
     await restores.check_an_emptied_sink(library, sink, lambda: sql(sink, "TRUNCATE $T"))
+
+
+async def test_a_restored_database_does_not_bring_back_what_was_withdrawn(library, sink):
+    await restores.check_a_restore_after_all_was_withdrawn(library, sink)
+
+
+async def test_the_bookmark_waits_for_no_lock_and_replaces_no_comment(library, sink):
+    library.put("a")
+    await library.push(sink := replace(sink, timeout=5, retries=0))
+    with psycopg.connect(sink.url.reveal()) as vacuum:
+        vacuum.execute(f"LOCK {sink.table} IN SHARE UPDATE EXCLUSIVE MODE")
+        library.put("b")
+        assert counts(await library.push(sink)) == (1, 0)
+    assert counts(await library.push(sink)) == (0, 0)
+    await sql(sink, "COMMENT ON COLUMN $T.paragraph IS 'mine'")
+    await library.push(sink)
+    assert counts(await library.push(sink)) == (0, 0)
+    assert await sql(sink, "SELECT col_description('$T'::regclass, 2)") == [("mine",)]

@@ -83,9 +83,10 @@ async def test_nothing_is_written_to_a_file_that_has_been_deleted(tmp_path):
             await store.write(lambda db: db.execute("DELETE FROM runs"))
 
 
-async def test_a_backup_gets_its_log_back(tmp_path):
+async def test_a_backup_gets_its_log_back_when_it_is_written_to(tmp_path):
     async with Store(tmp_path / "crawl.db"):
         with closing(sqlite3.connect(tmp_path / "crawl.db")) as db:
             db.execute("VACUUM INTO ?", (str(tmp_path / "backup.db"),))
     async with Store(tmp_path / "backup.db") as store:
-        assert await store.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()) == ("wal",)
+        assert await store.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()) == ("delete",)
+        assert await store.write(lambda db: db.execute("PRAGMA journal_mode").fetchone()) == ("wal",)

@@ -54,7 +54,7 @@ class Database:
 
     async def extract(self, node: Node) -> Content:
         if fault := node.data.get("fault"):
-            raise NodeError(Reason.SOURCE_ERROR, fault)
+            raise NodeError(Reason.UNREADABLE, fault)
         return as_listed(node, await self._readers[node.id.partition("/")[0]].find(node))
 
 
@@ -67,7 +67,7 @@ class TableReader:
         self._relation = _relation(table)
         self._snapshots: dict[bool, Snapshot] = {}
         self._lookups, self._lookup_seconds = 0, 0.0
-        self._has_null_key = False
+        self._null_keys = 0
         self._looking_up = asyncio.Lock()
 
     def check(self) -> None:
@@ -85,7 +85,7 @@ class TableReader:
         snapshot_id, _, position = (cursor or "").partition(" ")
         start = int(position) if snapshot_id == snapshot.id else 0  # a resumed run lists the table again
         nodes, has_more = await snapshot.page(start, _PAGE)
-        if has_more:
+        if has_more or (nodes and (snapshot.repeats or self._null_keys)):  # a fault comes after the last good row
             return Listing(nodes, f"{snapshot.id} {start + len(nodes)}")
         return Listing([*nodes, *self._bad_keys(snapshot)])
 
@@ -94,11 +94,13 @@ class TableReader:
         name, key = self.table.name, ", ".join(self.table.key)
         if snapshot.repeated:
             fault = f"rows of {name} share a key, as in {snapshot.repeated}: {key} must be unique"
-        elif self._has_null_key:
+        elif self._null_keys:
             fault = f"{name} has a row whose key is null"
         else:
             return
-        yield Node(f"{quote(name, safe='')} keys", "page", has_children=False, data={"fault": fault})
+        if snapshot.repeats + self._null_keys > snapshot.size:  # it is no key at all, so no row is known to have left
+            raise NodeError(Reason.SOURCE_ERROR, fault)
+        yield Node(f"{quote(name, safe='')}/bad keys", "page", has_children=False, data={"fault": fault})
 
     async def find(self, node: Node) -> Item | None:
         """Look a few changed rows up by key. For many, or a key that does not equal its own text, read them all."""
@@ -145,7 +147,7 @@ class TableReader:
         table = self.table
         for rows in self._execute(self._select(with_text=with_text)):
             keyed = [row for row in rows if all(row[name] is not None for name in table.key)]
-            self._has_null_key |= len(keyed) < len(rows)
+            self._null_keys += len(rows) - len(keyed)
             yield [(node := self._node(row), _body(table, node, row) if with_text else None) for row in keyed]
 
     def _select(self, *, with_text: bool) -> sa.Select[Any]:

@@ -28,6 +28,7 @@ class Snapshot:
         self.seconds = 0.0
         self.repeated: str | None = None
         """An id that several rows have. Only the first of them is kept."""
+        self.repeats = 0
         self._file = sqlite3.connect("")  # private, and deleted however the process ends
         self._file.execute("CREATE TABLE rows (id TEXT UNIQUE, node BLOB, body BLOB)")
         self._error: Exception | None = None
@@ -65,6 +66,7 @@ class Snapshot:
                 rows = [(node.id, pickle.dumps(node), pickle.dumps(body)) for node, body in batch]
                 added = self._file.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?, ?)", rows).rowcount
                 if added < len(rows):
+                    self.repeats += len(rows) - added
                     kept = Counter(each for (each,) in self._file.execute(_IDS_AFTER, (self.size,)))
                     self.repeated = next(iter(Counter(node.id for node, _ in batch) - kept))
                 self.size, self.seconds = self.size + added, monotonic() - started

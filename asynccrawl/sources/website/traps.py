@@ -24,8 +24,8 @@ _CALENDAR_WORD = lazy_regex(r"[ck]alend|\bcal\b|agenda|schedule|events?\b|date=|
 
 # A forge's path begins with an owner and a repository.
 _HISTORY = lazy_regex(
-    r"(?:/+[^/?]++){2,}?(?P<view>/(?:tree|blob|src|raw|commits)/(?:commit/)?(?=(?P<commit>[0-9a-f]{40})(?![^/?]))"
-    r"|/blame/(?=[^/?]+/[^/?]))"
+    r"(?:/+[^/?]++){2,}?(?P<view>/(?:tree|blob|src|blame|commits)/(?:commit/)?(?=(?P<commit>[0-9a-f]{40})(?![^/?]))"
+    r"|/-/blame/|/blame/(?:branch|tag|main|master)/)"
 )
 
 

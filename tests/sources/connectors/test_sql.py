@@ -162,7 +162,7 @@ async def test_formats(trial, db, kind, body, text):
 @pytest.mark.parametrize(("key", "cause"), [("rev", "must be unique"), ("pin", "key is null")])
 async def test_a_bad_key_is_named_and_deletes_nothing(trial, db, key, cause):
     await trial.crawl(db.source())
-    db.run("UPDATE notes SET pin = NULL WHERE id = 9")
+    db.run("UPDATE notes SET pin = NULL WHERE id > 2")
     report = await trial.crawl(db.source(Table("notes", key=key, text="body")))
     assert cause in report.failures[0].detail
     assert report.deleted == 0
@@ -306,8 +306,9 @@ def test_default_names(tmp_path, monkeypatch):
 
 
 async def test_rows_are_still_deleted_while_a_key_repeats(trial, db):
-    table = Table("notes", query="SELECT * FROM notes UNION ALL SELECT * FROM notes WHERE id = 2", text="body")
+    table = Table("notes", query="SELECT * FROM notes UNION ALL SELECT * FROM notes WHERE rev = 2", text="body")
     await trial.crawl(db.source(table))
+    db.run("UPDATE notes SET rev = 2 WHERE id = 2")
     db.run("DELETE FROM notes WHERE id = 5")
     report = await trial.crawl(db.source(table))
     assert (report.deleted, report.failed) == (1, 1)

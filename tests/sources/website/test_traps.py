@@ -54,7 +54,8 @@ PRESENT = [
     f"/ann/pump/commit/{OLD}",
     f"/files/blob/{OLD}/report",
     f"/a/b/media/{OLD}/report",
-    "/news/2020/blame/the-weather",
+    "/blog/tag/blame/page/2",
+    f"/ann/gist/raw/{OLD}/notes",
 ]
 
 
