@@ -28,7 +28,7 @@ class Guard(AbstractResolver):
         self._resolver = resolver
         self._public_only = public_only
         self._chosen: dict[str, bool | None] = {}  # the user's hosts: is each private? None until first resolved
-        self._on_intranet = False
+        self.on_intranet = False
         self.proxies: set[str] = set()
 
     def trust(self, hostname: str) -> None:
@@ -56,7 +56,7 @@ class Guard(AbstractResolver):
         names = filterfalse(_is_literal, hostnames)
         while True not in verdicts and (some := list(islice(names, _LOOKUPS_AT_ONCE))):
             verdicts.update(await asyncio.gather(*map(is_public, some)))
-        self._on_intranet |= verdicts - {None} == {False}
+        self.on_intranet |= verdicts - {None} == {False}
 
     def check_literal(self, hostname: str) -> None:
         """Vet a host written as a number, which aiohttp dials without asking its resolver."""
@@ -95,9 +95,9 @@ class Guard(AbstractResolver):
             # Decided once, so that a public name cannot turn private in the middle of a run.
             self._chosen[hostname] = not self._public_only and not any(map(_is_public, addresses.values()))
         if self._chosen.get(hostname):
-            self._on_intranet = True
+            self.on_intranet = True
             return found
-        on_intranet = self._on_intranet
+        on_intranet = self.on_intranet
         permitted = [
             each for each in found if _is_public(addresses[each]) or (on_intranet and not addresses[each].is_link_local)
         ]

@@ -38,6 +38,8 @@ class SourceState(msgspec.Struct, omit_defaults=True):
     """The hosts that it led through."""
     moved_to: str | None = None
     """The given URL on the host that it has moved to for good."""
+    on_intranet: bool = False
+    """The given URL was private when it was last asked, so the host that it has moved to may be too."""
     former: list[str] = []
     """The hosts that the site was crawled at before."""
     sitemaps: dict[str, list[str]] = {}

@@ -29,6 +29,8 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     known = state.start if state.given == settings.url else None
     # A domain that the site has left may lapse, or get another owner.
     first = (state.moved_to if known and not context.controls.rebuild else None) or settings.url
+    guard = context.http.transport.guard
+    guard.on_intranet |= first != settings.url and state.on_intranet and not settings.public_only
     home = Site(urls.origin(first))
     given, moved_to = home.locate(first)
     # The site may be at any of `homes`. A temporary redirect may also pass through the hosts that one did before.
@@ -83,6 +85,7 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     _note_move(settings, context, url)
     is_same_page = Site(urls.origin(moved_to)).locate(moved_to)[0] == given  # unlike a short link, which may change
     state.moved_to = moved_to if is_same_page and _host(moved_to) != _host(settings.url) else None
+    state.on_intranet = guard.on_intranet
     state.given, state.start = settings.url, Site(urls.origin(url)).locate(url)[1]
     state.passed = sorted({_host(each.url) for each in redirects})
     route = Site(home.origin, routes=True).locate(settings.url)[1].partition("#")[2]

@@ -6,6 +6,7 @@ import pytest
 
 from asynccrawl import Website
 from asynccrawl.store import status
+from tests.support.resolver import StubResolver
 from tests.support.sites import Reply, html, hub, page, redirect, sitemap
 
 
@@ -43,6 +44,14 @@ async def test_the_old_host_is_not_asked_again_unless_to_rebuild(serve, trial, m
     assert (await trial.paths(new), old.log) == ({"/", "/p0", "/p1"}, [])
     await trial.crawl(old, rebuild=True)
     assert "/" in old.requested()
+
+
+async def test_an_intranet_may_move_to_another_private_name_unless_that_is_refused(serve, trial):
+    trial.resolver, new = StubResolver(), serve(hub(1))
+    old = serve({"/": redirect(new.url.replace("127.0.0.1", "new.test"), 301)}).url.replace("127.0.0.1", "old.test")
+    for _ in range(2):
+        assert (await trial.crawl(old)).status == "complete"
+    assert "private" in (await trial.crawl(old, public_only=True)).error
 
 
 async def test_a_short_link_is_followed_on_every_run(serve, trial):
