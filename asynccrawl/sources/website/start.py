@@ -28,7 +28,8 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     state = context.source.state
     known = state.start if state.given == settings.url else None
     # A domain that the site has left may lapse, or get another owner.
-    first = (state.moved_to if known and not context.controls.rebuild else None) or settings.url
+    asks_again = not known or context.controls.rebuild or settings.has_credentials
+    first = settings.url if asks_again else state.moved_to or settings.url
     guard = context.http.transport.guard
     guard.on_intranet |= first != settings.url and state.on_intranet and not settings.public_only
     home = Site(urls.origin(first))
