@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from asynccrawl.errors import UsageError
 from asynccrawl.model import Deletion, Reason, Report, Value
 from asynccrawl.net import urls
-from asynccrawl.sources.patterns import Patterns
-from asynccrawl.sources.website.site import Site, host_of
+from asynccrawl.sources.patterns import Patterns, page_name
+from asynccrawl.sources.website.site import Site, host_of, stored_site
 from asynccrawl.store import curation, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import StoredSource
@@ -48,9 +48,8 @@ def site_of(source: StoredSource) -> Site | None:
         return Site("", routes=True)
     if source.type != "website" or not source.url:
         return None
-    ignored = tuple(source.settings.get("ignore_parameters", ()))
-    origin, former = urls.origin(source.state.start or source.url), tuple(source.state.former)
-    return Site(origin, routes=True, ignored=ignored, former=former)
+    origin = urls.origin(source.state.start or source.url)
+    return stored_site(origin, source.settings.get("ignore_parameters", ()), source.state).routed
 
 
 def keep_family(db: Connection, name: str, family: str) -> None:
@@ -174,8 +173,10 @@ def _with_copies(db: Connection, source: StoredSource) -> StoredSource:
     """
     site, named = site_of(source), {rule for rule in source.all_exclusions if "*" not in rule}
     source.state.copies = {key: rule for key, rule in source.state.copies.items() if rule in named}
-    if site and (rules := {unquote(site.locate(url)[0]): r for r in named if (url := Patterns.url_of(r, site))}):
-        originals = ((copy, unquote(key)) for copy, key in curation.copies(db, source.id))
+    if site and (
+        rules := {page_name(unquote(site.locate(url)[0])): r for r in named if (url := Patterns.url_of(r, site))}
+    ):
+        originals = ((copy, page_name(unquote(key))) for copy, key in curation.copies(db, source.id))
         source.state.copies |= {copy: rules[key] for copy, key in originals if key in rules}
     return source
 

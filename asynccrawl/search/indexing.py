@@ -15,7 +15,7 @@ from asynccrawl.search.sidecar import POSITION_BITS, Sidecar
 from asynccrawl.search.words import fold
 from asynccrawl.store import bulk, changes, history
 from asynccrawl.store.database import Connection, Store
-from asynccrawl.store.history import Bookmark
+from asynccrawl.store.history import Position
 
 _LONGEST_TITLE = 500  # it is repeated for every paragraph
 _BATCH = 2_000  # changes
@@ -28,8 +28,8 @@ Rows = list[tuple[Any, ...]]
 class _Batch(NamedTuple):
     """Changes as the rows that they become."""
 
-    before: Bookmark
-    after: Bookmark
+    before: Position
+    after: Position
     restart: list[str] | None
     """If the index must start again, the database's sources."""
     latest: int
@@ -75,11 +75,11 @@ def text_key(title: str, paragraph: Paragraph) -> bytes | None:
     return sha256(text.encode(errors="replace")).digest()[:16] if text else None
 
 
-def _next_batch(db: Connection, before: Bookmark, restart: bool) -> _Batch:
+def _next_batch(db: Connection, before: Position, restart: bool) -> _Batch:
     restart |= not history.includes(db, before)
-    after = Bookmark() if restart else before
+    after = Position() if restart else before
     if found := changes.after(db, after.cursor, _BATCH):
-        after = history.bookmark(db, found[-1].cursor)
+        after = history.position(db, found[-1].cursor)
     sources = changes.logged_sources(db) if restart else None
     batch = _Batch(before, after, sources, changes.latest(db), [each.id for each in found], [], [], [], [])
     for each in found:

@@ -7,7 +7,7 @@ from pathlib import Path
 from asynccrawl.errors import StoreError
 from asynccrawl.search.words import TOKENIZER
 from asynccrawl.store.database import Connection, Store, use_wal
-from asynccrawl.store.history import Bookmark
+from asynccrawl.store.history import Position
 from asynccrawl.store.migrations import run_script
 
 APPLICATION_ID = int.from_bytes(b"acrs")
@@ -24,9 +24,9 @@ POSITION_BITS = 24
 """A paragraph's id, shifted right by this, is its document's number."""
 
 
-def position(db: Connection) -> Bookmark:
+def position(db: Connection) -> Position:
     """How far the index has read in the change log."""
-    return Bookmark(*db.execute("SELECT cursor, mark FROM state").fetchone())
+    return Position(*db.execute("SELECT cursor, mark FROM state").fetchone())
 
 
 def revision(db: Connection) -> int:

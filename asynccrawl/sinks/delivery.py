@@ -19,6 +19,7 @@ from asynccrawl.net.network import Network
 from asynccrawl.net.secrets import redact
 from asynccrawl.sinks.protocol import (
     Batch,
+    Bookmark,
     Connection,
     Destination,
     PushReport,
@@ -157,40 +158,43 @@ class _Delivery:
                 await self._send(fresh, await self._look_up(fresh), cursor=fresh[-1].cursor)
             # Also when there was nothing to send, to record that the sink was up to date at this time.
             await self.store.write(changes.save_cursor, sinks.consumer(self.name), await self._cursor())
+            state = self.state.replace(resetting=False)
             if isinstance(self.sink, Connection):
                 checkpoint = await self.sink.finish(checkpoint)
                 if self.state.resetting:
                     await self._delete_strays(self.sink)
-                self.state = self.state.replace(
-                    bookmarked=await self._leave_bookmark(self.sink), was_filled=await self._is_filled(self.sink)
-                )
-            await self.store.write(
-                sinks.save_state, self.name, self.state.replace(resetting=False, checkpoint=checkpoint)
-            )
+                shown, was_filled = await self._leave_bookmark(self.sink), await self._is_filled(self.sink)
+                # If the bookmark could not be replaced, the next push must not be refused for it.
+                state = state.replace(bookmarked=shown.sent, was_filled=was_filled, resetting=await self._lacks(shown))
+            await self.store.write(sinks.save_state, self.name, state.replace(checkpoint=checkpoint))
 
     async def _compare_histories(self, sink: Connection) -> None:
         """Notice that the database or the sink has gone back in time."""
         state, found = self.state, await sink.bookmark(await self.store.read(history.database_id))
-        self.is_behind = not (state.resetting or await self.store.read(history.includes, found))
+        self.is_behind = not state.resetting and await self._lacks(found)
         if self.is_behind:  # sending would bring back what was deleted or restricted after the backup
             raise SinkError(
                 "it holds changes that this database lacks, as when a backup is restored: "
                 "crawl to catch up, and then push with --reset"
             )
-        if found.cursor < state.bookmarked or (state.was_filled and not await self._is_filled(sink)):
+        if found.sent < state.bookmarked or (state.was_filled and not await self._is_filled(sink)):
             self.state = state.replace(bookmarked=0, was_filled=False)
             await self.store.write(sinks.save_state, self.name, self.state, rewind=True)
 
     async def _is_filled(self, sink: Connection) -> bool:
         return await sink.holds_any(await self.store.read(changes.logged_sources))
 
-    async def _leave_bookmark(self, sink: Connection) -> int:
-        """Mark the end of the log. Return the cursor that the sink then shows."""
-        database, end = await self.store.read(history.database_id), await self.store.read(history.end)
-        if (shown := await sink.bookmark(database)) != end:
-            await sink.save_bookmark(database, end)
+    async def _lacks(self, bookmark: Bookmark) -> bool:
+        return not await self.store.read(history.includes, history.Position(bookmark.end, bookmark.mark))
+
+    async def _leave_bookmark(self, sink: Connection) -> Bookmark:
+        """Return the one that the sink then shows."""
+        database = await self.store.read(history.database_id)
+        now = Bookmark(await self._cursor(), *await self.store.read(history.end))
+        if (shown := await sink.bookmark(database)) != now:
+            await sink.save_bookmark(database, now)
             shown = await sink.bookmark(database)
-        return shown.cursor
+        return shown
 
     async def _send_revocations(self) -> None:
         """After a failure, send only the changes that shut readers out, with nothing else that could hold them up.

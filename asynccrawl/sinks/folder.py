@@ -14,8 +14,7 @@ from asynccrawl.sinks import blocking
 from asynccrawl.sinks.markdown import to_markdown
 from asynccrawl.sinks.mirror import File, Mirror, folder_id
 from asynccrawl.sinks.paths import path_for
-from asynccrawl.sinks.protocol import Batch, Connection, Destination
-from asynccrawl.store.history import Bookmark
+from asynccrawl.sinks.protocol import Batch, Bookmark, Connection, Destination
 
 if TYPE_CHECKING:
     from asynccrawl.net.network import Network

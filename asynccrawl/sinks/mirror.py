@@ -16,9 +16,8 @@ from uuid import uuid4
 
 from asynccrawl.errors import UsageError
 from asynccrawl.sinks import paths
-from asynccrawl.sinks.protocol import SinkError
+from asynccrawl.sinks.protocol import Bookmark, SinkError
 from asynccrawl.store import bulk
-from asynccrawl.store.history import Bookmark
 
 MANIFEST = ".asynccrawl.db"
 _DRAFTS = ".asynccrawl.tmp"
@@ -31,7 +30,7 @@ CREATE TABLE IF NOT EXISTS folder (id TEXT NOT NULL);
 -- A claim is made before its file is written, and dropped after the file is gone, so a kill leaves no file unclaimed.
 CREATE TABLE IF NOT EXISTS claims (document, source, path, folded, digest, PRIMARY KEY (document, path, digest));
 CREATE INDEX IF NOT EXISTS claims_by_path ON claims (folded);
-CREATE TABLE IF NOT EXISTS bookmarks (writer PRIMARY KEY, cursor, mark);
+CREATE TABLE IF NOT EXISTS bookmarks (writer PRIMARY KEY, sent, last, mark);
 COMMIT;
 """
 _ABOUT_ONE_PATH = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.ENOTDIR, errno.EISDIR)
@@ -127,12 +126,12 @@ class Mirror:
 
     def bookmark(self, writer: str) -> Bookmark:
         with self._explained():
-            found = self._db.execute("SELECT cursor, mark FROM bookmarks WHERE writer = ?", (writer,)).fetchone()
+            found = self._db.execute("SELECT sent, last, mark FROM bookmarks WHERE writer = ?", (writer,)).fetchone()
             return Bookmark(*found or ())
 
     def save_bookmark(self, writer: str, place: Bookmark) -> None:
         with self._explained(), self._db:
-            self._db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (writer, *place))
+            self._db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", (writer, *place))
 
     def _claim(self, document: str, source: str | None, wanted: PurePosixPath, data: bytes) -> _Place:
         claims, digest = self._claims(document), _digest(data)

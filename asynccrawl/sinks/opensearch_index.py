@@ -14,10 +14,9 @@ from asynccrawl.net import urls
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
-from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
+from asynccrawl.sinks.protocol import Batch, Bookmark, Connection, SinkError, SourceNames
 from asynccrawl.sinks.responses import accepted
 from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
-from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 _BULK_BYTES = 5_000_000

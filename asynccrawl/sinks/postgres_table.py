@@ -12,9 +12,8 @@ import psycopg
 from asynccrawl.model import Document, digest
 from asynccrawl.sinks import blocking
 from asynccrawl.sinks.postgres_session import Session, is_passing
-from asynccrawl.sinks.protocol import Batch, Connection, SinkError, SourceNames
+from asynccrawl.sinks.protocol import Batch, Bookmark, Connection, SinkError, SourceNames
 from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
-from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 T = TypeVar("T")

@@ -4,13 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import CrawlError
 from asynccrawl.model import Document, Permissions, Status, Value
 from asynccrawl.net.secrets import Secret
-from asynccrawl.store.history import Bookmark
 from asynccrawl.store.sinks import Model
 
 if TYPE_CHECKING:
@@ -37,6 +36,16 @@ class Batch(Value, frozen=True):
     """The embedding model, for a sink that takes vectors."""
     vectors: Mapping[tuple[str, str], Sequence[float]] = {}
     """By the ids of document and paragraph, for those that `model` has embedded."""
+
+
+class Bookmark(NamedTuple):
+    """What a push leaves in a sink, by which the next can tell that either side was restored from a backup."""
+
+    sent: int = 0
+    """The cursor up to which the sink has the changes."""
+    end: int = 0
+    mark: int = 0
+    """These two are the `Position` of the log's end. The sink has no change past it."""
 
 
 class Sink(Protocol):

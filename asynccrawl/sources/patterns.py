@@ -53,11 +53,13 @@ class Patterns:
         else:  # a list of URLs, which may be on any host
             names_host = bool(_NAMES_A_HOST.match(first)) and not first.startswith("*")
         try:
-            return (
-                urls.parse_typed(pattern) if "://" in pattern or names_host else urls.join(site.origin + "/", pattern)
-            )
+            url = urls.parse_typed(pattern) if "://" in pattern or names_host else urls.join(site.origin + "/", pattern)
         except UsageError:
             return None
+        if url and urls.host(url).removeprefix("www.") in site.former:
+            path = url.removeprefix(urls.origin(url))
+            return url if path == "/*" else site.origin + path  # a rule for all of that host is meant for it alone
+        return url
 
     def __bool__(self) -> bool:
         return bool(self._typed)
@@ -75,16 +77,18 @@ class Patterns:
 
     def covering(self, pattern: str) -> list[str]:
         """Return the rules that are this pattern, or match it as if it were a URL."""
-        spelt = self._spell(pattern)
-        return self._as_typed([spelt, *self._glob.matches(spelt)])
+        return self._as_typed([self._spell(pattern), *self._glob.matches(self._as_name(pattern))])
 
     def _as_typed(self, rules: Iterable[str]) -> list[str]:
         return [typed for rule in dict.fromkeys(rules) for typed in self._typed.get(rule, ())]
 
     def _spell(self, pattern: str) -> str:
+        name = self._as_name(pattern)
+        return page_name(name) if self._site and "*" not in name else name
+
+    def _as_name(self, pattern: str) -> str:
         pattern = _as_key(pattern.strip(), self._site) if self._site else pattern.strip()
-        spelt = "*".join(map(self._literal, pattern.split("*")))
-        return _page(spelt) if self._site and "*" not in spelt else spelt
+        return "*".join(map(self._literal, pattern.split("*")))
 
     def _literal(self, text: str) -> str:
         return (unquote(text) if self._site else text.replace("%2A", "*")).replace("*", _STAR)
@@ -93,7 +97,7 @@ class Patterns:
         if key in self._copies:
             yield self._copies[key]
         key, url = self._literal(key), self._literal(url or "")
-        page = _page(key) if self._site else key
+        page = page_name(key) if self._site else key
         yield from self._exact.intersection((page, url))
         if url.startswith("file:"):
             names, whole = [key, f"/{key}"], self._whole_file
@@ -128,7 +132,7 @@ def _compiled(glob: str) -> re.Pattern[str]:
     return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", glob)))
 
 
-def _page(key: str) -> str:
+def page_name(key: str) -> str:
     """The same for /guide, /guide/ and /guide/index.html, since sites change from one to another."""
     return _INDEX.sub("", key).removesuffix("/") + "/"
 

@@ -7,7 +7,7 @@ from asynccrawl.store import bulk, changes
 from asynccrawl.store.database import Connection
 
 
-class Bookmark(NamedTuple):
+class Position(NamedTuple):
     """A place in one history of one database's log."""
 
     cursor: int = 0
@@ -19,18 +19,18 @@ def database_id(db: Connection) -> str:
     return str(db.execute("SELECT id FROM identity").fetchone()[0])
 
 
-def bookmark(db: Connection, cursor: int) -> Bookmark:
+def position(db: Connection, cursor: int) -> Position:
     row = db.execute("SELECT mark FROM marks WHERE last >= ?1 AND ?1 ORDER BY last LIMIT 1", (cursor,)).fetchone()
-    return Bookmark(cursor, row[0] if row else 0)
+    return Position(cursor, row[0] if row else 0)
 
 
-def end(db: Connection) -> Bookmark:
-    return bookmark(db, changes.latest(db))
+def end(db: Connection) -> Position:
+    return position(db, changes.latest(db))
 
 
-def includes(db: Connection, place: Bookmark) -> bool:
+def includes(db: Connection, place: Position) -> bool:
     """False if the database has lost the changes up to that place, as it does when a backup is restored."""
-    return bookmark(db, place.cursor) == place
+    return position(db, place.cursor) == place
 
 
 def outdated(db: Connection, copies: Mapping[str, int]) -> set[str]:

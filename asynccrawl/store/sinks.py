@@ -32,7 +32,7 @@ class SinkState(Value, frozen=True):
     checkpoint: str = ""
     """The sink's own, from one push to the next."""
     bookmarked: int = 0
-    """The cursor of the bookmark that was left in the sink."""
+    """`sent`, in the bookmark that the last whole push left in the sink."""
     was_filled: bool = False
     """The last whole push left documents in it."""
 
@@ -74,6 +74,7 @@ def save_state(db: Connection, sink: str, new: SinkState, *, rewind: bool = Fals
     if new.target != old.target:
         db.execute("DELETE FROM receipts WHERE sink = ?", (sink,))
     if rewind or (new.target, new.model) != (old.target, old.model):
+        new = new.replace(bookmarked=0)
         db.execute("DELETE FROM cursors WHERE consumer = ?", (consumer(sink),))
     if new.takes_restricted != old.takes_restricted:
         db.execute(

@@ -242,3 +242,18 @@ def test_files_are_removed_even_if_the_manifest_cannot_be_written(out):
 
 async def test_a_restored_database_does_not_bring_back_what_was_withdrawn(library, out):
     await restores.check_a_restore_after_all_was_withdrawn(library, FolderSink(path=out))
+
+
+async def test_a_backup_made_during_a_push_is_known_to_be_behind(library, out, site, tmp_path, small_batches):
+    for number in range(8):
+        library.put(f"d{number}")
+
+    def back_up(handled):
+        if handled == 4:
+            shutil.copytree(out, tmp_path / "backup")
+
+    await library.push(sink := FolderSink(path=out), on_progress=back_up)
+    shutil.rmtree(out)
+    shutil.copytree(tmp_path / "backup", out)
+    await library.push(sink)
+    assert len(files(site)) == 8

@@ -24,6 +24,7 @@ from asynccrawl.sources.custom.access import NOBODY, Unverified
 Row = Mapping[Any, Any]
 
 _PAGE = 500
+_FEW_ROWS = 5
 _ELEMENT = r'"((?:[^"\\]|\\.)*)"|([^",{}\\]+)'
 _POSTGRES_ARRAY = re.compile(rf"\{{(?:(?:{_ELEMENT})(?:,(?:{_ELEMENT}))*)?\}}")
 
@@ -98,7 +99,7 @@ class TableReader:
             fault = f"{name} has a row whose key is null"
         else:
             return
-        if snapshot.repeats + self._null_keys > snapshot.size:  # it is no key at all, so no row is known to have left
+        if snapshot.repeats + self._null_keys > max(snapshot.size, _FEW_ROWS):  # it is no key, so nothing is deleted
             raise NodeError(Reason.SOURCE_ERROR, fault)
         yield Node(f"{quote(name, safe='')}/bad keys", "page", has_children=False, data={"fault": fault})
 
@@ -144,11 +145,12 @@ class TableReader:
         return self._snapshots[with_text]
 
     def _scan(self, *, with_text: bool) -> Batches:
-        table = self.table
+        table, null_keys = self.table, 0
         for rows in self._execute(self._select(with_text=with_text)):
             keyed = [row for row in rows if all(row[name] is not None for name in table.key)]
-            self._null_keys += len(rows) - len(keyed)
+            null_keys += len(rows) - len(keyed)
             yield [(node := self._node(row), _body(table, node, row) if with_text else None) for row in keyed]
+        self._null_keys = null_keys
 
     def _select(self, *, with_text: bool) -> sa.Select[Any]:
         return sa.select(*(self._relation.c[name] for name in self.table.columns(with_text=with_text)))

@@ -100,7 +100,7 @@ def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
     if target.is_login_form and not is_outage:
         return Reason.LOGIN
     # A page that would send the reader back is a gate, such as for consent or age.
-    is_gate = len(target.text) <= BRIEF and soft_errors.WAY_BACK.search(redirect.url)
+    is_gate = len(target.text) <= BRIEF and soft_errors.leads_back(redirect.url, _path(source))
     return Reason.HTTP_ERROR if is_outage or is_gate else None
 
 

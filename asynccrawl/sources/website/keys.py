@@ -30,12 +30,12 @@ class Keys:
 
     home: str
     host: str
-    former: tuple[str, ...]
+    aliases: tuple[str, ...]
     routes: bool
     ignored: "re.Pattern[str] | None"
 
-    def __init__(self, origin: str, routes: bool, ignored: tuple[str, ...], former: tuple[str, ...]) -> None:
-        self.former = former
+    def __init__(self, origin: str, routes: bool, ignored: tuple[str, ...], aliases: tuple[str, ...]) -> None:
+        self.aliases = aliases
         self.home, self.host, self.routes = origin, urls.host(origin).removeprefix("www."), routes
         names = [re.escape(name.strip()).replace(r"\*", ".*") for name in ignored]
         self.ignored = re.compile("|".join(names)) if names else None
@@ -44,7 +44,7 @@ class Keys:
         origin: str = urls.origin(url)
         key, request = self._normal_forms(url[len(origin) :])
         host: str = self.host if origin == self.home else urls.host(origin).removeprefix("www.")
-        if host == self.host or host in self.former:
+        if host == self.host or host in self.aliases:
             return "/." + key if key.startswith("//") else key, self.home + request
         return f"//{host}{key}", origin + request
 

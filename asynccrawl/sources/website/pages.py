@@ -64,7 +64,7 @@ class Pages:
         prefix = SITEMAP_PREFIX if node.kind == "sitemap" else ""
 
         def locate(url: str) -> tuple[str, str]:
-            key, url = self.options.site.locate(url)
+            key, url = self.options.site.literal.locate(url)
             return prefix + key, url
 
         def check(redirect: Response) -> Refusal | None:

@@ -1,12 +1,17 @@
 """The site that a crawl is of, and how its URLs are told apart."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.sources.website.keys import Keys
+
+if TYPE_CHECKING:
+    from asynccrawl.store.sources import SourceState
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
@@ -19,15 +24,22 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     ignored: tuple[str, ...] = ()
     """The names of query parameters to remove, in which `*` stands for anything."""
     former: tuple[str, ...] = ()
-    """The hosts that it has moved from. Its links and the user's rules may still name them."""
+    """The hosts that it has moved from, which the user's rules may still name."""
+    aliases: tuple[str, ...] = ()
+    """Those that have moved whole, so that a link to one of them is a link to the site."""
 
     @cached_property
     def routed(self) -> "Site":
-        return Site(self.origin, True, self.ignored, self.former)
+        return msgspec.structs.replace(self, routes=True)
+
+    @cached_property
+    def literal(self) -> "Site":
+        """For sitemaps and redirects, which name a host on purpose."""
+        return msgspec.structs.replace(self, aliases=())
 
     @cached_property
     def keys(self) -> Keys:
-        return Keys(self.origin, self.routes, self.ignored, self.former)
+        return Keys(self.origin, self.routes, self.ignored, self.aliases)
 
     @property
     def host(self) -> str:
@@ -40,11 +52,15 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     def path_key(self, url: str) -> str:
         """Like a key, but with the rest of the URL untouched."""
         host = urls.host(url).removeprefix("www.")
-        return ("" if host in (self.host, *self.former) else f"//{host}") + url[len(urls.origin(url)) :]
+        return ("" if host == self.host else f"//{host}") + url[len(urls.origin(url)) :]
 
     def address(self, key: str, url: str) -> str:
         """Where to request a stored node now, since the site may have moved."""
         return url if host_of(key) else self.origin + url[len(urls.origin(url)) :]
+
+
+def stored_site(origin: str, ignored: Iterable[str], state: "SourceState") -> Site:
+    return Site(origin, ignored=tuple(ignored), former=tuple(state.former), aliases=tuple(state.aliases))
 
 
 def host_of(key: str) -> str:

@@ -52,7 +52,7 @@ def read_sitemap(body: bytes, url: str, site: Site, limit: int) -> Outcome:
             is_index, entries = _entries(portion)
             for address, moment in entries:
                 if target := urls.join(url, address):
-                    key, target = site.locate(target)
+                    key, target = (site.literal if is_index else site).locate(target)
                     listed = SITEMAP_PREFIX + key if is_index else key
                     found[listed] = None if target == site.origin + listed else target
                     if moment:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Self
+from urllib.parse import parse_qsl
 
 from asynccrawl.model import Reason, Value, digest
 from asynccrawl.regexes import lazy_regex
@@ -102,6 +103,12 @@ def named_detour(source: str, target: str) -> Reason | None:
         if pattern.search(target.partition("?")[0]) and not pattern.search(source.partition("?")[0]):
             return reason
     return None
+
+
+def leads_back(url: str, path: str) -> bool:
+    """Whether a URL has this path as its return address."""
+    values = (value for name, value in parse_qsl(url.partition("?")[2]) if WAY_BACK.match(f"?{name}="))
+    return any(re.sub(r"^https?://[^/]*|\?.*", "", value) == path.partition("?")[0] for value in values)
 
 
 def is_named_sign_in(key: str, title: str) -> bool:

@@ -15,6 +15,7 @@ from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import Site
 from asynccrawl.sources.website.soft_errors import named_detour
+from asynccrawl.store.sources import SourceState
 
 
 class Start(NamedTuple):
@@ -28,8 +29,9 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     state = context.source.state
     known = state.start if state.given == settings.url else None
     # A domain that the site has left may lapse, or get another owner.
-    asks_again = not known or context.controls.rebuild or settings.has_credentials
-    first = settings.url if asks_again else state.moved_to or settings.url
+    first = (state.moved_to if known and not context.controls.rebuild else None) or settings.url
+    if first != settings.url and settings.has_credentials:
+        raise _keeps_credentials(settings, first)
     guard = context.http.transport.guard
     guard.on_intranet |= first != settings.url and state.on_intranet and not settings.public_only
     home = Site(urls.origin(first))
@@ -45,14 +47,11 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
         if is_away and not is_permanent and (reason := named_detour(given, home.locate(target)[0])):
             raise _detour(reason, target)
         if settings.has_credentials and not urls.shares_credentials(settings.url, target):
-            raise SourceError(
-                f"{settings.url} redirects to {urls.origin(target)}, and credentials go only to their own origin:"
-                " if the site has moved, crawl it there with the same --name"
-            )
+            raise _keeps_credentials(settings, target)
         if not known or (redirect.permanent and _host(redirect.url) in homes):
             homes.add(_host(target))
         elif is_away:
-            raise _cannot_move(settings, target)
+            raise _cannot_move(first, target)
         moved_to = target.partition("#")[0] if is_permanent else moved_to
 
     key = known and Site(urls.origin(known)).locate(known)[0]
@@ -80,12 +79,16 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     except NodeError as error:
         return Start(known or (moved_to if is_permanent and error.reason is not Reason.REDIRECT_LOOP else first), error)
     if _host(url) not in homes:
-        raise _cannot_move(settings, url)
+        raise _cannot_move(first, url)
     if isinstance(answer, Response):
         fetcher.hold(answer)
-    _note_move(settings, context, url)
-    is_same_page = Site(urls.origin(moved_to)).locate(moved_to)[0] == given  # unlike a short link, which may change
-    state.moved_to = moved_to if is_same_page and _host(moved_to) != _host(settings.url) else None
+    is_same_page = Site(urls.origin(moved_to)).locate(moved_to)[0] == given  # unlike the target of a short link
+    if known and is_same_page and _host(known) == home.host != _host(moved_to):
+        context.warn(f"the site has moved from {_host(known)} to {_host(moved_to)}")
+        state.former.append(_host(known))
+        state.aliases += [_host(known)] * (given == "/")
+    _forget_hosts_in_scope(state, settings, _host(url))
+    state.moved_to = moved_to if known and is_same_page and _host(settings.url) in state.former else None
     state.on_intranet = guard.on_intranet
     state.given, state.start = settings.url, Site(urls.origin(url)).locate(url)[1]
     state.passed = sorted({_host(each.url) for each in redirects})
@@ -93,14 +96,11 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
     return Start(f"{url}#{route}" if route else url)
 
 
-def _note_move(settings: Website, context: Context, url: str) -> None:
-    state, host = context.source.state, _host(url)
-    if state.start and (before := _host(state.start)) != host:
-        context.warn(f"the site has moved from {before} to {host}")
-        state.former.append(before)
-    # With subdomains, such a host has pages of its own.
-    own = urls.site(host) if settings.subdomains else None
-    state.former = sorted({each for each in state.former if each != host and urls.site(each) != own})
+def _forget_hosts_in_scope(state: SourceState, settings: Website, host: str) -> None:
+    """The site may have moved back. And with subdomains, a host beside it has pages of its own."""
+    domain = urls.site(host) if settings.subdomains else None
+    state.former = sorted({each for each in state.former if each != host and urls.site(each) != domain})
+    state.aliases = [each for each in state.former if each in state.aliases]
 
 
 def _host(url: str) -> str:
@@ -111,5 +111,12 @@ def _detour(reason: Reason, url: str) -> NodeError:
     return NodeError(reason, f"it redirects to {url.partition('?')[0]}")
 
 
-def _cannot_move(settings: Website, target: str) -> SourceError:
-    return SourceError(f"{settings.url} redirects for now to {urls.origin(target)}; only a 301 or 308 moves a source")
+def _cannot_move(start: str, target: str) -> SourceError:
+    return SourceError(f"{start} redirects for now to {urls.origin(target)}; only a 301 or 308 moves a source")
+
+
+def _keeps_credentials(settings: Website, target: str) -> SourceError:
+    return SourceError(
+        f"{settings.url} redirects to {urls.origin(target)}, and credentials go only to their own origin:"
+        " if the site has moved, crawl it there with the same --name"
+    )

@@ -25,7 +25,7 @@ from asynccrawl.sources.website.pages import Pages
 from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, is_subdomain_home
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of, is_subdomain_home, stored_site
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.sources.website.template import Trimmer, learns
 from asynccrawl.store import documents, doubts, graph
@@ -83,8 +83,7 @@ class WebsiteVisitor(Visitor):
         await self._fetcher.open()
         self._start = await self._find_start()
         context.http.transport.cookies.keeps_preferences = True
-        ignored, former = tuple(settings.ignore_parameters), tuple(self._state.former)
-        self._site = Site(urls.origin(self._start.url), ignored=ignored, former=former)
+        self._site = stored_site(urls.origin(self._start.url), settings.ignore_parameters, self._state)
         self._routed = self._site.routed
         self._scope = scope = self._new_scope()
         context.resources.callback(self._advise)  # however the run ends
@@ -131,7 +130,8 @@ class WebsiteVisitor(Visitor):
     def problem(self) -> str | None:
         start = self._start_outcome
         if error := self._start.error or (start if start and start.state is State.FAILED else None):
-            return f"cannot fetch {self._start.url}: {error.detail}"
+            hint = f"; if the site is back at {self.settings.url}, use --rebuild" if self._state.moved_to else ""
+            return f"cannot fetch {self._start.url}: {error.detail}{hint}"
         if start and start.reason is Reason.REDIRECT and not self._scope.covers(self._site.locate(start.detail)[0]):
             return f"{self._start.url} only sends browsers on to {start.detail}; crawl that instead"
         return self.context.http.outage(self._start.url)
@@ -221,7 +221,7 @@ class WebsiteVisitor(Visitor):
             if self._scope.excludes(node.key, url) and outcome.state is not State.FAILED:
                 detail = f"{EXCLUDED.detail}; as the start, it is still read for its links"
                 outcome = refused(EXCLUDED).replace(detail=detail, links=outcome.links)
-        elif node.kind == "sitemap" and (outcome.state is State.FAILED or node.visited) and not outcome.was_read:
+        elif node.kind == "sitemap" and _has_failed(node, outcome):
             self.context.warn(f"discovery is incomplete: {url}: {outcome.detail}")
         elif outcome.reason is Reason.NEEDS_BROWSER:
             self.context.warn(f"some pages were not read: {outcome.detail}")
@@ -240,7 +240,7 @@ class WebsiteVisitor(Visitor):
         if named := rules.sitemaps or ([] if rules.is_certain else before):
             self._state.sitemaps[urls.host(url)] = list(named)
         joined = (urls.join(url, each) for each in (*named, "/sitemap.xml"))
-        found = (self._site.locate(each) for each in joined if each and not each.endswith("/robots.txt"))
+        found = (self._site.literal.locate(each) for each in joined if each and not each.endswith("/robots.txt"))
         return Children(Edge.ALIAS, "sitemap", {SITEMAP_PREFIX + key: url for key, url in found})
 
     async def _visit_sitemap(self, node: NodeRow, url: str) -> Outcome:
@@ -322,6 +322,11 @@ class WebsiteVisitor(Visitor):
         kept = await self.context.store.read(load_capture, node.id)
         assert kept, "a node's archived version is in the row of its body"
         return archive.response_of(kept)
+
+
+def _has_failed(sitemap: NodeRow, outcome: Outcome) -> bool:
+    is_no_longer_one = outcome.reason is Reason.UNSUPPORTED_TYPE and sitemap.state == State.CRAWLED
+    return outcome.verdict is Verdict.UNAVAILABLE or is_no_longer_one
 
 
 def _spellings(selector: str) -> list[str]:

@@ -48,10 +48,36 @@ async def test_the_old_host_is_not_asked_again_unless_to_rebuild(serve, trial, m
 
 async def test_an_intranet_may_move_to_another_private_name_unless_that_is_refused(serve, trial):
     trial.resolver, new = StubResolver(), serve(hub(1))
-    old = serve({"/": redirect(new.url.replace("127.0.0.1", "new.test"), 301)}).url.replace("127.0.0.1", "old.test")
+    await trial.crawl(old := (site := serve(hub(1))).url.replace("127.0.0.1", "old.test"))
+    site.routes["/"] = redirect(new.url.replace("127.0.0.1", "new.test"), 301)
     for _ in range(2):
         assert (await trial.crawl(old)).status == "complete"
     assert "private" in (await trial.crawl(old, public_only=True)).error
+
+
+async def test_a_host_that_only_a_folder_has_left_is_another_site(serve, trial, move):
+    old = serve({"/docs/a": page("a"), "/docs/b": page("b")})
+    old.routes["/docs/"] = page("docs", "/docs/a", "/docs/b", old.url + "/pricing")
+    await trial.crawl(old.url + "/docs/", exclude=[rule := old.url + "/docs/b"])
+    new = move(old)
+    report = await trial.crawl(old.url + "/docs/", exclude=[rule, old.url + "/*"])
+    assert (await trial.paths(new), report.failed) == ({"/docs/", "/docs/a"}, 0)
+    assert "/pricing" not in new.requested()
+
+
+async def test_credentials_do_not_go_to_a_domain_that_the_site_has_left(serve, trial, move):
+    await trial.crawl(old := serve(hub(1)))
+    move(old)
+    await trial.crawl(old)
+    old.log.clear()
+    assert "same --name" in (await trial.crawl(old, bearer="token")).error
+    assert not old.log
+
+
+async def test_a_redirect_that_only_mentions_one_is_no_gate(serve, trial):
+    await trial.crawl(site := serve(hub(1)))
+    site.routes |= {"/": redirect("/en?redirected=1", 302), "/en?redirected=1": page("home", "/p0")}
+    assert (await trial.crawl(site)).status == "complete"
 
 
 async def test_a_short_link_is_followed_on_every_run(serve, trial):
@@ -69,14 +95,14 @@ async def test_an_exclusion_outlasts_a_new_trailing_slash(serve, trial):
 
 
 @pytest.mark.parametrize(
-    ("gate", "words"), [("/eu", "Not available in your region."), ("/consent?next=/", "We value your privacy.")]
+    ("gate", "words"), [("/eu", "Not available in your region."), ("/consent?next={}", "We value your privacy.")]
 )
 @pytest.mark.parametrize("spared", [[], ["/"]])
 async def test_a_gate_in_front_of_the_site_replaces_nothing(serve, trial, gate, words, spared):
     await trial.crawl(site := serve(hub(4)))
     before = await trial.documents()
-    site.routes |= {path: redirect(gate, 302) for path in hub(4) if path not in spared}
-    site.routes[gate] = html(f"<title>Notice</title><p>{words}</p>")
+    site.routes |= {path: redirect(gate.format(path), 302) for path in hub(4) if path not in spared}
+    site.routes |= {gate.format(path): html(f"<title>Notice</title><p>{words}</p>") for path in hub(4)}
     await trial.crawl(site)
     assert await trial.documents() == before
 
