@@ -9,7 +9,7 @@ from asynccrawl.store import deletion, documents, doubts, families, runs
 from asynccrawl.store.commit import commit
 from asynccrawl.store.database import Connection
 from asynccrawl.store.deletion import Hold, Orphans
-from asynccrawl.store.outcomes import Generation, NodeRow, Outcome, Verdict
+from asynccrawl.store.outcomes import STRIKES, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.tally import Tally
 
 
@@ -63,7 +63,7 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
 def _may_be_an_outage(node: NodeRow, outcome: Outcome, hold: Hold | None) -> bool:
     """A refusal that lasts is none: many hosts refuse what is missing."""
     if outcome.is_refusal:
-        return hold is not None and node.strikes + 1 < doubts.STRIKES
+        return hold is not None and node.strikes + 1 < STRIKES
     return outcome.verdict is Verdict.UNAVAILABLE and not outcome.doubt
 
 

@@ -20,7 +20,7 @@ from asynccrawl.sources.settings import Controls, Source
 from asynccrawl.sources.visitor import Context, Runner, Visitor
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.visitor import WebsiteVisitor
-from asynccrawl.store import doubts, duplicates, runs
+from asynccrawl.store import documents, doubts, duplicates, runs
 from asynccrawl.store.deletion import Hold
 from asynccrawl.store.outcomes import Generation
 
@@ -176,6 +176,10 @@ class SourceRun:
         journal = self._journal
         for warning in await journal.store.read(curation.unmatched_rules, journal.source):
             journal.warn(warning)
+        if (names := self._settings.transform_names) and (
+            missed := await journal.store.read(documents.count_untransformed, journal.source.id, names)
+        ):
+            journal.warn(f"the transforms have not seen {missed:,} of the documents, which were not read: see prune")
         if not journal.tally.pages and self._visitor.mode != "incremental":
             report = journal.report()
             causes = [

@@ -6,10 +6,10 @@ from asynccrawl.errors import NodeError
 from asynccrawl.model import Document, Reason
 from asynccrawl.sources.calls import call, wrong_type
 from asynccrawl.sources.settings import Source
-from asynccrawl.store import documents
+from asynccrawl.store import documents, template
 from asynccrawl.store.database import Store
 from asynccrawl.store.outcomes import NodeRow, Outcome, Transformed, Verdict
-from asynccrawl.store.records import Record, digests, pack, unpack
+from asynccrawl.store.records import Record, digests, pack, repack, unpack
 
 
 async def transform(settings: Source, store: Store, node: NodeRow, outcome: Outcome) -> Outcome:
@@ -28,9 +28,11 @@ async def transform(settings: Source, store: Store, node: NodeRow, outcome: Outc
             result = await _apply(settings, given)
             # By identity, since a transform that caps the readers may have found nobody to take away this time.
             set_readers = result is not None and result.permissions is not given.permissions
-        record = result and _packed(result, given, outcome.record.canonical)
-        if record and result and not (stored and result.paragraphs is stored.paragraphs):
-            record = replace(record, outline=outcome.record.outline)
+        canonical, record = outcome.record.canonical, None
+        if result and stored and result.paragraphs is stored.paragraphs:
+            record = repack(result, canonical, await store.read(template.outline_of, node.id))
+        elif result:
+            record = replace(_packed(result, given, canonical), outline=outcome.record.outline)
     except NodeError as error:  # the old text stays, but only for those who may read both it and the new
         common = stored.permissions.shared_with(given.permissions) if stored else None
         narrower = common if stored and common != stored.permissions else None

@@ -6,7 +6,7 @@ from asynccrawl.model import Deletion, Document, Permissions, Reason
 from asynccrawl.store import archive, bulk, changes, families, template
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import Generation, Transformed
-from asynccrawl.store.records import Record, much_the_same, pack, unpack, unpack_whole
+from asynccrawl.store.records import Record, much_the_same, repack, unpack, unpack_whole
 from asynccrawl.store.tally import Tally
 
 
@@ -61,7 +61,10 @@ def narrowed(db: Connection, readers: Mapping[int, Permissions]) -> dict[int, Re
     nodes = (bulk.listed(readers),)
     db.execute(f"UPDATE transformed SET readers = NULL WHERE node {bulk.AMONG}", nodes)
     rows = db.execute(f"SELECT node, canonical, body FROM documents WHERE node {bulk.AMONG}", nodes)
-    return {node: pack(unpack(body).replace(permissions=readers[node]), canonical) for node, canonical, body in rows}
+    return {
+        node: repack(unpack(body).replace(permissions=readers[node]), canonical, template.outline_of(db, node))
+        for node, canonical, body in rows
+    }
 
 
 def narrow(db: Connection, generation: Generation, readers: Mapping[int, Permissions], tally: Tally) -> list[int]:
@@ -79,6 +82,13 @@ def unconfirmed(db: Connection, source: int, after: int) -> dict[int, Permission
         (after, source),
     )
     return {node: unpack(body).permissions for node, body in rows}
+
+
+def count_untransformed(db: Connection, source: int, transforms: str) -> int:
+    """Count the published documents that have not been through these transforms."""
+    query = """SELECT count(*) FROM documents INDEXED BY documents_by_text LEFT JOIN transformed USING (node)
+               WHERE source = ? AND duplicate_of IS NULL AND transforms IS NOT ?"""
+    return int(db.execute(query, (source, transforms)).fetchone()[0])
 
 
 def count_unchanged(db: Connection, nodes: Sequence[int], tally: Tally) -> None:

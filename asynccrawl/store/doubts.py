@@ -9,13 +9,10 @@ from typing import NamedTuple
 from asynccrawl.model import RESTRICTED, Failure, Reason
 from asynccrawl.store import bulk, documents
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import Generation
+from asynccrawl.store.outcomes import CLOSED, IS_CLOSED, STRIKES, Generation
 from asynccrawl.store.tally import Tally
 
-STRIKES = 3
 BLANK = "blank"
-CLOSED = "closed"
-"""A public page that asks for a login. Once that is believed, its text stays, but not its readers."""
 NOTICE = "notice "
 """Followed by a digest of the answer's text, as the next two are."""
 EDIT = "edit "
@@ -70,7 +67,7 @@ def review(db: Connection, tally: Tally, generation: Generation, reviewed: set[i
 
 def restrict_closed(db: Connection, generation: Generation, tally: Tally) -> list[int]:
     """Restrict the pages believed closed, and the copies of them that were not just read. Return those updated."""
-    rest = f"FROM nodes INDEXED BY doubted WHERE source = ? AND doubt = '{CLOSED}' AND strikes >= {STRIKES}"
+    rest = f"FROM nodes INDEXED BY doubted WHERE source = ? AND {IS_CLOSED}"
     if not (closed := [node for (node,) in bulk.select(db, "id", rest, generation.source)]):
         return []
     rest = f"""FROM documents INDEXED BY documents_by_text CROSS JOIN nodes ON nodes.id = node

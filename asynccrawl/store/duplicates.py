@@ -27,13 +27,19 @@ class Copy(NamedTuple):
     since: int
     canonical: int | None
     title: str
+    is_unconfirmed: bool
+    """Its representative has been read since it was, so it may hold what that page has withdrawn."""
 
 
 def settle(db: Connection, generation: Generation, tally: Tally, too_many: Callable[[list[str]], bool]) -> list[int]:
     """Publish each representative and withdraw its copies. Return the nodes newly published."""
-    copies = _contenders(db, generation.source)
+    copies = _contenders(db, generation)
     representatives = _elect(db, generation, copies, families.withheld(db, generation.source))
     moved = [copy for copy in copies.values() if representatives.get(copy.node) != copy.duplicate_of and not copy.gone]
+    if waiting := {copy.node for copy in moved if copy.is_unconfirmed and copy.node not in representatives}:
+        moved = [copy for copy in moved if representatives.get(copy.node, copy.node) not in waiting]
+        # So that even a quick run reads them.
+        db.execute(f"UPDATE nodes SET visited = 0 WHERE id {bulk.AMONG}", (bulk.listed(waiting),))
 
     # A site that answers every URL with one page would otherwise be merged away without any evidence.
     lost = {copy.node: copy for copy in moved if copy.duplicate_of is None and copy.since < generation.id}
@@ -69,7 +75,7 @@ def explain(db: Connection, generation: Generation) -> Failure | None:
     return Failure(Reason.DUPLICATE, "", count, example) if count else None
 
 
-def _contenders(db: Connection, source: int) -> dict[int, Copy]:
+def _contenders(db: Connection, generation: Generation) -> dict[int, Copy]:
     """Return the documents that are, or might be, a copy or an original."""
     rows = db.execute(
         """WITH claims AS (
@@ -85,9 +91,10 @@ def _contenders(db: Connection, source: int) -> dict[int, Copy]:
                UNION SELECT node FROM claims UNION SELECT target FROM claims
                UNION SELECT node FROM variants WHERE source = ?1 AND standing = 'withheld')
            SELECT node, documents.id, documents.url, key, depth, gone, hex(fingerprint), duplicate_of, since,
-                  (SELECT id FROM nodes WHERE source = ?1 AND key = canonical), title
+                  (SELECT id FROM nodes WHERE source = ?1 AND key = canonical), title,
+                  ?2 AND visited < coalesce((SELECT visited FROM nodes AS its WHERE id = duplicate_of), 0)
            FROM contenders CROSS JOIN documents USING (node) CROSS JOIN nodes ON nodes.id = node""",
-        (source,),
+        (generation.source, generation.mode != "incremental"),  # which confirms all that it does not mention
     )
     return {row[0]: Copy(*row) for row in rows}
 
@@ -106,7 +113,7 @@ def _elect(db: Connection, generation: Generation, copies: dict[int, Copy], with
         path, _, query = copy.key.partition("?")
         has_idle_query = bool(query) and (path, copy.fingerprint) in plain  # as a link to a thread's last post has
         address = copy.url or copy.key
-        standing = copy.gone and not published, not present, not is_canonical, has_idle_query
+        standing = copy.gone and not published, copy.is_unconfirmed, not present, not is_canonical, has_idle_query
         age = [-int(number) for version in _VERSION.findall(path) for number in version.split(".")]
         return *standing, age, copy.depth, not is_named_after(copy.key, copy.title), len(address), address
 

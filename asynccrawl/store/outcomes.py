@@ -17,6 +17,11 @@ WAITING = "?"
 """The queue that the loop does not serve. Its nodes wait for a round to send them to another."""
 ELSEWHERE = "elsewhere"
 """The queue of URLs on other sites, which are recorded and never requested."""
+STRIKES = 3
+"""The runs in a row after which a doubtful answer is believed: see doubts.py."""
+CLOSED = "closed"
+"""The doubt of a public page that asks for a login. Once that is believed, its text stays, but not its readers."""
+IS_CLOSED = f"doubt IS NOT NULL AND doubt = '{CLOSED}' AND strikes >= {STRIKES}"
 
 
 class Edge(IntEnum):

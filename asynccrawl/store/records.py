@@ -124,6 +124,11 @@ def unpack_whole(body: bytes, outline: Outline | None) -> Document:
     return untrim(unpack(body), outline) if outline else unpack(body)
 
 
+def repack(document: Document, canonical: str | None, outline: Outline | None) -> Record:
+    """For a stored document, which may have been trimmed."""
+    return pack(document, canonical, untrim(document, outline).text if outline else None, outline)
+
+
 def without(record: Record, secrets: list[str]) -> Record:
     """Return the record with these strings blanked out of its document."""
     is_trimmed = record.outline and record.outline.undo

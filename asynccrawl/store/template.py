@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from asynccrawl.extraction.template.outline import Outline, checksum_in, unpack_doubts
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import NodeRow, Outcome
+from asynccrawl.store.outcomes import IS_CLOSED, NodeRow, Outcome
 
 
 class Entry(NamedTuple):
@@ -65,10 +65,14 @@ def dropped(db: Connection, source: int) -> list[Dropped]:
 
 
 def save_outlines(db: Connection, outcomes: Sequence[tuple[NodeRow, Outcome]]) -> None:
-    """A document that its transforms have seen before is the stored one, so it keeps its outline."""
-    records = [(node, each.record, each.transformed) for node, each in outcomes if each.record]
-    replace_outlines(db, {node.id: record.outline for node, record, _ in records if record.outline})
-    forget(db, [node.id for node, record, seen in records if node.mime_type and not (record.outline or seen)])
+    records = [(node, each.record) for node, each in outcomes if each.record]
+    replace_outlines(db, {node.id: record.outline for node, record in records if record.outline})
+    forget(db, [node.id for node, record in records if node.mime_type and not record.outline])
+
+
+def outline_of(db: Connection, node: int) -> Outline | None:
+    row = db.execute(f"SELECT {', '.join(Outline.__struct_fields__)} FROM outlines WHERE node = ?", (node,)).fetchone()
+    return Outline(*row) if row else None
 
 
 def replace_outlines(db: Connection, outlines: dict[int, Outline]) -> None:
@@ -96,9 +100,13 @@ def ballots(db: Connection, source: int) -> Iterator[tuple[str, bytes, bytes]]:
 
 
 def outlines(db: Connection, source: int, prefix: str) -> Iterator[tuple[int, str, int, bool, Outline]]:
-    """Yield the id, key and depth of the pages under a prefix, whether each is published, and its outline."""
+    """Yield the id, key and depth of the pages under a prefix, whether each is published, and its outline.
+
+    One that has been closed to the others' readers counts as unpublished.
+    """
     rows = db.execute(
-        """SELECT nodes.id, key, depth, duplicate_of IS NULL, marks, traits, x'', shared, frame, dropped
+        f"""SELECT nodes.id, key, depth, duplicate_of IS NULL AND NOT ({IS_CLOSED}),
+                  marks, traits, x'', shared, frame, dropped
            FROM nodes CROSS JOIN outlines ON outlines.node = nodes.id CROSS JOIN documents ON documents.node = nodes.id
            WHERE nodes.source = ?1 AND key >= ?2 AND key < ?2 || char(0x10FFFF) ORDER BY key""",
         (source, prefix),

@@ -17,8 +17,8 @@ from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDE
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
 from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE, StockAnswer, notice_digest
-from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STRIKES, STUB
-from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
+from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STUB
+from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, STRIKES, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 from asynccrawl.store.records import is_named_after
 
 _A_LINE = 200  # characters

@@ -28,10 +28,11 @@ from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of, is_subdomain_home, stored_site
 from asynccrawl.sources.website.start import Start, resolve_start
 from asynccrawl.sources.website.template import Trimmer, learns
-from asynccrawl.store import documents, doubts, graph
+from asynccrawl.store import documents, graph
 from asynccrawl.store.archive import load as load_capture
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import (
+    CLOSED,
     ELSEWHERE,
     ROOT,
     WAITING,
@@ -209,7 +210,7 @@ class WebsiteVisitor(Visitor):
                 raise
             outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
         if outcome.wants_login and node.mime_type and self.settings.audience.public and not self.settings.public:
-            outcome = outcome.replace(doubt=doubts.CLOSED)
+            outcome = outcome.replace(doubt=CLOSED)
         if node.kind == "page" and outcome.state in (State.CRAWLED, State.DISCOVERED) and node.checked is None:
             self._scope.note_new_page(node.key)
         if node.key == self._scope.start:

@@ -7,7 +7,7 @@ import pytest
 from asynccrawl import Website
 from asynccrawl.store import status
 from tests.support.resolver import StubResolver
-from tests.support.sites import Reply, html, hub, page, redirect, sitemap
+from tests.support.sites import Reply, hub, page, redirect, sitemap
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ async def test_a_gate_in_front_of_the_site_replaces_nothing(serve, trial, gate, 
     await trial.crawl(site := serve(hub(4)))
     before = await trial.documents()
     site.routes |= {path: redirect(gate.format(path), 302) for path in hub(4) if path not in spared}
-    site.routes |= {gate.format(path): html(f"<title>Notice</title><p>{words}</p>") for path in hub(4)}
+    site.routes |= {gate.format(path): Reply(f"<title>Notice</title><p>{words}</p>") for path in hub(4)}
     await trial.crawl(site)
     assert await trial.documents() == before
 
