@@ -173,9 +173,8 @@ def _with_copies(db: Connection, source: StoredSource) -> StoredSource:
     """
     site, named = site_of(source), {rule for rule in source.all_exclusions if "*" not in rule}
     source.state.copies = {key: rule for key, rule in source.state.copies.items() if rule in named}
-    if site and (
-        rules := {page_name(unquote(site.locate(url)[0])): r for r in named if (url := Patterns.url_of(r, site))}
-    ):
+    if site and named:
+        rules = {page_name(unquote(site.locate(url)[0])): r for r in named if (url := Patterns.url_of(r, site))}
         originals = ((copy, page_name(unquote(key))) for copy, key in curation.copies(db, source.id))
         source.state.copies |= {copy: rules[key] for copy, key in originals if key in rules}
     return source

@@ -205,9 +205,8 @@ class Client:
             await route.limiter.wait(route.host, self._network.sockets, self.settings.max_retry_after)
         except BaseException as error:
             route.host.release()
-            if isinstance(error, NodeError):
+            if isinstance(error, NodeError):  # the pause that another source was asked for is too long for this one too
                 route.breaker.down = route.breaker.down or error
-                route.breaker.check()
             raise
 
     def slow_down(self, url: str, gap: float) -> None:

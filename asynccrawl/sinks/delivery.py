@@ -19,7 +19,6 @@ from asynccrawl.net.network import Network
 from asynccrawl.net.secrets import redact
 from asynccrawl.sinks.protocol import (
     Batch,
-    Bookmark,
     Connection,
     Destination,
     PushReport,
@@ -29,6 +28,7 @@ from asynccrawl.sinks.protocol import (
     Vectors,
     location_of,
 )
+from asynccrawl.sinks.restores import Bookmarks, DatabaseBehind
 from asynccrawl.store import changes, history, sinks, sources
 from asynccrawl.store.database import Store
 from asynccrawl.store.sinks import Model, Receipt, SinkState
@@ -103,8 +103,6 @@ class _Delivery:
     counts: Counter[str] = field(default_factory=Counter)
     was_reached: bool = False
     is_revoking: bool = False
-    is_behind: bool = False
-    """The sink has changes that the database has lost."""
     sink: Sink = field(init=False)
     state: SinkState = field(init=False)
 
@@ -114,7 +112,7 @@ class _Delivery:
         except CrawlError as failure:
             if self.was_reached:
                 try:
-                    await self._send_revocations()
+                    await self._send_revocations(takes_documents=not isinstance(failure, DatabaseBehind))
                 except Exception:  # the report has the first failure
                     log.debug("%s did not take the deletions and restrictions either", self.name, exc_info=True)
                     if self.is_revoking and isinstance(failure, SinkError):
@@ -140,70 +138,38 @@ class _Delivery:
 
     async def _send_everything(self) -> None:
         async with self._connected():
-            if isinstance(self.sink, Connection) and not self.reset:
-                await self._compare_histories(self.sink)
+            built_in = self.sink if isinstance(self.sink, Connection) else None
+            bookmarks = Bookmarks(self.store, self.name, built_in) if built_in else None
+            if bookmarks and not self.reset:
+                self.state = await bookmarks.check(self.state)
             trained = await self.vectors(()) if self.vectors else None
             model = Model(*trained[:2]) if trained else None
             checkpoint = "" if self.reset else self.state.checkpoint
-            if isinstance(self.sink, Connection):
-                checkpoint = await self.sink.prepare(
-                    model, partial(self.store.read, changes.logged_sources), checkpoint
-                )
+            if built_in:
+                checkpoint = await built_in.prepare(model, partial(self.store.read, changes.logged_sources), checkpoint)
             await self._save_state(model, checkpoint)
-            if isinstance(self.sink, Connection):
-                await self._leave_bookmark(self.sink)  # now too, in case this push is killed
+            if bookmarks:
+                await bookmarks.leave()  # now too, in case this push is killed
             async for due, found in self._backlog(embedded=model is not None):
                 await self._send(due, found)
             async for fresh in self._changes():
                 await self._send(fresh, await self._look_up(fresh), cursor=fresh[-1].cursor)
             # Also when there was nothing to send, to record that the sink was up to date at this time.
             await self.store.write(changes.save_cursor, sinks.consumer(self.name), await self._cursor())
-            state = self.state.replace(resetting=False)
-            if isinstance(self.sink, Connection):
-                checkpoint = await self.sink.finish(checkpoint)
+            if built_in:
+                checkpoint = await built_in.finish(checkpoint)
                 if self.state.resetting:
-                    await self._delete_strays(self.sink)
-                shown, was_filled = await self._leave_bookmark(self.sink), await self._is_filled(self.sink)
-                # If the bookmark could not be replaced, the next push must not be refused for it.
-                state = state.replace(bookmarked=shown.sent, was_filled=was_filled, resetting=await self._lacks(shown))
-            await self.store.write(sinks.save_state, self.name, state.replace(checkpoint=checkpoint))
+                    await self._delete_strays(built_in)
+            state = self.state.replace(resetting=False, checkpoint=checkpoint)
+            await self.store.write(sinks.save_state, self.name, await bookmarks.finish(state) if bookmarks else state)
 
-    async def _compare_histories(self, sink: Connection) -> None:
-        """Notice that the database or the sink has gone back in time."""
-        state, found = self.state, await sink.bookmark(await self.store.read(history.database_id))
-        self.is_behind = not state.resetting and await self._lacks(found)
-        if self.is_behind:  # sending would bring back what was deleted or restricted after the backup
-            raise SinkError(
-                "it holds changes that this database lacks, as when a backup is restored: "
-                "crawl to catch up, and then push with --reset"
-            )
-        if found.sent < state.bookmarked or (state.was_filled and not await self._is_filled(sink)):
-            self.state = state.replace(bookmarked=0, was_filled=False)
-            await self.store.write(sinks.save_state, self.name, self.state, rewind=True)
-
-    async def _is_filled(self, sink: Connection) -> bool:
-        return await sink.holds_any(await self.store.read(changes.logged_sources))
-
-    async def _lacks(self, bookmark: Bookmark) -> bool:
-        return not await self.store.read(history.includes, history.Position(bookmark.end, bookmark.mark))
-
-    async def _leave_bookmark(self, sink: Connection) -> Bookmark:
-        """Return the one that the sink then shows."""
-        database = await self.store.read(history.database_id)
-        now = Bookmark(await self._cursor(), *await self.store.read(history.end))
-        if (shown := await sink.bookmark(database)) != now:
-            await sink.save_bookmark(database, now)
-            shown = await sink.bookmark(database)
-        return shown
-
-    async def _send_revocations(self) -> None:
+    async def _send_revocations(self, *, takes_documents: bool) -> None:
         """After a failure, send only the changes that shut readers out, with nothing else that could hold them up.
 
         They go without vectors. If the sink takes no documents at all, its copies of these are deleted.
         """
         async with self._connected():
             await self._save_state(None, self.state.checkpoint)
-            takes_documents = not self.is_behind
             async for some in self._undelivered():
                 held = await self.store.read(sinks.held_permissions, self.name, [each.id for each in some])
                 if not (urgent := [each for each in some if self._revokes(each.document, held)]):

@@ -41,8 +41,8 @@ class SourceState(msgspec.Struct, omit_defaults=True):
     on_intranet: bool = False
     """The given URL was private when it was last asked, so the host that it has moved to may be too."""
     former: list[str] = []
+    """See `Site`, for this and the next."""
     aliases: list[str] = []
-    """This and the last are those of its `Site`."""
     sitemaps: dict[str, list[str]] = {}
     """By host, those that robots.txt last named."""
     rendered: bool = False

@@ -28,12 +28,7 @@ class Start(NamedTuple):
 async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -> Start:
     state = context.source.state
     known = state.start if state.given == settings.url else None
-    # A domain that the site has left may lapse, or get another owner.
-    first = (state.moved_to if known and not context.controls.rebuild else None) or settings.url
-    if first != settings.url and settings.has_credentials:
-        raise _keeps_credentials(settings, first)
-    guard = context.http.transport.guard
-    guard.on_intranet |= first != settings.url and state.on_intranet and not settings.public_only
+    first = _first_url(settings, context) if known else settings.url
     home = Site(urls.origin(first))
     given, moved_to = home.locate(first)
     # The site may be at any of `homes`. A temporary redirect may also pass through the hosts that one did before.
@@ -82,18 +77,31 @@ async def resolve_start(settings: Website, fetcher: Fetcher, context: Context) -
         raise _cannot_move(first, url)
     if isinstance(answer, Response):
         fetcher.hold(answer)
-    is_same_page = Site(urls.origin(moved_to)).locate(moved_to)[0] == given  # unlike the target of a short link
-    if known and is_same_page and _host(known) == home.host != _host(moved_to):
-        context.warn(f"the site has moved from {_host(known)} to {_host(moved_to)}")
-        state.former.append(_host(known))
-        state.aliases += [_host(known)] * (given == "/")
+    # A short link leads to another path, and may be pointed elsewhere at any time.
+    has_kept_path = bool(known) and Site(urls.origin(moved_to)).locate(moved_to)[0] == given
+    if known and has_kept_path and _host(known) == home.host != _host(moved_to):
+        context.warn(f"the site has moved from {home.host} to {_host(moved_to)}")
+        state.former.append(home.host)
+        if given == "/":
+            state.aliases.append(home.host)
     _forget_hosts_in_scope(state, settings, _host(url))
-    state.moved_to = moved_to if known and is_same_page and _host(settings.url) in state.former else None
-    state.on_intranet = guard.on_intranet
+    state.moved_to = moved_to if has_kept_path and _host(settings.url) in state.former else None
+    state.on_intranet = context.http.transport.guard.on_intranet
     state.given, state.start = settings.url, Site(urls.origin(url)).locate(url)[1]
     state.passed = sorted({_host(each.url) for each in redirects})
     route = Site(home.origin, routes=True).locate(settings.url)[1].partition("#")[2]
     return Start(f"{url}#{route}" if route else url)
+
+
+def _first_url(settings: Website, context: Context) -> str:
+    """A domain that the site has left is not asked again, since it may lapse, or get another owner."""
+    state = context.source.state
+    if not state.moved_to or context.controls.rebuild:
+        return settings.url
+    if settings.has_credentials:
+        raise _keeps_credentials(settings, state.moved_to)
+    context.http.transport.guard.on_intranet |= state.on_intranet and not settings.public_only
+    return state.moved_to
 
 
 def _forget_hosts_in_scope(state: SourceState, settings: Website, host: str) -> None:
