@@ -185,7 +185,8 @@ class Crawler:
 
     async def changes_since(self, cursor: int) -> AsyncIterator[Change]:
         """Yield the changes after a cursor that the caller keeps; 0 means everything."""
-        await self.store.read(changes.check_cursor, since := cursor)
+        await self.store.read(changes.check_cursor, cursor)
+        since = cursor
         while batch := await self.store.read(changes.after, cursor, since=since):
             for change in batch:
                 yield change

@@ -78,7 +78,7 @@ class Work:
                         is_over = bool((await asyncio.wait([ending], timeout=_COLLECT_SECONDS))[0])
                         cursor = await self._collect(crawler, cursor, options)
                         self.waiting = max(0, min(run.progress[0].queued, budget - run.report.added))
-                        if monotonic() >= errors_due:
+                        if not is_over and monotonic() >= errors_due:
                             await self._collect_errors(crawler)
                             errors_due = monotonic() + _ERRORS_SECONDS
                 finally:

@@ -66,15 +66,16 @@ class Api:
 
     async def state(self, form: forms.Form) -> object:
         ours = self.crawls.names  # before the read, so that one which has ended is seen with its final counts
-        overview, stored = await self.watch.overview(self.config.sinks)
+        config = self.config
+        overview, stored = await self.watch.overview(config.sinks)
         ours |= self.crawls.names
         return {
             "database": self.store.path.name,
             "cursor": overview.cursor,
-            "sources": [self._described(*each, ours) for each in zip(overview.sources, stored, strict=True)],
+            "sources": [self._described(*each, ours, config) for each in zip(overview.sources, stored, strict=True)],
             "unstarted": [
                 {"name": name, "type": source.type}
-                for name, source in self.config.sources.items()
+                for name, source in config.sources.items()
                 if all(each.name != name for each in stored)
             ],
             "sinks": [each for each in overview.sinks if each.configured],
@@ -82,19 +83,19 @@ class Api:
             "fields": forms.FIELDS,
         }
 
-    def _described(self, status: SourceStatus, stored: StoredSource, ours: set[str]) -> dict[str, Any]:
-        declared, settings = self.config.sources.get(status.name), stored.settings
+    def _described(self, status: SourceStatus, stored: StoredSource, ours: set[str], config: Config) -> dict[str, Any]:
+        declared, settings = config.sources.get(status.name), stored.settings
         if declared:  # the file may have changed since the last run
             settings = declared.remembered()
             with suppress(UsageError):  # a crawl will tell of it
-                keys = self.config.keys.get(stored.name, ())
+                keys = config.keys.get(stored.name, ())
                 settings = Layers(stored.name, declared.type, declared, keys, stored).settle({}).remembered()
         return asdict(status) | {
             "running": status.running or status.name in ours,
             "ours": status.name in ours,
             "waiting": self.crawls.waiting(status.name),
             "declared": declared is not None,
-            "from_file": self.config.keys.get(status.name, ()),
+            "from_file": config.keys.get(status.name, ()),
             "declared_exclusions": declared.exclude if declared else (),
             "settings": (shown := forms.shown(settings)),
             "has_new_settings": shown != forms.shown(stored.settings),

@@ -198,15 +198,13 @@ class _Delivery:
         """Before anything is sent under a new state, so that a kill cannot lose what it makes due."""
         target = str(getattr(self.sink, "target", ""))
         old = self.state if self.state.target == target else SinkState()
-        new = SinkState(
+        new = old.replace(
             target=target,
             location=await asyncio.to_thread(location_of, self.given) or target,
             takes_restricted=self.include_restricted or bool(getattr(self.sink, "enforces_permissions", False)),
             model=(model or old.model) if self.vectors else None,
             resetting=self.reset or old.resetting,
             checkpoint=checkpoint,
-            bookmarked=old.bookmarked,
-            was_filled=old.was_filled,
         )
         await self.store.write(sinks.save_state, self.name, new, rewind=self.reset)
         self.state, self.reset = new, False

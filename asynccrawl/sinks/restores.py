@@ -38,9 +38,8 @@ class Bookmarks:
         """Return the one that the sink then shows."""
         database = await self.store.read(history.database_id)
         sent = await self.store.read(changes.cursor_of, sinks.consumer(self.name))
-        if (shown := await self.sink.bookmark(database)) != (
-            now := Bookmark(sent, *await self.store.read(history.end))
-        ):
+        now = Bookmark(sent, *await self.store.read(history.end))
+        if (shown := await self.sink.bookmark(database)) != now:
             await self.sink.save_bookmark(database, now)
             shown = await self.sink.bookmark(database)
         return shown

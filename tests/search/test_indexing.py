@@ -138,7 +138,7 @@ async def test_searching_and_crawling_do_not_wait_for_each_other(shelf, trial):
 
 SEARCH = """
 import asyncio, sys
-from asynccrawl import Folder, Crawler
+from asynccrawl import Crawler
 from asynccrawl.search import indexing
 
 async def main():

@@ -3,20 +3,20 @@
 from tests.sinks.library import counts
 
 
-async def lose_changes(library, sink):
-    """Leave the sink with a document that a restored database has never heard of."""
+async def lose_change(library, sink, change):
+    """Push a document, then a change, and restore the database to before that change."""
     library.put("old")
     await library.push(sink)
     backup = library.trial.db.read_bytes()
-    library.put("mistake")
+    change()
     await library.push(sink)
     library.trial.db.write_bytes(backup)
-    library.drop("mistake")
-    library.put("new")
 
 
 async def check_a_restored_database(library, sink):
-    await lose_changes(library, sink)
+    await lose_change(library, sink, lambda: library.put("mistake"))
+    library.drop("mistake")
+    library.put("new")
     for _ in range(2):
         report = await library.push(sink)
         assert (report.status, report.sent) == ("failed", 0)
@@ -36,12 +36,7 @@ async def check_an_emptied_sink(library, sink, empty):
 
 
 async def check_a_restore_after_all_was_withdrawn(library, sink):
-    library.put("a")
-    await library.push(sink)
-    backup = library.trial.db.read_bytes()
-    library.drop("a")
-    await library.push(sink)
-    library.trial.db.write_bytes(backup)
+    await lose_change(library, sink, lambda: library.drop("old"))
     async with library.trial.crawler() as crawler:
         report = await crawler.push("out", sink)
     assert (report.status, report.sent) == ("failed", 0)

@@ -64,7 +64,7 @@ class OfflineVisitor(Visitor):
         # Why the site's last answer was no good still stands, and only the site can say that a page is gone.
         is_stale = node.mime_type and (node.gone or (node.state != State.CRAWLED and node.reason != Reason.LANGUAGE))
         if is_stale or outcome.verdict is Verdict.GONE:
-            return Outcome(Verdict.UNCHECKED, links=DEAD_END, record=outcome.record)
+            return _UNTOUCHED.replace(record=outcome.record)
         return outcome.replace(links=DEAD_END, version=node.version if outcome.record else None)
 
     async def _would_become_public(self, node: NodeRow) -> bool:
