@@ -16,6 +16,7 @@ from asynccrawl.inspection.addresses import node_in, owners_of, source_named
 from asynccrawl.model import Report
 from asynccrawl.sources.connectors.folder import typed_rule
 from asynccrawl.sources.patterns import rule_for
+from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import sources
 from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Connection, Store
@@ -119,7 +120,7 @@ def _by_source(db: Connection, patterns: list[str], name: str | None) -> dict[st
 
 def _as_rule(db: Connection, source: StoredSource, pattern: str) -> str:
     """A file's path, or a node's URL, stands for its id."""
-    node = None if curation.site_of(source) or "*" in pattern else node_in(db, source, pattern)
+    node = None if site_of(source) or "*" in pattern else node_in(db, source, pattern)
     if key := node and statuses(db, [node])[node].key:
         return rule_for(key)
     return typed_rule(Path(source.settings["path"]), pattern) if source.type == "folder" else pattern
@@ -128,7 +129,7 @@ def _as_rule(db: Connection, source: StoredSource, pattern: str) -> str:
 def _owners(db: Connection, stored: Sequence[StoredSource], pattern: str) -> list[StoredSource]:
     owners = [] if pattern.startswith("/") else owners_of(db, stored, pattern)
     if not owners and "*" not in pattern:
-        owners = [each for each in stored if not curation.site_of(each) and node_in(db, each, pattern)]
+        owners = [each for each in stored if not site_of(each) and node_in(db, each, pattern)]
         if not owners and "://" in pattern:
             raise UsageError(f"{pattern} is in none of the sources")
     return owners or [the_only(stored, f"say with --source which source {pattern} is in")]

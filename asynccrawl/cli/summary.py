@@ -64,6 +64,8 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
     steps = {}
     if held := [each.source for each in reports if each.held]:
         only = [word for address in args.only for word in ("--only", address)]
+        example = next(deletion for each in reports for deletion in each.held)
+        steps["look into a deletion"] = command(args, "why", example.url or example.id)
         steps["apply the deletions"] = command(args, "crawl", *held, *only, "--allow-mass-delete", config=True)
     if unfinished := [each.source for each in reports if each.status == "incomplete"]:
         steps["resume"] = command(args, *_same_run(args, unfinished), config=True)

@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from asynccrawl.cli.arguments import Handler, add_json, count, suggestion
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.output import command, counted, note, one_line, say, show_json
-from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import key_in, owners_of, source_named, websites_of
 from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.model import State, Value
+from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.levels import OUTCOMES

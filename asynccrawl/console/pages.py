@@ -6,12 +6,11 @@ import pyromark
 from msgspec.structs import asdict
 
 from asynccrawl.console.forms import Address, Branch
-from asynccrawl.engine.curation import exclusions_of
 from asynccrawl.inspection.addresses import node_in
 from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.inspection.why import why
 from asynccrawl.model import Document
-from asynccrawl.sources.patterns import rule_for
+from asynccrawl.sources.patterns import exclusions_of, rule_for
 from asynccrawl.store import documents, sources
 from asynccrawl.store.database import Connection
 

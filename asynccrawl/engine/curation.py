@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from asynccrawl.errors import UsageError
 from asynccrawl.model import Deletion, Reason, Report, Value
 from asynccrawl.net import urls
-from asynccrawl.sources.patterns import Patterns, page_name
-from asynccrawl.sources.website.site import Site, host_of, stored_site
+from asynccrawl.sources.patterns import Patterns, exclusions_of, page_name
+from asynccrawl.sources.website.site import host_of, site_of
 from asynccrawl.store import curation, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import StoredSource
@@ -40,16 +40,6 @@ class Curated(Value, frozen=True):
     def with_warnings(self) -> Report:
         problems = (f"{each.rule}: {each.problem}" for each in self.results if each.problem)
         return self.report.replace(warnings=tuple(problems))
-
-
-def site_of(source: StoredSource) -> Site | None:
-    """What a website's keys are relative to. A list's are relative to nothing; other sources have None."""
-    if source.type == "urls":
-        return Site("", routes=True)
-    if source.type != "website" or not source.url:
-        return None
-    origin = urls.origin(source.state.start or source.url)
-    return stored_site(origin, source.settings.get("ignore_parameters", ()), source.state).routed
 
 
 def keep_family(db: Connection, name: str, family: str) -> None:
@@ -114,6 +104,7 @@ def remove_rules(db: Connection, name: str, patterns: Sequence[str], fixed: Coll
     site = site_of(before)
     had, asked = Patterns(before.all_exclusions, site), Patterns(patterns, site, before.state.copies)
     removed = {rule for pattern in patterns for rule in had.same_as(pattern) if rule not in fixed}
+    declared = set(before.settings.get("exclude", ()) if "exclude" in before.settings.get("from_file", ()) else ())
 
     def remaining(rules: Sequence[str]) -> list[str]:
         return [rule for rule in rules if rule.strip() not in removed]
@@ -135,6 +126,8 @@ def remove_rules(db: Connection, name: str, patterns: Sequence[str], fixed: Coll
             return f"it is still excluded by {' and '.join(covering[:3])}"
         if are_out[pattern] and "*" not in pattern:
             return "it is still excluded, by another rule or because only excluded pages lead to it"
+        if declared.intersection(had.same_as(pattern)):
+            return "it came from the configuration file: take it out there too, or the next crawl brings it back"
         if had.same_as(pattern):
             return None
         if _SEVERAL.search(pattern):
@@ -155,10 +148,6 @@ def deleted_by(db: Connection, name: str, settings: dict[str, Any]) -> Sequence[
     renamed = {node: Reason.UNLINKED for node, key, url in rows if url and site.locate(url)[0] != key}
     known = {each.id for each in excluded}
     return [*excluded, *(e for e in curation.would_delete(db, source, renamed).deletions if e.id not in known)]
-
-
-def exclusions_of(source: StoredSource) -> Patterns:
-    return Patterns(source.all_exclusions, site_of(source), source.state.copies)
 
 
 def note_copies(db: Connection, source: StoredSource) -> StoredSource:
@@ -189,11 +178,10 @@ def unmatched_rules(db: Connection, source: StoredSource) -> list[str]:
 
     warnings = []
     for kind in ("include", "exclude"):
-        for rule in (rules := source.settings.get(kind, ())[:_RULES_CHECKED]):
+        for rule in source.settings.get(kind, ())[:_RULES_CHECKED]:
             if rule not in source.state.checked_rules:
                 source.state.checked_rules.append(rule)
-                is_implied = rule.endswith("/*") and rule[:-2] in rules  # a folder source adds these
-                if not (is_implied or matches(rule)):
+                if not matches(rule):
                     meant = next(filter(matches, (f"{rule.rstrip('/')}/*", f"{rule}*", f"*{rule.strip('/')}*")), None)
                     warnings.append(
                         f"{kind} {rule!r} matches nothing" + (f"; did you mean {meant!r}?" if meant else "")

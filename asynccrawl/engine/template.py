@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.engine.loop import Loop
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.template.trimming import Trim
@@ -12,7 +11,7 @@ from asynccrawl.model import digest
 from asynccrawl.sources.website.learning import learn
 from asynccrawl.sources.website.retrim import trim_again
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.site import Site, site_of
 from asynccrawl.sources.website.template import Template, learns
 from asynccrawl.store import changes, documents, sources
 from asynccrawl.store import template as stored

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
-from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, site_of
 from asynccrawl.store import graph, lookups, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.sources import StoredSource

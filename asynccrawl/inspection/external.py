@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.inspection.addresses import covers, source_named
 from asynccrawl.model import Value
+from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import lookups, sources
 from asynccrawl.store.database import Connection
 

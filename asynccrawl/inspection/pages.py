@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.sources.website.scope import Scope
 from asynccrawl.sources.website.settings import Website
+from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import lookups, sources
 from asynccrawl.store.database import Connection
 

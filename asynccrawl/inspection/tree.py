@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import unquote
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import covers
 from asynccrawl.model import Value
 from asynccrawl.sources.patterns import rule_for
-from asynccrawl.sources.website.site import host_of
+from asynccrawl.sources.website.site import host_of, site_of
 from asynccrawl.store import graph, levels, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.levels import OUTCOMES

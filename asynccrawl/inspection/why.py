@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec.structs import asdict
 
-from asynccrawl.engine.curation import site_of
 from asynccrawl.errors import UsageError
 from asynccrawl.inspection.addresses import key_in, node_in, owners_of, source_named
 from asynccrawl.model import Reason, State, Value
-from asynccrawl.sources.patterns import Patterns
+from asynccrawl.sources.patterns import exclusions_of
+from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import graph, lookups, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.lookups import NodeStatus, statuses
@@ -92,7 +92,7 @@ def _unseen(db: Connection, address: str, candidates: Sequence[StoredSource]) ->
     unseen = Explanation(url=address, state="unseen", source=source.name, similar=_similar(db, source, key))
     if source.type == "urls":
         return unseen.replace(detail="it is not in the list, and a list's links are not followed")
-    if Patterns(source.all_exclusions, site_of(source)).match(key, address):
+    if exclusions_of(source).match(key, address):
         return unseen.replace(reason=Reason.EXCLUDED, detail="nothing links to it, and an exclusion matches it")
     return unseen.replace(detail="; ".join(["no page or sitemap that was read links to it", *_gaps(db, source)]))
 

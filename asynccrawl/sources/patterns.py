@@ -5,13 +5,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.shortlist import Shortlist
-from asynccrawl.sources.website.site import Site, host_of
+from asynccrawl.sources.website.site import Site, host_of, site_of
+
+if TYPE_CHECKING:
+    from asynccrawl.store.sources import StoredSource
 
 _ORIGIN = lazy_regex(r"^\w+://[^/]*")
 _INDEX = lazy_regex(r"/(index\.(html?|php)|default\.aspx?)$", re.IGNORECASE)  # another name for its folder
@@ -114,6 +118,10 @@ class Patterns:
         for name in set(names):
             yield from self._glob.matches(name)
         yield from whole.matches(url)
+
+
+def exclusions_of(source: "StoredSource") -> Patterns:
+    return Patterns(source.all_exclusions, site_of(source), source.state.copies)
 
 
 class _Globs:

@@ -64,6 +64,15 @@ def test_review_first(shell, serve):
     assert shell.json("extract")["added"] == 2
 
 
+def test_undoing_a_rule_of_the_file_says_that_it_will_return(shell, serve):
+    site = serve(hub(2))
+    (shell.folder / "asynccrawl.toml").write_text(f'[sources.docs]\nurl = "{site.url}"\nexclude = ["/p0"]\n')
+    shell.run("crawl")
+    shell.run("exclude", "/p1")
+    (warning,) = shell.json("exclude", "--undo", "/p0", "/p1")["warnings"]
+    assert warning.startswith("/p0: it came from the configuration file")
+
+
 def test_credentials_are_sent_and_remembered_only_by_reference(shell, serve):
     site, env = serve(hub(0)), {"TOKEN": "token-value"}
     (shell.folder / "key").write_text("key-value\n")
@@ -217,7 +226,8 @@ def test_deletions_are_explained_and_status_says_how_to_apply_held_ones(shell, s
     site.routes["/p0"] = page("/p0", head="<meta name=robots content=noindex>")
     assert f"Deleted: 1 noindex such as {site.url}/p0" in " ".join(shell.run("crawl").stderr.split())
     site.routes = hub(1)
-    shell.run("crawl", exits=1)
+    look = suggested(shell.run("crawl", exits=1).stderr, "look into a deletion")
+    assert site.url + "/p" in shell.run(*look).stdout
     assert "--allow-mass-delete" in shell.run("status").stdout
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import stat
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,9 +48,11 @@ class Folder(Connector):
             raise UsageError("public_only refuses local files")
         for name in ("include", "exclude"):
             self._set(name, tuple(rule_within(self.path, rule) for rule in getattr(self, name)))
+
+    @property
+    def effective_include(self) -> Sequence[str]:
         # Excluding a subfolder covers what is in it, so including one must too.
-        beneath = (f"{rule}/*" for rule in self.include if "*" not in rule)
-        self._set("include", tuple(dict.fromkeys((*self.include, *beneath))))
+        return [*self.include, *(f"{rule}/*" for rule in self.include if "*" not in rule)]
 
     def default_name(self) -> str:
         # The whole path: two folders called "docs" would otherwise delete each other's documents.

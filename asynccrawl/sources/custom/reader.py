@@ -53,7 +53,7 @@ class Reader:
         self._context = context
         self._connection = connection
         self._read_content = partial(read_content, settings=settings.extraction)  # so that they are pickled only once
-        self._included = Patterns(settings.include)
+        self._included = Patterns(settings.effective_include)
 
     async def read(self, known: NodeRow, heir: Heir) -> Outcome:
         node, label = heir.node, await self._label(known, heir)

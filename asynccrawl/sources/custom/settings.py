@@ -1,7 +1,7 @@
 """Sources that are a hierarchy behind two async functions."""
 
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -44,6 +44,11 @@ class Connector(Source):
     def call_gap(self) -> float:
         """The least seconds between calls. A connector needs none, as the HTTP client throttles its requests."""
         return 0.0
+
+    @property
+    def effective_include(self) -> Sequence[str]:
+        """The rules of `include`, and any that they imply."""
+        return self.include
 
     @abstractmethod
     def connect(self, http: "Client") -> AbstractAsyncContextManager[Hierarchy]:

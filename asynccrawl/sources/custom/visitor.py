@@ -14,7 +14,7 @@ from asynccrawl.sources.custom.listings import as_children, decode_node, has_chi
 from asynccrawl.sources.custom.paging import Paging
 from asynccrawl.sources.custom.reader import Reader
 from asynccrawl.sources.custom.settings import Connector
-from asynccrawl.sources.patterns import Patterns
+from asynccrawl.sources.patterns import exclusions_of
 from asynccrawl.sources.visitor import Context, Visitor
 from asynccrawl.store import graph
 from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, ROOT, Mode, NodeRow, Outcome, Outlinks, Verdict
@@ -26,7 +26,7 @@ class CustomVisitor(Visitor):
         self.settings = settings
         self._lineage = Lineage(context)
         self._settled = Lineage(context, settled=True)
-        self._excluded = Patterns(context.source.all_exclusions)
+        self._excluded = exclusions_of(context.source)
         self._changes = Changes(context, self._excluded, settings.depth)
         self._pagings: dict[str, Paging] = {}
         self._since: str | None = None

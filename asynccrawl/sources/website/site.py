@@ -11,7 +11,7 @@ from asynccrawl.net import urls
 from asynccrawl.sources.website.keys import Keys
 
 if TYPE_CHECKING:
-    from asynccrawl.store.sources import SourceState
+    from asynccrawl.store.sources import SourceState, StoredSource
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
@@ -61,6 +61,16 @@ class Site(msgspec.Struct, frozen=True, dict=True):
 
 def stored_site(origin: str, ignored: Iterable[str], state: "SourceState") -> Site:
     return Site(origin, ignored=tuple(ignored), former=tuple(state.former), aliases=tuple(state.aliases))
+
+
+def site_of(source: "StoredSource") -> Site | None:
+    """What a website's keys are relative to. A list's are relative to nothing; other sources have None."""
+    if source.type == "urls":
+        return Site("", routes=True)
+    if source.type != "website" or not source.url:
+        return None
+    origin = urls.origin(source.state.start or source.url)
+    return stored_site(origin, source.settings.get("ignore_parameters", ()), source.state).routed
 
 
 def host_of(key: str) -> str:
