@@ -129,7 +129,8 @@ class SourceRun:
         if is_finished:
             await self._explain_what_is_missing()
         if held := journal.tally.held:
-            return "failed", f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
+            too_many = f"{len(held):,} deletions were held back as too many; if right, use --allow-mass-delete"
+            complaint = f"{complaint}. {too_many}" if complaint else too_many
         return ("failed", complaint) if complaint else ("complete" if orphans else "incomplete", None)
 
     async def _begin(self) -> Generation | None:

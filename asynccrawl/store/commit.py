@@ -132,7 +132,7 @@ def _save_children(
         graph.offer(generation, offers, depth_of[parent], children.edge, targets)
         for key, payload in (children.payloads or {}).items():
             payloads.append((ids[key], payload, parent, children.kind, children.url(key)))
-            if children.inherit:
+            if children.keeps_each:
                 listed.append((ids[key], parent, generation.id, payload))
         if children.reason:
             unfollowed[children.reason, children.detail].update(targets)

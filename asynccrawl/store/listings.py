@@ -1,4 +1,4 @@
-"""What each parent in a hierarchy last said of each child. The row in `nodes` repeats one of a node's listings."""
+"""What each parent last said of each child. The row in `nodes` repeats one of a node's listings."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,6 +14,13 @@ def save(db: Connection, rows: Sequence[tuple[int, int, int, str]]) -> None:
 def of(db: Connection, node: int) -> list[tuple[int, str]]:
     """Return the generation and payload of each."""
     return db.execute("SELECT listed, payload FROM listings WHERE node = ?", (node,)).fetchall()
+
+
+def of_live_parents(db: Connection, node: int) -> list[str]:
+    """Return the payloads, in an order that does not depend on the crawl's."""
+    query = """SELECT listings.payload FROM listings CROSS JOIN nodes ON id = listings.parent
+               WHERE node = ? AND (NOT gone OR reason = 'noindex' OR depth = 0) ORDER BY key"""
+    return [payload for (payload,) in db.execute(query, (node,))]
 
 
 def any_shared(db: Connection, source: int) -> bool:

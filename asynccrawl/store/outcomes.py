@@ -17,6 +17,8 @@ WAITING = "?"
 """The queue that the loop does not serve. Its nodes wait for a round to send them to another."""
 ELSEWHERE = "elsewhere"
 """The queue of URLs on other sites, which are recorded and never requested."""
+RECORDINGS = "recordings"
+"""The queue of video and audio, whatever their host."""
 STRIKES = 3
 """The runs in a row after which a doubtful answer is believed: see doubts.py."""
 CLOSED = "closed"
@@ -79,8 +81,8 @@ class Children(Value, frozen=True, gc=False):
     detail: str = ""
     origin: str = ""
     """Where `urls` has None, the URL is this and the key. That spares a string for each link."""
-    inherit: bool = False
-    """They inherit from their parents, so each parent's payload is kept."""
+    keeps_each: bool = False
+    """Each parent's payload is kept, and not only the first one's."""
 
     def url(self, key: str) -> str | None:
         return self.urls[key] or (self.origin + key if self.origin else None)
@@ -181,7 +183,7 @@ class Outcome(Value, frozen=True, gc=False):
 
     @property
     def is_refusal(self) -> bool:
-        return self.wants_login or self.detail == "HTTP 403"
+        return self.wants_login or self.detail.endswith("HTTP 403")
 
     @property
     def was_read(self) -> bool:

@@ -76,7 +76,7 @@ CREATE TABLE edges (
 ) STRICT;
 CREATE INDEX edges_by_node ON edges (node);
 
--- In a custom source, what each parent says of each child. A node inherits from all its parents.
+-- What each parent says of a child: of any in a custom source, which inherits from them all, and of a recording.
 CREATE TABLE listings (
     node    INTEGER NOT NULL,
     parent  INTEGER NOT NULL,

@@ -51,7 +51,7 @@ def as_children(nodes: Iterable[Node], parents: Mapping[str, int] | None = None)
     for node in {(each.id, each.parent): each for each in nodes}.values():
         groups[node.kind, parents[node.parent or ROOT] if parents else None].append(node)
     return [
-        Children(Edge.CHILD, kind, {each.id: each.url for each in group}, _payloads(group), parent, inherit=True)
+        Children(Edge.CHILD, kind, {each.id: each.url for each in group}, _payloads(group), parent, keeps_each=True)
         for (kind, parent), group in groups.items()
     ]
 

@@ -12,6 +12,7 @@ from asynccrawl.net.response import Response
 from asynccrawl.sources.website import robots, soft_errors
 from asynccrawl.sources.website.browser.rendering import Faults
 from asynccrawl.sources.website.fetch import FORM_STANDS_IN, Validators
+from asynccrawl.sources.website.media.players import is_recording_type
 from asynccrawl.sources.website.parsed import BRIEF, Glance, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
@@ -85,6 +86,10 @@ def refused(refusal: Refusal) -> Outcome:
     return Outcome(verdict, refusal.reason, refusal.detail, NO_LINKS if refusal == FORBIDDEN else DEAD_END)
 
 
+def heeded_directives(settings: Website) -> set[str]:
+    return set() if settings.ignore_robots else {"nofollow"} if settings.ignore_noindex else {"nofollow", "noindex"}
+
+
 def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
     """Whether a redirect leads to a sign-in or maintenance page, which says nothing about the page that gave it.
 
@@ -130,6 +135,8 @@ def _unsuccessful(node: NodeRow, answer: Response) -> Outcome:
         not is_missing and soft_errors.has_challenge_script(answer.body)
     ):
         return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, f"{_CHALLENGE} (HTTP {answer.status})")
+    if node.kind == "sitemap" and node.state == State.CRAWLED:
+        is_missing = False  # until the next run: it may be being written, and its pages may have no other route
     verdict = Verdict.GONE if is_missing else Verdict.UNAVAILABLE
     if _is_guessed(node) and 400 <= answer.status < 429:
         verdict = Verdict.SKIPPED
@@ -150,7 +157,7 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         return Outcome(Verdict.UNAVAILABLE, Reason.CHALLENGE, _CHALLENGE)
 
     in_headers = robots.of_headers(answer.headers)
-    heeded = set() if settings.ignore_robots else {"nofollow"} if settings.ignore_noindex else {"nofollow", "noindex"}
+    heeded = heeded_directives(settings)
     directives = heeded & (page.robots | in_headers)
     if "nofollow" in directives:
         links = Outlinks([page.links.mentioned(Reason.NOT_FOLLOWED, "nofollow")], complete=not facts.faults)
@@ -160,6 +167,8 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         if (stored := facts.stored) and (stored.title != page.title or len(stored.text) > _A_LINE):
             return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)  # like a 401, it is never evidence
         return Outcome(Verdict.GONE, Reason.LOGIN, "it is only a login form", links.replace(complete=False))
+    if refusal := _refused_rendering(node, page, facts, links):
+        return refusal
     if facts.stock and (stock := _stock(node, page, facts)):
         return stock
     if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):
@@ -211,6 +220,11 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
     belongs_here = page.canonical == node.key or (not page.canonical and is_named_after(node.key, page.title))
     belongs_elsewhere = page.canonical or page.size < _A_LINE or (node.reason == Reason.SOFT_404 and not facts.trust)
     if facts.stock.is_error or is_retitled or (belongs_elsewhere and not belongs_here):
+        # An app that cannot get its data or its code shows the same apology for every URL.
+        if facts.faults and facts.faults.outages:
+            return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause)
+        if facts.faults and stored and (doubted := _doubted(node, facts, *facts.faults.cause, _notice(page))):
+            return doubted
         links = Outlinks([page.links.only(facts.stock.links)], complete=True)
         return Outcome(Verdict.GONE, Reason.SOFT_404, "the same page as for a URL that cannot exist", links)
     return None  # duplicates leave one copy of it
@@ -252,6 +266,18 @@ def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:
     return len(page.links.urls.keys() & stored_links) >= min(3, len(stored_links) / 2)
 
 
+def _refused_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
+    """An app whose server refuses it a page's data says so in a few words. That is the page's own 401 or 403."""
+    if not (facts.faults and facts.faults.refusal and page.size < _A_LINE):
+        return None
+    if not soft_errors.REFUSAL.search(page.brief.partition("\n")[2]):
+        return None
+    may_be_the_page = page.size >= len(facts.stored.text) / 2 if facts.stored else facts.is_start
+    return (
+        None if may_be_the_page else Outcome(Verdict.UNAVAILABLE, *facts.faults.refusal, links.replace(complete=False))
+    )
+
+
 def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
     """An app whose server is down still answers 200. It shows an apology, or nothing, which must not be stored."""
     if (faults := facts.faults) is None:
@@ -268,15 +294,21 @@ def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks
         cause = faults.cause if faults else (Reason.EMPTY, "its scripts showed nothing")
         return Outcome(Verdict.UNAVAILABLE, *cause, links.replace(complete=False))
     if faults and is_cut_short:
-        return _doubted(node, facts, *faults.cause, BLANK if is_empty else NOTICE + notice_digest(page.brief))
+        return _doubted(node, facts, *faults.cause, BLANK if is_empty else _notice(page))
     return _doubted(node, facts, Reason.EMPTY, "its scripts showed nothing", BLANK) if is_empty else None
+
+
+def _notice(page: Parsed) -> str:
+    return NOTICE + notice_digest(page.brief)
 
 
 def _doubted(node: NodeRow, facts: Facts, reason: Reason, detail: str, doubt: str) -> Outcome | None:
     """None if the answer is to be believed: store/doubts.py counts the runs that it takes."""
     if facts.trust == "rebuild":
         doubt = doubt.replace(NOTICE, EDIT, 1)
-    if facts.trust == "only" or (facts.trust and doubt == BLANK) or (node.doubt == doubt and node.strikes >= STRIKES):
+    # A notice that is believed at last is not doubted again on other grounds.
+    is_believed = node.strikes >= STRIKES and node.doubt in (doubt, _notice(facts.page) if facts.page else doubt)
+    if facts.trust == "only" or (facts.trust and doubt == BLANK) or is_believed:
         return None
     detail += f"; it is believed after {STRIKES} runs, or at once with --only"
     return Outcome(Verdict.UNAVAILABLE, reason, detail, doubt=doubt)
@@ -285,7 +317,8 @@ def _doubted(node: NodeRow, facts: Facts, reason: Reason, detail: str, doubt: st
 def is_file(node: NodeRow) -> bool:
     if node.mime_type in (None, HTML):
         return False
-    return node.mime_type in BINARY_TYPES.values() or bool(DOCUMENT_ENDING.search(node.key.partition("?")[0]))
+    is_binary = node.mime_type in BINARY_TYPES.values() or is_recording_type(node.mime_type)
+    return is_binary or bool(DOCUMENT_ENDING.search(node.key.partition("?")[0]))
 
 
 def _path(key: str) -> str:

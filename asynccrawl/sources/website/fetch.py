@@ -42,7 +42,7 @@ class Validators(Value, frozen=True, array_like=True):
     etag: str | None = None
     modified: str | None = None
     marks: Sequence[str] = ()
-    """Of a rendered page: hashes of the requests that failed."""
+    """Of a rendered page: hashes of the requests that failed. Of a recording: what else its text came from."""
     rendered: bool = False
     digest: str | None = None
     """Of the answer, since many servers give no validators, or new ones for the same bytes."""

@@ -21,7 +21,7 @@ from asynccrawl.store import families, graph
 from asynccrawl.store.commit import commit
 from asynccrawl.store.database import Connection
 from asynccrawl.store.families import Family, Member, Standing
-from asynccrawl.store.outcomes import Edge, Generation, NodeRow, Outcome
+from asynccrawl.store.outcomes import RECORDINGS, Edge, Generation, NodeRow, Outcome
 from asynccrawl.store.tally import Tally
 
 _SAMPLE = 16
@@ -188,6 +188,7 @@ class _Round:
             if generation.targeted
             or not (node.depth and referrers.get(node.id, _UNKNOWN).is_unlisted)
             or node.key in lone_files
+            or self.rounds.queue(node.key) == RECORDINGS
         ]
         self._send(free, None)
         for node_id, _ in free:

@@ -27,6 +27,12 @@ OUTAGE = lazy_regex(
     r"|try again (later|in a few)|back (soon|shortly)|(not |un)available in your (region|country|location)",
     re.IGNORECASE,
 )
+REFUSAL = lazy_regex(
+    r"\b(log|sign)(ged|ed)?[- ]?(in|on)\b|permission|not (allowed|authori[sz]ed)|unauthori[sz]ed|forbidden|no access"
+    r"|access (is )?(denied|restricted)|(members|subscribers).only|session (has )?(expired|ended)|anmeld|zugriff"
+    r"|connecte[rz]|accès|iniciar? sesión|acceso|accedi|inloggen|войд|войти|доступ|ログイン|登录|로그인",
+    re.IGNORECASE,
+)
 CHALLENGE_TITLE = lazy_regex(
     r"just a moment\W*|attention required!.*|checking your browser.*|ddos-guard|pardon our interruption\W*"
     r"|(please )?verify(ing)? (that )?you(.re| are) (a )?human\W*|are you a (robot|human)\W*|human verification",

@@ -34,6 +34,7 @@ from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import (
     CLOSED,
     ELSEWHERE,
+    RECORDINGS,
     ROOT,
     WAITING,
     Children,
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
     from asynccrawl.sources.website.media.recordings import Recordings
     from asynccrawl.sources.website.rounds import Rounds
 
-_SITEMAPS, _RECORDINGS = "sitemaps", "recordings"  # queues, besides one for each host
+_SITEMAPS = "sitemaps"  # a queue, besides one for each host
 
 
 class WebsiteVisitor(Visitor):
@@ -106,7 +107,7 @@ class WebsiteVisitor(Visitor):
         if settings.media and context.controls.extract:
             from asynccrawl.sources.website.media.recordings import Recordings
 
-            self._recordings = Recordings(settings, context, self._fetcher, scope, options)
+            self._recordings = Recordings(settings, context, self._fetcher, scope, options, self._visit_page)
 
     def _advise(self) -> None:
         if advice := self._scope.advice:
@@ -153,10 +154,11 @@ class WebsiteVisitor(Visitor):
 
     def queue(self, key: str) -> str:
         queue = self._queue(key)
-        is_page = queue not in (_SITEMAPS, _RECORDINGS, ELSEWHERE)
+        is_page = queue not in (_SITEMAPS, RECORDINGS, ELSEWHERE)
         # What looks like an action waits for the sitemaps, which may name it.
-        waits = is_page and key != self._scope.start and (may_be_variant(key) or self._scope.action(key))
-        return WAITING if waits else queue
+        waits = is_page and (may_be_variant(key) or self._scope.action(key))
+        # A recording waits for the pages, any of which may give its captions.
+        return WAITING if (waits or queue == RECORDINGS) and key != self._scope.start else queue
 
     def next_round(
         self, db: Connection, generation: Generation, screen: Callable[[NodeRow], Outcome | None], tally: Tally
@@ -173,7 +175,7 @@ class WebsiteVisitor(Visitor):
         if not self._scope.covers(key):
             return ELSEWHERE
         if self.settings.media and players.RECORDING_ENDING.search(key.partition("?")[0]):
-            return _RECORDINGS
+            return RECORDINGS
         return _SITEMAPS if key.startswith(SITEMAP_PREFIX) else host_of(key)
 
     def concurrency(self, queue: str) -> int:
@@ -326,7 +328,7 @@ class WebsiteVisitor(Visitor):
 
 
 def _has_failed(sitemap: NodeRow, outcome: Outcome) -> bool:
-    is_no_longer_one = outcome.reason is Reason.UNSUPPORTED_TYPE and sitemap.state == State.CRAWLED
+    is_no_longer_one = outcome.reason in (Reason.UNSUPPORTED_TYPE, Reason.HTTP_ERROR) and sitemap.state == State.CRAWLED
     return outcome.verdict is Verdict.UNAVAILABLE or is_no_longer_one
 
 

@@ -103,6 +103,18 @@ async def test_an_empty_child_warns_and_loses_nothing(serve, trial):
     assert "discovery is incomplete" in report.warnings[0]
 
 
+@pytest.mark.parametrize("path", ["/sitemap.xml", "/map.xml"])
+async def test_a_sitemap_must_be_missing_twice_to_lose_its_pages(serve, trial, path):
+    site = serve({"/": page("home"), "/a": page("a")})
+    site.routes |= {"/robots.txt": text(f"Sitemap: {site.url}{path}"), path: sitemap(site.url + "/a")}
+    await trial.crawl(site)
+    del site.routes[path]
+    report = await trial.crawl(site)
+    assert (report.unchanged, report.deleted) == (2, 0)
+    assert "discovery is incomplete" in report.warnings[0]
+    assert (await trial.crawl(site)).deleted == 1
+
+
 async def test_a_page_that_leaves_the_sitemap_is_rechecked_and_deleted(serve, trial):
     site = serve({"/": page("home"), "/a": page("a"), "/b": page("b")})
     site.routes["/sitemap.xml"] = sitemap(site.url + "/a", site.url + "/b")

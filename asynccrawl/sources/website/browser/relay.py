@@ -25,7 +25,9 @@ from asynccrawl.sources.website.browser.cookies import SharedCookies
 from asynccrawl.sources.website.scope import LOGOUT
 
 _ASSETS = ("Script", "Stylesheet")
-_WANTED = (*_ASSETS, "Document", "XHR", "Fetch", "Preflight", "Other")
+_DATA = ("XHR", "Fetch")
+_WANTED = (*_ASSETS, *_DATA, "Document", "Preflight", "Other")
+_FOR_STRANGERS = (302, 303, 307, 401, 403, 404, 410)
 _A_START = 2048  # bytes
 _KEPT_ASSET_BYTES = 64_000_000
 _NOT_PASSED_ON = frozenset({"accept-encoding", "connection", "content-length", "host", "range", "user-agent"})
@@ -44,6 +46,8 @@ class Traffic:
     is_read_only: bool = False
     faults: dict[str, NodeError] = field(default_factory=dict)
     """By URL, the scripts and data that could not be had."""
+    denied: set[str] = field(default_factory=set)
+    """See `Rendering`."""
     descriptions: set[str] = field(default_factory=set)
     """The URLs of the OpenAPI descriptions that it loaded. Their viewers may show little until they are clicked."""
 
@@ -128,6 +132,8 @@ class Relay:
                 traffic.descriptions.add(url)
         if fault and kind != "Stylesheet":
             traffic.faults[url] = fault
+        if response and kind in _DATA and response.status in _FOR_STRANGERS:
+            traffic.denied.add(url)
         return response
 
     async def _send(self, url: str, asked: dict[str, Any]) -> Response:

@@ -1,17 +1,26 @@
 """The way to the browser, which imports and starts nothing until a page needs it."""
 
+import json
+import re
 from typing import TYPE_CHECKING
 
 from asynccrawl.errors import MissingExtra, NodeError
 from asynccrawl.model import Reason
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
+from asynccrawl.net.secrets import conceal
+from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.browser.rendering import Rendering
 from asynccrawl.sources.website.browser.settings import Browser
 
 if TYPE_CHECKING:
     from asynccrawl.sources.website.browser.pool import Pool
     from asynccrawl.sources.website.cookies import Storage
+
+# In an item of web storage, or in the JSON that one holds. The other items may be words of the pages.
+_TOKEN = lazy_regex(
+    r"""(?:token|auth|session|jwt|secret)[\w-]{0,40}[\\": ]+(?:Bearer )?(?=[\w.-]*\d)([\w.+/=~-]{16,})""", re.IGNORECASE
+)
 
 
 class Renderer:
@@ -40,6 +49,9 @@ class Renderer:
     def start_afresh(self, storage: "Storage") -> None:
         """From now on, pages have nothing but these items and the client's cookies."""
         self._storage = storage
+        for items in (each for areas in storage.values() for each in areas.values()):
+            for token in _TOKEN.findall(json.dumps(items)):
+                conceal(token)
         if self._pool:
             self._pool.restart(storage)
 

@@ -16,10 +16,12 @@ class Rendering(Response, frozen=True, kw_only=True):
     """What the address bar shows in the end, since a script can change that without leaving."""
     faults: Mapping[str, NodeError] = {}
     """By URL, the scripts and data that the page asked for and did not get."""
+    denied: frozenset[str] = frozenset()
+    """The URLs of the data that was answered as a stranger's request may be: refused, missing or redirected."""
 
     @property
-    def was_refused(self) -> bool:
-        return any(isinstance(fault, HttpError) and fault.status in (401, 403) for fault in self.faults.values())
+    def needs_login(self) -> bool:
+        return any(_status(fault) == 401 for fault in self.faults.values())
 
 
 class Faults(Value, frozen=True):
@@ -33,22 +35,24 @@ class Faults(Value, frozen=True):
     """Hashes of the rest, for next time."""
     was_shell: bool
     all: dict[str, NodeError]
+    refusal: tuple[Reason, str] | None
+    """The cause, if one of the novel ones is a 401 or 403 of the site's own servers."""
 
     @classmethod
     def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
         site = urls.site(urls.host(rendering.url))
         faults = {url.partition("?")[0]: fault for url, fault in rendering.faults.items()}
-        outages = {
-            url: fault for url, fault in faults.items() if urls.site(urls.host(url)) == site and _may_pass(fault)
-        }
+        own = {url: fault for url, fault in faults.items() if urls.site(urls.host(url)) == site}
+        outages = {url: fault for url, fault in own.items() if _may_pass(fault)}
         rest = {digest(url)[:8]: url for url in faults if url not in outages}
-        return cls(
-            outages,
-            {url: faults[url] for mark, url in rest.items() if mark not in usual},
-            sorted(rest)[:100],
-            was_shell,
-            faults,
+        novel = {url: faults[url] for mark, url in rest.items() if mark not in usual}
+        refusals = (
+            (reason, f"it needs {url}: {fault.detail}")
+            for status, reason in ((403, Reason.HTTP_ERROR), (401, Reason.LOGIN))
+            for url, fault in novel.items()
+            if url in own and _status(fault) == status
         )
+        return cls(outages, novel, sorted(rest)[:100], was_shell, faults, next(refusals, None))
 
     def __bool__(self) -> bool:
         return bool(self.outages or self.novel)
@@ -65,3 +69,7 @@ def _may_pass(fault: NodeError) -> bool:
     if isinstance(fault, HttpError):
         return fault.status in (408, 429) or fault.status >= 500
     return fault.reason is not Reason.SOFT_404
+
+
+def _status(fault: NodeError) -> int | None:
+    return fault.status if isinstance(fault, HttpError) else None

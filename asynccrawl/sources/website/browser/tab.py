@@ -100,9 +100,8 @@ class Tab:
                 raise codings.too_large(limit)
             headers = CIMultiDict(shell.headers)
             headers["Content-Type"] = "text/html; charset=utf-8"
-            return Rendering(
-                url, 200, headers, html.encode(), address=urls.join(url, address) or url, faults=traffic.failed()
-            )
+            address, faults, denied = urls.join(url, address) or url, traffic.failed(), frozenset(traffic.denied)
+            return Rendering(url, 200, headers, html.encode(), address=address, faults=faults, denied=denied)
 
     async def settle(self, has_left: Callable[[], bool] = lambda: False, *, briefly: float | None = None) -> None:
         """Wait until the page has no request under way, no timer about to fire, and something to show.

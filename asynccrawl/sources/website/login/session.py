@@ -58,6 +58,7 @@ class Session:
         self._under_way: set[asyncio.Future[None]] = set()
         self._sign_ins = self._futile = 0
         self._lost: SourceError | None = None
+        self._always_denied: set[str] = set()  # the data that an app fails to get even when it is signed in
 
     async def open(self) -> None:
         """Sign in, or raise SourceError."""
@@ -105,6 +106,8 @@ class Session:
                 except SourceError as error:
                     self._lost = SourceError(f"the login was lost: {error}")
                     raise self._lost from None
+                if isinstance(response, Rendering):
+                    self._always_denied |= response.denied
             if self._turns_away(response):
                 raise NodeError(Reason.LOGIN, "it asks to sign in, though the crawl is signed in")
             return response
@@ -166,7 +169,7 @@ class Session:
         response = await self._follow(fetch)
         if response.status == 429 or response.status >= 500:
             raise HttpError(response.status)
-        if not response.ok or self._turns_away(response):
+        if not response.ok or self._turns_away(response) or self._was_denied_data(response):
             return None
         return _View(response.url.partition("?")[0], signs.offers_logout(response))
 
@@ -184,6 +187,8 @@ class Session:
     def _turns_away(self, response: Response) -> bool:
         if response.status == 401 or signs.is_form(response):
             return True
+        if isinstance(response, Rendering) and response.needs_login and signs.is_refusal(response):
+            return True
         target = response.location or (response.address if isinstance(response, Rendering) else None)
         if not target or self._login.is_at(response.url):
             return False
@@ -197,10 +202,11 @@ class Session:
         """Some sites hide a page from strangers, send them home, or show them less."""
         if response.status in (403, 404, 410) or (response.location and not response.permanent):
             return True
-        if isinstance(response, Rendering) and response.was_refused:
-            return True
         is_stripped = self._probe and self._probe.view.has_logout and signs.offers_only_login(response)
-        return bool(is_stripped) or self._turns_away(response)
+        return bool(is_stripped) or self._was_denied_data(response) or self._turns_away(response)
+
+    def _was_denied_data(self, response: Response) -> bool:
+        return isinstance(response, Rendering) and not response.denied <= self._always_denied
 
     def _refusal(self) -> SourceError:
         if self._account:

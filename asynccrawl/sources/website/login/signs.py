@@ -2,16 +2,19 @@
 
 import re
 
+from selectolax.lexbor import LexborNode
+
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.net.response import Response
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.login.forms import PASSWORD, TEXT, shown
+from asynccrawl.sources.website.soft_errors import REFUSAL
 
 _OUT = rb"(?:log|sign)[-_ ]?(?:out|off)"
 _WAY_OUT = lazy_regex(rb"""(?:href|action)=["']?[^"'<>\s]{0,200}?%s|>\s*%s\s*<""" % (_OUT, _OUT), re.IGNORECASE)
 _WAY_IN = lazy_regex(rb"(?:log|sign)[-_ ]?in", re.IGNORECASE)
 _PASSWORD_INPUT = lazy_regex(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
-_LITTLE_ELSE = 600
+_A_LINE, _LITTLE_ELSE = 200, 600  # characters
 
 
 def offers_logout(response: Response) -> bool:
@@ -30,12 +33,22 @@ def is_form(response: Response) -> bool:
     """Whether the page is a login form and little else, as a manual that shows one is not."""
     if not asks_for_password(response):
         return False
-    tree = parse_html(response.body, response.headers.get("Content-Type"), response.url).tree
-    tree.strip_tags(["script", "style", "noscript", "nav", "footer", "aside", "select", "dialog"])
-    if not tree.body or len(" ".join(tree.body.text().split())) > _LITTLE_ELSE:
+    if not (body := _without_frame(response)) or len(" ".join(body.text().split())) > _LITTLE_ELSE:
         return False
-    forms = tree.css("form") or [tree.body]
+    forms = body.css("form") or [body]
     return any(len(shown(each, PASSWORD)) == 1 and 1 <= len(shown(each, TEXT)) <= 2 for each in forms)
+
+
+def is_refusal(response: Response) -> bool:
+    """Whether the page says that it is closed to the reader, and little else."""
+    text = " ".join(body.text(separator=" ").split()) if (body := _without_frame(response, "header")) else ""
+    return len(text) < _A_LINE and bool(REFUSAL.search(text))
+
+
+def _without_frame(response: Response, *more: str) -> LexborNode | None:
+    tree = parse_html(response.body, response.headers.get("Content-Type"), response.url).tree
+    tree.strip_tags(["script", "style", "noscript", "nav", "footer", "aside", "select", "dialog", *more])
+    return tree.body
 
 
 def _is_html(response: Response) -> bool:

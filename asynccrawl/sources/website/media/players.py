@@ -1,6 +1,7 @@
 """The recordings that a page plays, each with what the page says of it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -35,19 +36,29 @@ def is_recording_type(mime_type: str | None) -> bool:
     return (mime_type or "").lower().startswith(("video/", "audio/"))
 
 
+def best_player(players: Iterable[Player]) -> Player:
+    """Of those that play one recording, the first that says most of it."""
+    return min(players, key=lambda each: (not each.captions, not each.title), default=Player())
+
+
 def recordings(players: Iterable["LexborNode"], base: str, site: Site) -> Iterator[Children]:
     """A player's sources are one recording in several formats, so only one of them is followed."""
+    described: defaultdict[str, list[Player]] = defaultdict(list)
+    chosen: dict[str, str | None] = {}
     for player in players:
         addresses = (urls.join(base, src) for each in (player, *player.css("source")) if (src := each.attrs.get("src")))
         if not (sources := dict(site.locate(url) for url in addresses if url)):
             continue
         key = min(sources, key=lambda key: (bool(host_of(key)), bool(_PLAYLIST_ENDING.search(key))))
-        payload = msgspec.json.encode(_describe(player, base)).decode()
-        yield Children(Edge.LINK, KIND, {key: sources.pop(key)}, {key: payload})
+        chosen[key] = sources.pop(key)
+        described[key].append(_describe(player, base))
         if sources:
             yield Children(
                 Edge.MENTION, KIND, sources, reason=Reason.NOT_FOLLOWED, detail="its player has another source"
             )
+    if chosen:
+        payloads = {key: msgspec.json.encode(best_player(each)).decode() for key, each in described.items()}
+        yield Children(Edge.LINK, KIND, chosen, payloads, keeps_each=True)
 
 
 def _describe(player: "LexborNode", base: str) -> Player:

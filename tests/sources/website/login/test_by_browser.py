@@ -95,10 +95,9 @@ async def test_an_app_with_a_token_signs_in_again_when_it_lapses(serve, trial):
 
 async def test_a_storage_state_signs_an_app_in_until_it_ends(serve, trial, tmp_path):
     site = token_app(serve, {"saved": 6}, "localStorage")
-    state = {"cookies": [], "origins": [{"origin": site.url, "localStorage": [{"name": "token", "value": "saved"}]}]}
-    (path := tmp_path / "state.json").write_text(json.dumps(state))
-    assert (await trial.crawl(site, login=Login(session_file=path))).added == 4
-    report = await trial.crawl(site, login=Login(session_file=path))
+    login = saved_storage(tmp_path / "state.json", site, token="saved")
+    assert (await trial.crawl(site, login=login)).added == 4
+    report = await trial.crawl(site, login=login)
     assert (report.status, report.updated, report.deleted) == ("failed", 0, 0)
     assert "state.json has ended" in report.error
 
@@ -108,3 +107,25 @@ async def test_a_script_cannot_log_out(serve, trial):
     members.pages["/p0"] = shell(shows("p0") + "fetch('/logout')")
     assert (await trial.crawl(members.site, login=LOGIN)).added == 2
     assert "/logout" not in members.site.requested()
+
+
+def saved_storage(path, site, **items):
+    listed = [{"name": name, "value": value} for name, value in items.items()]
+    path.write_text(json.dumps({"cookies": [], "origins": [{"origin": site.url, "localStorage": listed}]}))
+    return Login(session_file=path)
+
+
+async def test_an_app_that_only_asks_to_sign_in_shows_that_a_saved_session_has_ended(serve, trial, tmp_path):
+    code = "fetch('/data').then(() => app.innerHTML = '<p>Please sign in to read this page.</p>')"
+    site = serve({"/": shell(code), "/data": Reply(status=401)})
+    report = await trial.crawl(site, login=saved_storage(tmp_path / "state.json", site, token="old"))
+    assert "state.json has ended" in report.error
+    assert not report.added
+
+
+async def test_tokens_in_web_storage_are_secrets_and_its_other_items_are_not(serve, trial, tmp_path):
+    code = "app.lastChild.insertAdjacentHTML('beforeend', `<p>${localStorage.user} ${localStorage.visited}</p>`)"
+    site = serve({"/": shell(shows("home") + code)})
+    items = {"user": json.dumps({"accessToken": "5f2c9a7e41b8d3606c1e"}), "visited": "release-notes-for-2026"}
+    await trial.crawl(site, login=saved_storage(tmp_path / "state.json", site, **items))
+    assert '{"accessToken": "[secret]"} release-notes-for-2026' in (await trial.documents(site))["/"].text

@@ -56,6 +56,68 @@ async def test_captions_are_used_kept_current_and_outlive_narrower_settings(capt
     assert (await trial.crawl(captioned, media=True)).deleted == 1
 
 
+@pytest.mark.parametrize(
+    "mention",
+    [
+        lambda url: {"/": page("home", "/a", body='<video src="/talk.webm"></video>')},
+        lambda url: {"/": page("home", "/talk.webm", "/a")},
+        lambda url: {"/sitemap.xml": Reply(f"{url}/talk.webm", content_type="text/plain")},
+    ],
+    ids=["player", "link", "sitemap"],
+)
+async def test_captions_on_any_page_are_used(captioned, trial, mention):
+    captioned.routes |= {"/": page("home", "/a"), "/a": page("a", "/b"), "/b": page("b", body=PLAYER)}
+    captioned.routes |= mention(captioned.url)
+    for _ in range(2):
+        assert not (await trial.crawl(captioned, media=True)).failed
+        talk = (await trial.documents(captioned))["/talk.webm"]
+        assert (talk.title, talk.text) == ("The talk", "Hallo.")
+
+
+async def test_captions_are_forgotten_with_their_player(captioned, trial, monkeypatch):
+    monkeypatch.setattr(recordings, "find_spec", lambda name: None)
+    await trial.crawl(captioned, media=True)
+    captioned.routes["/"] = page("home", "/talk.webm")
+    assert (await trial.crawl(captioned, media=True)).failed == 1
+    captioned.routes["/talk.webm"] = Reply(status=404)
+    assert (await trial.crawl(captioned, media=True)).deleted == 1
+
+
+@pytest.mark.parametrize("answer", [Reply(status=403), Reply(""), page("Back soon")], ids=["403", "empty", "page"])
+async def test_stored_captions_outlast_an_outage_of_their_track(captioned, trial, answer):
+    await trial.crawl(captioned, media=True)
+    captioned.routes["/talk.vtt"] = answer
+    await trial.crawl(captioned, media=True)
+    assert "talk.vtt gives no captions" in trial.outcome("/talk.webm")[1]
+    assert (await trial.documents(captioned))["/talk.webm"].text == "Hallo."
+
+
+async def test_a_recording_may_say_noindex(captioned, trial):
+    await trial.crawl(captioned, media=True)
+    captioned.routes["/talk.webm"] = video(headers={"X-Robots-Tag": "noindex"})
+    assert [each.reason for each in (await trial.crawl(captioned, media=True)).deletions] == ["noindex"]
+    assert (await trial.crawl(captioned, media=True, ignore_noindex=True)).added == 1
+
+
+async def test_a_recording_may_become_a_soft_404_or_a_notice(captioned, trial):
+    await trial.crawl(captioned, media=True)
+    captioned.routes["/talk.webm"] = Reply("<!doctype html><title>Back soon</title><p>We are down for maintenance.")
+    await trial.crawl(captioned, media=True)
+    assert trial.reason("/talk.webm") == "stand_in"
+    del captioned.routes["/talk.webm"]
+    captioned.otherwise = Reply("<!doctype html><title>Not found</title><p>Sorry, that page was not found.")
+    assert [each.reason for each in (await trial.crawl(captioned, media=True)).deletions] == ["soft_404"]
+
+
+async def test_a_transcript_takes_its_players_new_title(serve, trial, tmp_path, heard):
+    site = serve({"/a.wav": video(spoken(tmp_path / "a.wav", "Please open the window."), etag=True)})
+    for title in ("Draft", "Final", "Final"):
+        site.routes["/"] = page("home", body=f'<audio title="{title}" src="/a.wav"></audio>')
+        await trial.crawl(site, **listening())
+        assert (await trial.documents(site))["/a.wav"].title == title
+    assert len(heard) == 2
+
+
 async def test_what_is_hosted_elsewhere_is_external(serve, trial):
     other = serve()
     body = f"""<iframe src="{other.url}/embed/1"></iframe><audio src="{other.url}/a.mp3"></audio>

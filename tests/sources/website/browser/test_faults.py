@@ -1,0 +1,89 @@
+"""Apps whose servers fail or refuse them, in real Chromium."""
+
+import pytest
+
+from asynccrawl import Login
+from tests.support.apps import require_chromium, shell, view
+from tests.support.members import PASSWORD, USER
+from tests.support.sites import Reply, page, prose, redirect
+
+PATHS = ["/a", "/b", "/c"]
+APP = """fetch('/api' + location.pathname).then(async answer => app.innerHTML =
+    answer.ok && !answer.redirected ? await answer.text() :
+    answer.status == 401 ? '<p>Please sign in to read this page.</p>' :
+    answer.status == 403 ? '<p>You do not have permission to view this page.</p>' :
+    answer.status == 404 ? '<p>Sorry, that page was not found.</p>' : '<p>Oops, something went wrong.</p>')"""
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    require_chromium()
+
+
+@pytest.fixture
+def app(serve):
+    """A plain home page, and one shell for every other path. `missing` answers for unknown data."""
+    site = serve({"/": page("home", *PATHS), "/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)})
+    site.routes |= {f"/api{path}": Reply(view(path)) for path in PATHS}
+    site.missing = Reply(status=404)
+    site.otherwise = lambda request: site.missing if request.path.startswith("/api/") else shell(APP)
+    return site
+
+
+@pytest.mark.parametrize("status", [401, 403, 503])
+async def test_an_apology_for_every_url_deletes_nothing(app, trial, status):
+    await trial.crawl(app)
+    app.missing = Reply(status=status)
+    app.routes |= {f"/api{path}": app.missing for path in PATHS}
+    report = await trial.crawl(app, retries=0)
+    assert (report.failed, report.updated, report.deleted) == (3, 0, 0)
+    assert trial.outcome("/a")[1] == f"it needs {app.url}/api/a: HTTP {status}"
+
+
+async def test_missing_data_deletes_its_page(app, trial):
+    await trial.crawl(app)
+    del app.routes["/api/a"]
+    assert [each.reason for each in (await trial.crawl(app)).deletions] == ["soft_404"]
+
+
+async def test_a_refusal_is_no_document(app, trial):
+    app.routes |= {"/api/a": Reply(status=401), "/api/b": Reply(status=403)}
+    await trial.crawl(app)
+    assert await trial.paths(app) == {"/", "/c"}
+    assert (trial.reason("/a"), trial.reason("/b")) == ("login", "http_error")
+
+
+async def test_a_page_whose_data_comes_to_need_a_login_is_restricted(app, trial):
+    await trial.crawl(app)
+    app.routes["/api/a"] = Reply(status=401)
+    await trial.crawl(app, only=[app.url + "/a"])
+    closed = (await trial.documents(app))["/a"]
+    assert (closed.permissions.public, prose("/a") in closed.text) == (False, True)
+
+
+async def test_a_lasting_notice_is_believed_in_the_third_run(app, trial):
+    await trial.crawl(app)
+    app.routes["/api/a"] = Reply(status=400)
+    reports = [await trial.crawl(app) for _ in range(3)]
+    assert [(each.failed, each.updated) for each in reports] == [(1, 0), (1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("for_strangers", [Reply(status=404), redirect("/enter", 302)], ids=["404", "redirect"])
+async def test_a_lapse_is_seen_in_the_answers_to_an_app(app, trial, for_strangers):
+    views = {}  # that each session has left
+
+    async def enter(request):
+        if request.method == "GET":
+            return Reply("<form method=post><input name=user><input name=key type=password></form>")
+        views[session := f"s{len(views)}"] = 1
+        return Reply(status=302, headers={"Location": "/", "Set-Cookie": f"session={session}"})
+
+    def data(request):
+        if not views.get(session := request.cookies.get("session")):
+            return for_strangers
+        views[session] -= 1
+        return Reply(view(request.path))
+
+    app.routes |= {"/enter": enter} | {f"/api{path}": data for path in PATHS}
+    await trial.crawl(app, login=Login("/enter", username=USER, password=PASSWORD))
+    assert await trial.paths(app) == {"/", *PATHS}
