@@ -42,6 +42,7 @@ class Flow:
     quotes: tuple[str, ...]
     pinned: bool
     introduces: bool  # the run being read is a tab's title
+    keeps_lines: bool
     permalink: str
     formula: str  # the last one, which a page may give again as a picture or a script
     formula_end: int
@@ -51,7 +52,8 @@ class Flow:
         self.base, self.verdicts, self.tidy = base, verdicts, tidy
         self.line, self.runs, self.figures, self.quotes = Line(), [], [], ()
         self.indent = self.marker = self.permalink = self.formula = ""
-        self.pinned, self.introduces, self.formula_end = False, False, 0
+        self.pinned = self.introduces = self.keeps_lines = False
+        self.formula_end = 0
 
     def element(self, node: Node, kind: int, box: Box, wanted: bool) -> None:
         """Read any element. One that is `wanted` is read even if it is boilerplate or hidden."""
@@ -62,12 +64,27 @@ class Flow:
         while node:
             kind = tags.kind_of(node)
             if kind == tags.TEXT:
-                self.line.write_node(node)
+                if self.keeps_lines:
+                    self.lines(text_of(node).split("\n"), box)
+                else:
+                    self.line.write_node(node)
             elif self.verdicts and address(node) in self.verdicts:
                 self.overruled(node, kind, box)
             elif kind != tags.IGNORED:
                 self.element(node, kind, box, False)
             node = next_sibling(node)
+
+    def lines(self, lines: list[str], box: Box) -> None:
+        self.line.write(lines[0])
+        for each in lines[1:]:
+            self.line_break(box)
+            self.line.write(each)
+
+    def line_break(self, box: Box) -> None:
+        if self.line.gap == BREAK:  # two in a row part paragraphs
+            self.flush(box)
+        elif self.line.length:
+            self.line.gap = BREAK
 
     def flush(self, box: Box) -> None:
         """End the run being read."""
@@ -152,10 +169,7 @@ class Flow:
         elif kind == tags.EMPHASIS:
             self.marked("emphasis", node, box)
         elif kind == tags.BR:
-            if line.gap == BREAK:  # two in a row part paragraphs
-                self.flush(box)
-            elif line.length:
-                line.gap = BREAK
+            self.line_break(box)
         elif kind == tags.IMG:
             self.image(node, flags)
         else:
@@ -183,6 +197,11 @@ class Flow:
             self.skip(node, box)
         else:
             self.apart(node, box)
+
+    def date(self, node: Node) -> None:
+        """Write the date for an age such as "5 minutes ago", which would be wrong at once and change at every visit."""
+        if date := phrases.date_of(node, self.line.last_words()):
+            self.line.rewrite(date)
 
     def marked(self, kind: SpanKind, node: Node, box: Box) -> None:
         is_new = self.line.begin(kind)

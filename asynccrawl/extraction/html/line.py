@@ -113,6 +113,25 @@ class Line:
     def last_words(self) -> str:
         return self.codes.string(min(self.written, self.length), self.length)
 
+    def ends_with(self, ending: str) -> bool:
+        at = self.length - len(ending)
+        for character in ending:
+            if at < 0 or code_at(self.codes, at) != ord(character):
+                return False
+            at += 1
+        return True
+
+    def rewrite(self, words: str) -> None:
+        """Replace the last words, within the marks that they are in."""
+        end, gap = self.length, self.gap
+        self.length, self.gap = self.written, NO_GAP
+        self.write(words)
+        self.gap = gap
+        for mark in self.marks:
+            if mark.end >= end:
+                mark.start += self.length - end if mark.start >= end else 0
+                mark.end += self.length - end
+
     def retract(self, separator: str) -> None:
         """Take back a separator, since what it led to is left out."""
         if not self.begun and not self.marks and self.last_words() == separator:

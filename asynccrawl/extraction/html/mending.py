@@ -88,6 +88,7 @@ def _mend_body(layout: Layout) -> None:
             if 0 <= before < after - 1 and length_of(runs, before + 1, after) <= 1000:
                 for at in range(before + 1, after):
                     runs[at].kept = _is_plain_line(runs[at], before, after)
+                _mend_facts(runs, before, after)
             before = after
 
 
@@ -98,6 +99,26 @@ def _is_plain_line(run: Run, before: int, after: int) -> bool:
     box: Box | None = run.box
     while box is not None and (box.start > before or box.end <= after):
         if box.name is not names.NAMELESS:
+            return False
+        box = box.parent
+    return True
+
+
+def _mend_facts(runs: list[Run], before: int, after: int) -> None:
+    """Several fields together are a box of facts, such as an event's time and place."""
+    values: list[int] = [at for at in range(before + 2, after) if _is_fact(runs[at], before, after)]
+    if len(values) > 1:
+        for at in values:
+            runs[at - 1].kept = runs[at].kept = True
+
+
+def _is_fact(value: Run, before: int, after: int) -> bool:
+    """Whether a run is the value of a field, and is in no quotation, form or box named like boilerplate."""
+    if not value.continues or is_links(value):
+        return False
+    box: Box | None = value.box
+    while box is not None and (box.start > before or box.end <= after):
+        if is_suspect(box, False) or box.kind == tags.FORM or box.kind == tags.QUOTE:
             return False
         box = box.parent
     return True

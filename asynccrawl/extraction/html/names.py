@@ -47,6 +47,8 @@ SUSPECT = 1 << 37  # suggests boilerplate, but also turns up on content and on i
 BADGE = 1 << 38  # a count or a label that a style sheet sets off from its neighbours
 PATCH = 1 << 39
 LABEL = 1 << 40  # of the value after it
+KEEPS_LINES = 1 << 41  # a newline in its text is a line break
+JOINS_LINES = 1 << 42  # it is not, whatever the elements around say
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -69,7 +71,8 @@ _CLASSES = {
         materialsymbolsoutlined linenodiv linenumbersrows linenumberswrapper copybtn copybutton srclink viewcodelink
         footnotebackref reversefootnote mwcitebacklink hideme viewsourcebutton tsdbreadcrumb
         pager relatedposts postsignature messagesignature""",
-    UNSEEN: "sronly visuallyhidden screenreadertext screenreaderonly showforsr assistivetext elementinvisible",
+    UNSEEN: """sronly usronly visuallyhidden uvisuallyhidden hiddenvisually screenreadertext screenreaderonly showforsr
+        assistivetext elementinvisible hiddenstructure hiddenforsighted accesshide""",
     POPUP: "modal tooltiptext tooltipcontent tooltipinner tooltipbody popover popovercontent tippybox ttc",
     HIDDEN: "hidden hide dnone twhidden ishidden uhidden displaynone",
     NARROW: """mobileonly onlymobile showonmobile showmobile visiblexs visiblexsblock visiblexsinline visiblephone
@@ -81,6 +84,8 @@ _CLASSES = {
     BLOCK: "block dblock",
     FLEX: "flex dflex inlineflex dinlineflex grid",
     PREFORMATTED: "whitespacepre hljs",
+    KEEPS_LINES: "whitespacepre whitespaceprewrap whitespacepreline prewrap preline textprewrap textpreline",
+    JOINS_LINES: "whitespacenormal whitespacenowrap textwrap textnowrap",
     CODE_NAME: "fragment cmcontent viewlines",
     LANGUAGE: "sourcecode",
     LINE: "line codeline tokenline cmline viewline ecline codemirrorline",
@@ -145,6 +150,8 @@ _STYLES = {
     FLEX: "display:inline-flex",
     STRUCK: "text-decoration:line-through text-decoration-line:line-through",
     PREFORMATTED: "white-space:pre white-space:pre-wrap",
+    KEEPS_LINES: "white-space:pre white-space:pre-wrap white-space:pre-line white-space:break-spaces",
+    JOINS_LINES: "white-space:normal white-space:nowrap",
     DECORATIVE: "user-select:none",
 }
 _LANGUAGE_NAME = re.compile(
@@ -226,6 +233,8 @@ TELLING: AttributeSet = AttributeSet(
         "class",
         "id",
         "itemprop",
+        "title",
+        "datetime",
         "role",
         "style",
         "hidden",
@@ -239,14 +248,16 @@ TELLING: AttributeSet = AttributeSet(
 HAS_CLASS = 1 << 0
 HAS_ID = 1 << 1
 HAS_ITEMPROP = 1 << 2
-HAS_ROLE = 1 << 3
-HAS_STYLE = 1 << 4
-HAS_HIDDEN = 1 << 5
-HAS_ARIA_HIDDEN = 1 << 6
-HAS_POPOVER = 1 << 7
-HAS_MASK = 1 << 8
-HAS_TOGGLE = 1 << 9
-HAS_BS_TOGGLE = 1 << 10
+HAS_TITLE = 1 << 3
+HAS_DATETIME = 1 << 4
+HAS_ROLE = 1 << 5
+HAS_STYLE = 1 << 6
+HAS_HIDDEN = 1 << 7
+HAS_ARIA_HIDDEN = 1 << 8
+HAS_POPOVER = 1 << 9
+HAS_MASK = 1 << 10
+HAS_TOGGLE = 1 << 11
+HAS_BS_TOGGLE = 1 << 12
 
 
 def other_flags(node: Node, present: int) -> int:

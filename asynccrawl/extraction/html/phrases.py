@@ -22,6 +22,11 @@ _BACK_SIGN = "↩"  # from a footnote to its mark
 _SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
 _NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
+_AGE = lazy_regex(
+    r"(?:vor|il y a|hace|há) [\w ]{3,24}|[\w ,.]{1,24}(?: ago| geleden| fa| temu| sedan| назад| önce|前| 전)|just now",
+    re.I,
+)
+_DATE = lazy_regex(r"\b(\d{1,4}([-/.])\d\d?\2\d{1,4}|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)")
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
@@ -34,6 +39,14 @@ def is_permalink(text: str, box: Box) -> bool:
 
 def is_skip_link(text: str, flags: int) -> bool:
     return bool(flags & names.SKIP) or (len(text) > 8 and text[0] in "SsJj" and _SKIP_LINK.match(text) is not None)
+
+
+def date_of(node: Node, words: str) -> str:
+    """Return the date that an element holds for the curious, if these words are all that it shows, and are an age."""
+    if not _AGE.fullmatch(words) or tags.words_of(node) != words:
+        return ""
+    found = _DATE.search(attribute(node, "datetime")[:100]) or _DATE.search(attribute(node, "title")[:100])
+    return found[0] if found else ""
 
 
 def is_note_mark(text: str) -> bool:

@@ -15,6 +15,7 @@ from asynccrawl.extraction.html.layout import (
     Layout,
     Run,
     extend,
+    is_links,
     length_of,
     new_box,
     new_run,
@@ -87,6 +88,11 @@ class Walk(Flow):
             flags |= names.other_flags(node, present)
             if present & names.HAS_ROLE and (kind < tags.SPAN or kind == tags.CUSTOM):
                 kind = names.kind_by_role(node, kind)
+        if flags & (names.KEEPS_LINES | names.JOINS_LINES) and bool(flags & names.KEEPS_LINES) != self.keeps_lines:
+            self.keeps_lines = not self.keeps_lines
+            self.element(node, kind, box, wanted)
+            self.keeps_lines = not self.keeps_lines
+            return
         if present & names.HAS_ID and kind == tags.DIV:
             flags |= names.flags_of_id(node)
         if self.tabs.titles and address(node) in self.tabs.titles:
@@ -114,6 +120,8 @@ class Walk(Flow):
             if not self.line.length and name is not names.NAMELESS and self.line.name is names.NAMELESS:
                 self.line.name = name
             self.phrase(node, kind, flags, box)
+            if present & names.HAS_DATETIME or (present & names.HAS_TITLE and self.line.ends_with("ago")):
+                self.date(node)
 
     def is_landmark(self, node: Node, kind: int, flags: int, parent: Box) -> bool:
         """Whether an element is part of the site's frame. An article has a header too, and a quotation a footer."""
@@ -314,7 +322,8 @@ def _is_field(label: Run, value: Run) -> bool:
     """Whether two runs are a label and its value, which a style sheet puts side by side."""
     if label.box.kind != tags.DIV or label.form != PROSE or value.form != PROSE:
         return False
-    return len(label.text) <= LONGEST_LABEL and label.text[-1] in ":：" and value.text[-1] not in ":："
+    is_label = label.text[-1] in ":：" or ((label.name.flags | label.box.flags) & names.LABEL and not is_links(label))
+    return len(label.text) <= LONGEST_LABEL and bool(is_label) and value.text[-1] not in ":："
 
 
 def _has_source(glyphs: Node) -> bool:

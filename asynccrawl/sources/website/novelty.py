@@ -241,8 +241,8 @@ class Comparison:
 
     @property
     def _is_archive(self) -> bool:
-        """Whether it lists the pages of one month."""
-        return self._address.is_month and bool(self._entries)
+        """Whether it lists the pages of one month, or says that there are none."""
+        return self._address.is_month and bool(self._entries or VACANT.search(self._page.raw))
 
     @property
     def _stands_alone(self) -> bool:

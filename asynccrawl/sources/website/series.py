@@ -23,7 +23,8 @@ _DAY = lazy_regex(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
 _CACHE_BUSTER = lazy_regex(r"[?=]\w{8,}")
 _PAGING = lazy_regex(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNORECASE)
 VACANT = lazy_regex(
-    r"\b(?:no|0) (?:more |matching )?(?:results|items|posts|entries|products|articles|records|events|matches)\b"
+    r"\b(?:no|0) (?:more |matching |email )?"
+    r"(?:results|items|posts|entries|products|articles|records|events|matches|threads|topics|discussions|messages)\b"
     r"|nothing (?:found|here|to show)|keine (?:ergebnisse|treffer)|aucun résultat|sin resultados",
     re.IGNORECASE,
 )

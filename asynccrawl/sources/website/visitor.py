@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from asynccrawl.sources.website.media.recordings import Recordings
     from asynccrawl.sources.website.rounds import Rounds
 
+_LONG_DELAY = 5  # seconds, after which a crawl seems to be stuck
 _SITEMAPS = "sitemaps"  # a queue, besides one for each host
 
 
@@ -233,6 +234,11 @@ class WebsiteVisitor(Visitor):
     async def _visit_root(self) -> Outcome:
         key, url = self._routed.locate(self._start.url)
         children = [Children(Edge.ALIAS, "page", {key: url}), await self._sitemaps_of(url)]
+        delay = (await self._fetcher.rules(url)).crawl_delay
+        if delay >= max(_LONG_DELAY, 2 * self.settings.throttle) and not self.settings.ignore_robots:
+            self.context.warn(
+                f"robots.txt asks for {delay:g} s between requests; if the site is yours, see --ignore-robots"
+            )
         given, given_url = self._routed.locate(self.settings.url)
         if given != key:
             children.append(Children(Edge.MENTION, "page", {given: given_url}, reason=Reason.REDIRECT, detail=url))

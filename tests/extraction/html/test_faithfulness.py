@@ -207,3 +207,43 @@ def test_a_new_target_changes_the_document_but_not_the_paragraph(prose):
     old, new = (extract(prose(f"<p>Read <a href=/{n}>the notes</a> first."), "text/html", "http://h/") for n in "ab")
     assert [each.id for each in old.paragraphs] == [each.id for each in new.paragraphs]
     assert old.content_hash != new.content_hash
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<p class="whitespace-pre-wrap">{}</p>',
+        '<div style="white-space: pre-line"><span>{}</span></div>',
+        '<p><span style="white-space:pre-wrap">{}</span></p>',
+    ],
+)
+def test_lines_that_a_style_keeps_are_kept(read, markup):
+    text = "Hi all,\n\nthe pump leaks:\nat the seal\nat the valve"
+    assert read(markup.format(text) + "<p>One\nline").text == f"{text}\n\nOne line"
+
+
+def test_a_style_can_join_lines_again(read):
+    markup = '<div class="whitespace-pre-line">one\ntwo<p class="whitespace-normal">three\nfour</p>five\nsix</div>'
+    assert read(markup).text == "one\ntwo\n\nthree four\n\nfive\nsix"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<time datetime="2026-03-04T21:15:45Z">17 hours ago</time>', "2026-03-04"),
+        ('<time datetime="2026-03-04"><b>vor 3 Tagen</b></time>', "2026-03-04"),
+        ('<span title="See the timeline at 01/04/27 16:34:22">a minute ago</span>', "01/04/27"),
+        ('<abbr title="Monday, March 4, 2026 9:15 pm">2 years ago</abbr>', "March 4, 2026"),
+        ('<time datetime="2026-03-04">4 March</time>', "4 March"),
+        ('<time datetime="PT2H">two hours ago</time>', "two hours ago"),
+        ('<span title="Updated 2026-03-04">Chicago</span>', "Chicago"),
+        ('long ago<time datetime="2026-03-04"></time>', "long ago"),
+    ],
+)
+def test_an_age_gives_way_to_its_date(read, markup, text):
+    assert read(f"<p>Posted {markup} by Ann.").text == f"Posted {text} by Ann."
+
+
+def test_the_date_for_an_age_keeps_its_link(read):
+    markup = '<p>Posted <a href="https://site.test/c" title="2026-03-04">about 12 minutes ago</a> by <b>Ann</b>.'
+    assert read(markup).markdown.strip() == "Posted [2026-03-04](https://site.test/c) by **Ann**."

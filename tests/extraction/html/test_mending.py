@@ -64,6 +64,13 @@ def test_the_fields_under_the_title_are_kept_each_with_its_label(read, head):
     assert blocks[1:5] == [f"{label}\n{value}" for label, value in fields.items()]
 
 
+def test_a_box_of_facts_in_the_midst_of_the_body_is_kept(read, prose):
+    facts = {"When": "23 December, 16:00", "Where": "Room 2", "Price": "Free"}
+    box = "".join(f"<div class=col><b class=meta-label>{a}</b><p class=card-text>{b}</div>" for a, b in facts.items())
+    text = read(f"{FRAME}<h1>Keeping bees</h1><p>{LONG}</p><div class=card>{box}</div>{prose()}").text
+    assert "\n\n".join(f"{label}\n{value}" for label, value in facts.items()) in text
+
+
 @pytest.mark.parametrize("tail", ["<p>Same here", "<ul><li>hive tool, 24 mm<li>smoker, 39 mm</ul>"])
 def test_the_last_lines_of_the_body_are_kept(read, prose, tail):
     text = read(f"{FRAME}<div class=wiki-article>{prose()}{tail}</div><div class=end>Powered by wax</div>").text

@@ -274,6 +274,14 @@ async def test_a_months_archive_is_not_new_for_naming_its_month(host, trial, nam
     assert await trial.paths(site) == {"/", *posts, *[archive] * bool(own)}
 
 
+async def test_an_empty_month_is_not_published(host, trial):
+    months = {"/list/2025/11/": "November 2025", "/list/2025/12/": "December 2025"}
+    empty = "<p>0 discussions<p>Sorry, no email threads could be found for this month."
+    routes = {path: Reply(f"<title>{name}</title><h1>{name}</h1>{empty}") for path, name in months.items()}
+    await trial.crawl(site := host(MISSING, routes | {"/": page("home", *months)}))
+    assert await trial.paths(site) == {"/"}
+
+
 async def test_a_page_that_repeats_another_above_a_form_is_not_published(host, trial):
     routes = {
         "/": page("home", "/pump/", "/api/add"),

@@ -98,6 +98,19 @@ async def test_crawl_delay_holds_for_all_workers(serve, trial):
     assert min(later.at - earlier.at for earlier, later in pairwise(site.log)) > 0.05
 
 
+async def test_a_long_crawl_delay_is_named(serve, trial, monkeypatch):
+    monkeypatch.setattr("asynccrawl.sources.website.visitor._LONG_DELAY", 0.1)
+    site = serve(hub(0) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.1")})
+    assert "robots.txt asks for 0.1 s between requests" in (await trial.crawl(site)).warnings[0]
+
+
+async def test_a_ban_on_the_whole_site_is_named_beside_the_held_deletions(serve, trial):
+    await trial.crawl(site := serve(hub(20)))
+    site.routes["/robots.txt"] = text("User-agent: *\nDisallow: /")
+    report = await trial.crawl(site)
+    assert (report.error.startswith("robots.txt forbids"), len(report.held)) == (True, 21)
+
+
 async def test_a_forbidden_start_fails_unless_the_owner_says_otherwise(serve, trial):
     site = serve(hub(1) | {"/robots.txt": text("User-agent: *\nDisallow: /")})
     report = await trial.crawl(site)
