@@ -22,11 +22,16 @@ _BACK_SIGN = "↩"  # from a footnote to its mark
 _SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
 _NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
+_SPAN = r"(an?|one|a few|\d\d?) ?([smhdwy]|(sec|second|min|minute|hr|hour|day|week|mo|month|yr|year)s?)"
 _AGE = lazy_regex(
-    r"(?:vor|il y a|hace|há) [\w ]{3,24}|[\w ,.]{1,24}(?: ago| geleden| fa| temu| sedan| назад| önce|前| 전)|just now",
-    re.I,
+    rf"(?i)(about |over |almost |less than )?{_SPAN}(, {_SPAN})? ago|just now"
+    r"|vor (\d\d?|eine[mr]) (sek|min|std|stunde|tag|woche|monat|jahr)\w*\.?|(il y a|hace|há) (\d\d?|une?|una|uma?) \w+"
+    r"|\d\d? \w+ (geleden|fa|temu|sedan|назад|önce)|\d\d? ?[秒分钟時間小时日天週周ヶか个月年]{1,2}前"
 )
-_DATE = lazy_regex(r"\b(\d{1,4}([-/.])\d\d?\2\d{1,4}|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)")
+_DATE = lazy_regex(
+    r"\b(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
+    r"|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)"
+)
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE

@@ -88,7 +88,7 @@ class Walk(Flow):
             flags |= names.other_flags(node, present)
             if present & names.HAS_ROLE and (kind < tags.SPAN or kind == tags.CUSTOM):
                 kind = names.kind_by_role(node, kind)
-        if flags & (names.KEEPS_LINES | names.JOINS_LINES) and bool(flags & names.KEEPS_LINES) != self.keeps_lines:
+        if flags & (names.KEEPS_LINES | names.JOINS_LINES) and bool(flags & names.JOINS_LINES) == self.keeps_lines:
             self.keeps_lines = not self.keeps_lines
             self.element(node, kind, box, wanted)
             self.keeps_lines = not self.keeps_lines
@@ -106,7 +106,11 @@ class Walk(Flow):
             return
         if kind == tags.CUSTOM and (first := tags.first_element(node)) and tags.kind_of(first) < tags.SPAN:
             kind = tags.DIV
-        elif kind == tags.CODE and not self.line.length and is_listing(node, kind, flags):
+        elif (
+            kind == tags.CODE
+            and not self.line.length
+            and is_listing(node, kind, flags | names.PREFORMATTED * self.keeps_lines)
+        ):
             kind = tags.PRE
         if kind < tags.SPAN:
             self.flush(box)
@@ -120,7 +124,9 @@ class Walk(Flow):
             if not self.line.length and name is not names.NAMELESS and self.line.name is names.NAMELESS:
                 self.line.name = name
             self.phrase(node, kind, flags, box)
-            if present & names.HAS_DATETIME or (present & names.HAS_TITLE and self.line.ends_with("ago")):
+            if (present & names.HAS_DATETIME and kind not in (tags.INSERTED, tags.STRIKE)) or (
+                present & names.HAS_TITLE and self.line.ends_with("ago")
+            ):
                 self.date(node)
 
     def is_landmark(self, node: Node, kind: int, flags: int, parent: Box) -> bool:

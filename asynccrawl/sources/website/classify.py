@@ -1,5 +1,6 @@
 """From the facts about a URL, and what is stored, to its outcome. Nothing else decides that a page is gone."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
@@ -221,10 +222,11 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
     belongs_elsewhere = page.canonical or page.size < _A_LINE or (node.reason == Reason.SOFT_404 and not facts.trust)
     if facts.stock.is_error or is_retitled or (belongs_elsewhere and not belongs_here):
         # An app that cannot get its data or its code shows the same apology for every URL.
-        if facts.faults and facts.faults.outages:
-            return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause)
-        if facts.faults and stored and (doubted := _doubted(node, facts, *facts.faults.cause, _notice(page))):
-            return doubted
+        if (faults := facts.faults) and faults.novel and node.reason != Reason.SOFT_404 and facts.trust != "only":
+            if faults.has_new_outage:
+                return Outcome(Verdict.UNAVAILABLE, *faults.cause)
+            if stored and (doubted := _doubted(node, facts, *faults.cause, _notice(page))):
+                return doubted
         links = Outlinks([page.links.only(facts.stock.links)], complete=True)
         return Outcome(Verdict.GONE, Reason.SOFT_404, "the same page as for a URL that cannot exist", links)
     return None  # duplicates leave one copy of it
@@ -268,14 +270,16 @@ def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:
 
 def _refused_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
     """An app whose server refuses it a page's data says so in a few words. That is the page's own 401 or 403."""
-    if not (facts.faults and facts.faults.refusal and page.size < _A_LINE):
+    if not (facts.faults and facts.faults.refused and soft_errors.says_refused(page.brief.partition("\n")[2])):
         return None
-    if not soft_errors.REFUSAL.search(page.brief.partition("\n")[2]):
+    # Many apps are refused something on every page. So the request must be for this one, or have cost it its text.
+    name = _path(node.key).rstrip("/").rpartition("/")[2]
+    own = [url for url in facts.faults.refused if name in re.split("[/?=&.]", url)[3:] and name]
+    if not (own or (facts.stored and page.size < len(facts.stored.text) / 2)):
         return None
-    may_be_the_page = page.size >= len(facts.stored.text) / 2 if facts.stored else facts.is_start
-    return (
-        None if may_be_the_page else Outcome(Verdict.UNAVAILABLE, *facts.faults.refusal, links.replace(complete=False))
-    )
+    reason, detail = facts.faults.cause_at((own or facts.faults.refused)[0])
+    reason = Reason.LOGIN if detail.endswith("401") else reason
+    return Outcome(Verdict.UNAVAILABLE, reason, detail, links.replace(complete=False))
 
 
 def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:

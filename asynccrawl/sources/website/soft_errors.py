@@ -27,7 +27,7 @@ OUTAGE = lazy_regex(
     r"|try again (later|in a few)|back (soon|shortly)|(not |un)available in your (region|country|location)",
     re.IGNORECASE,
 )
-REFUSAL = lazy_regex(
+_REFUSAL = lazy_regex(
     r"\b(log|sign)(ged|ed)?[- ]?(in|on)\b|permission|not (allowed|authori[sz]ed)|unauthori[sz]ed|forbidden|no access"
     r"|access (is )?(denied|restricted)|(members|subscribers).only|session (has )?(expired|ended)|anmeld|zugriff"
     r"|connecte[rz]|accès|iniciar? sesión|acceso|accedi|inloggen|войд|войти|доступ|ログイン|登录|로그인",
@@ -60,6 +60,7 @@ _OUTAGE_PATH = lazy_regex(
     re.IGNORECASE,
 )
 _APOLOGY = lazy_regex(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
+_LONGEST_REFUSAL = 200  # characters
 _CLOCK = lazy_regex(r"\d\d:\d\d:\d\d")
 
 
@@ -101,6 +102,11 @@ def has_challenge_header(headers: Mapping[str, str]) -> bool:
 def has_challenge_script(body: bytes, text: str = "") -> bool:
     """A mark that the text shows is being discussed, not run."""
     return any(mark in body and mark.decode() not in text for mark in _CHALLENGE_MARKS)
+
+
+def says_refused(text: str) -> bool:
+    """Whether a page's text is no more than a line that turns its reader away."""
+    return len(text) < _LONGEST_REFUSAL and bool(_REFUSAL.search(text))
 
 
 def named_detour(source: str, target: str) -> Reason | None:

@@ -1,7 +1,6 @@
 """The way to the browser, which imports and starts nothing until a page needs it."""
 
 import json
-import re
 from typing import TYPE_CHECKING
 
 from asynccrawl.errors import MissingExtra, NodeError
@@ -19,7 +18,8 @@ if TYPE_CHECKING:
 
 # In an item of web storage, or in the JSON that one holds. The other items may be words of the pages.
 _TOKEN = lazy_regex(
-    r"""(?:token|auth|session|jwt|secret)[\w-]{0,40}[\\": ]+(?:Bearer )?(?=[\w.-]*\d)([\w.+/=~-]{16,})""", re.IGNORECASE
+    r'(?i)(?:token|jwt|secret|"(?:auth|authorization|session(?:[-_]?id)?))\\?": ?\\?"'
+    r"(?:Bearer )?(?=[\w.-]*\d)([\w.+/=~-]{16,})"
 )
 
 

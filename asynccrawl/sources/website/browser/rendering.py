@@ -19,9 +19,9 @@ class Rendering(Response, frozen=True, kw_only=True):
     denied: frozenset[str] = frozenset()
     """The URLs of the data that was answered as a stranger's request may be: refused, missing or redirected."""
 
-    @property
-    def needs_login(self) -> bool:
-        return any(_status(fault) == 401 for fault in self.faults.values())
+    def was_answered(self, *statuses: int) -> bool:
+        """Whether any of its requests failed with one of these."""
+        return any(_status(fault) in statuses for fault in self.faults.values())
 
 
 class Faults(Value, frozen=True):
@@ -30,39 +30,43 @@ class Faults(Value, frozen=True):
     outages: dict[str, NodeError]
     """By URL, those of the site's own servers. A 401 is none: it is how an app learns that nobody is signed in."""
     novel: dict[str, NodeError]
-    """Of the rest, those that did not fail last time. A dead tracker is dead every time."""
+    """Those that did not fail last time. A dead tracker is dead every time."""
     marks: list[str]
-    """Hashes of the rest, for next time."""
+    """Hashes of them all, for next time."""
     was_shell: bool
     all: dict[str, NodeError]
-    refusal: tuple[Reason, str] | None
-    """The cause, if one of the novel ones is a 401 or 403 of the site's own servers."""
+    refused: list[str]
+    """Those of the novel that the site's own servers answered with 401 or 403, with their queries."""
 
     @classmethod
     def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
         site = urls.site(urls.host(rendering.url))
-        faults = {url.partition("?")[0]: fault for url, fault in rendering.faults.items()}
-        own = {url: fault for url, fault in faults.items() if urls.site(urls.host(url)) == site}
-        outages = {url: fault for url, fault in own.items() if _may_pass(fault)}
-        rest = {digest(url)[:8]: url for url in faults if url not in outages}
-        novel = {url: faults[url] for mark, url in rest.items() if mark not in usual}
-        refusals = (
-            (reason, f"it needs {url}: {fault.detail}")
-            for status, reason in ((403, Reason.HTTP_ERROR), (401, Reason.LOGIN))
-            for url, fault in novel.items()
-            if url in own and _status(fault) == status
-        )
-        return cls(outages, novel, sorted(rest)[:100], was_shell, faults, next(refusals, None))
+        faults = {_plain(url): fault for url, fault in rendering.faults.items()}
+        marks = {digest(url)[:8]: url for url in faults}
+        novel = {url: faults[url] for mark, url in marks.items() if mark not in usual}
+        own = {url: fault for url, fault in rendering.faults.items() if urls.site(urls.host(url)) == site}
+        outages = {_plain(url): fault for url, fault in own.items() if _may_pass(fault)}
+        refused = [url for url, fault in own.items() if _status(fault) in (401, 403) and _plain(url) in novel]
+        return cls(outages, novel, sorted(marks)[:100], was_shell, faults, refused)
 
     def __bool__(self) -> bool:
         return bool(self.outages or self.novel)
 
     @property
+    def has_new_outage(self) -> bool:
+        return not self.novel.keys().isdisjoint(self.outages)
+
+    @property
     def cause(self) -> tuple[Reason, str]:
-        return self.cause_at(next(iter(self.outages or self.novel)))
+        return self.cause_at(min(self.outages or self.novel, key=lambda url: url not in self.novel))
 
     def cause_at(self, url: str) -> tuple[Reason, str]:
-        return self.all[url].reason, f"it needs {url}: {self.all[url].detail}"
+        fault = self.all[url := _plain(url)]
+        return fault.reason, f"it needs {url}: {fault.detail}"
+
+
+def _plain(url: str) -> str:
+    return url.partition("?")[0]
 
 
 def _may_pass(fault: NodeError) -> bool:

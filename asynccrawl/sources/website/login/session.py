@@ -1,6 +1,7 @@
 """Staying signed in. Every page is fetched through here, so that a lapse is never taken for the page's own answer."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -56,7 +57,8 @@ class Session:
         self._probe: _Probe | None = None
         self._lock = asyncio.Lock()
         self._under_way: set[asyncio.Future[None]] = set()
-        self._sign_ins = self._futile = 0
+        self._sign_ins = 0
+        self._futile: Counter[bool] = Counter()  # by whether the sign was a refusal, so that dead links cannot hide one
         self._lost: SourceError | None = None
         self._always_denied: set[str] = set()  # the data that an app fails to get even when it is signed in
 
@@ -121,10 +123,11 @@ class Session:
             done.set_result(None)
 
     async def _recover(self, attempt: Callable[[], Awaitable[R]], response: R) -> R:
+        is_refusal = self._turns_away(response) or (isinstance(response, Rendering) and response.was_answered(401, 403))
         if probe := self._probe:
             if await self._view(probe.fetch) == probe.view:
                 return response
-        elif self._futile >= _FUTILE_SIGN_INS or not (self._account or self._turns_away(response)):
+        elif self._futile[is_refusal] >= _FUTILE_SIGN_INS or not (self._account or self._turns_away(response)):
             return response
         if not self._account:
             raise self._refusal()
@@ -136,7 +139,7 @@ class Session:
             if not probe and response.ok and response.body:
                 self._probe = _Probe(attempt, _View(response.url, signs.offers_logout(response)))
         elif not probe:
-            self._futile += 1
+            self._futile[is_refusal] += 1
         elif view := await self._view(probe.fetch):
             self._probe = probe._replace(view=view)
         else:
@@ -187,7 +190,7 @@ class Session:
     def _turns_away(self, response: Response) -> bool:
         if response.status == 401 or signs.is_form(response):
             return True
-        if isinstance(response, Rendering) and response.needs_login and signs.is_refusal(response):
+        if isinstance(response, Rendering) and response.was_answered(401) and signs.is_refusal(response):
             return True
         target = response.location or (response.address if isinstance(response, Rendering) else None)
         if not target or self._login.is_at(response.url):
@@ -206,7 +209,9 @@ class Session:
         return bool(is_stripped) or self._was_denied_data(response) or self._turns_away(response)
 
     def _was_denied_data(self, response: Response) -> bool:
-        return isinstance(response, Rendering) and not response.denied <= self._always_denied
+        if not isinstance(response, Rendering) or response.denied <= self._always_denied:
+            return False
+        return response.was_answered(401, 403) or signs.says_little(response)
 
     def _refusal(self) -> SourceError:
         if self._account:

@@ -8,13 +8,13 @@ from asynccrawl.extraction.html import parse_html
 from asynccrawl.net.response import Response
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.website.login.forms import PASSWORD, TEXT, shown
-from asynccrawl.sources.website.soft_errors import REFUSAL
+from asynccrawl.sources.website.soft_errors import says_refused
 
 _OUT = rb"(?:log|sign)[-_ ]?(?:out|off)"
 _WAY_OUT = lazy_regex(rb"""(?:href|action)=["']?[^"'<>\s]{0,200}?%s|>\s*%s\s*<""" % (_OUT, _OUT), re.IGNORECASE)
 _WAY_IN = lazy_regex(rb"(?:log|sign)[-_ ]?in", re.IGNORECASE)
 _PASSWORD_INPUT = lazy_regex(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
-_A_LINE, _LITTLE_ELSE = 200, 600  # characters
+_LITTLE_ELSE = 600
 
 
 def offers_logout(response: Response) -> bool:
@@ -40,9 +40,15 @@ def is_form(response: Response) -> bool:
 
 
 def is_refusal(response: Response) -> bool:
-    """Whether the page says that it is closed to the reader, and little else."""
-    text = " ".join(body.text(separator=" ").split()) if (body := _without_frame(response, "header")) else ""
-    return len(text) < _A_LINE and bool(REFUSAL.search(text))
+    return says_refused(_own_text(response))
+
+
+def says_little(response: Response) -> bool:
+    return len(_own_text(response)) <= _LITTLE_ELSE
+
+
+def _own_text(response: Response) -> str:
+    return " ".join(body.text(separator=" ").split()) if (body := _without_frame(response, "header")) else ""
 
 
 def _without_frame(response: Response, *more: str) -> LexborNode | None:

@@ -52,6 +52,8 @@ class Recordings:
         return isinstance(answer, Response) and is_recording_type(answer.headers.get("Content-Type"))
 
     async def visit(self, node: NodeRow, url: str, version: str | None) -> Outcome:
+        if node.mime_type and not node.pending:  # nothing leads to it, so it only matters whether it answers
+            return await self._instead(node, url, await self._glimpse(url)) or Outcome(Verdict.UNCHECKED)
         payloads = await self.context.store.read(listings.of_live_parents, node.id)
         player = best_player(msgspec.json.decode(each, type=Player) for each in payloads)
         track = await self._track(player.captions, is_stored=version == _FROM_CAPTIONS) if player.captions else None

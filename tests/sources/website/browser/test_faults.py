@@ -3,12 +3,14 @@
 import pytest
 
 from asynccrawl import Login
-from tests.support.apps import require_chromium, shell, view
-from tests.support.members import PASSWORD, USER
+from tests.support.apps import require_chromium, shell, shows, view
+from tests.support.members import PASSWORD, USER, Members
 from tests.support.sites import Reply, page, prose, redirect
 
 PATHS = ["/a", "/b", "/c"]
-APP = """fetch('/api' + location.pathname).then(async answer => app.innerHTML =
+LONG = "The hives are opened in spring. " * 30
+APP = """fetch('/api/me'); fetch('/api/comments' + location.pathname);
+    fetch('/api' + location.pathname).then(async answer => app.innerHTML =
     answer.ok && !answer.redirected ? await answer.text() :
     answer.status == 401 ? '<p>Please sign in to read this page.</p>' :
     answer.status == 403 ? '<p>You do not have permission to view this page.</p>' :
@@ -37,17 +39,20 @@ async def test_an_apology_for_every_url_deletes_nothing(app, trial, status):
     app.routes |= {f"/api{path}": app.missing for path in PATHS}
     report = await trial.crawl(app, retries=0)
     assert (report.failed, report.updated, report.deleted) == (3, 0, 0)
-    assert trial.outcome("/a")[1] == f"it needs {app.url}/api/a: HTTP {status}"
+    assert trial.outcome("/a")[1].endswith(f": HTTP {status}")
 
 
-async def test_missing_data_deletes_its_page(app, trial):
-    await trial.crawl(app)
+@pytest.mark.parametrize("always", [401, 404, 500])
+async def test_missing_data_deletes_its_page_whatever_else_always_fails(app, trial, always):
+    app.routes["/api/me"] = Reply(status=always)
+    await trial.crawl(app, retries=0)
     del app.routes["/api/a"]
-    assert [each.reason for each in (await trial.crawl(app)).deletions] == ["soft_404"]
+    assert [each.reason for each in (await trial.crawl(app, retries=0)).deletions] == ["soft_404"]
 
 
 async def test_a_refusal_is_no_document(app, trial):
-    app.routes |= {"/api/a": Reply(status=401), "/api/b": Reply(status=403)}
+    app.routes |= {"/api/a": Reply(status=401), "/api/b": Reply(status=403), "/api/me": Reply(status=401)}
+    app.routes["/api/c"] = Reply("<p>To change your password, sign in and open the settings.")
     await trial.crawl(app)
     assert await trial.paths(app) == {"/", "/c"}
     assert (trial.reason("/a"), trial.reason("/b")) == ("login", "http_error")
@@ -87,3 +92,13 @@ async def test_a_lapse_is_seen_in_the_answers_to_an_app(app, trial, for_stranger
     app.routes |= {"/enter": enter} | {f"/api{path}": data for path in PATHS}
     await trial.crawl(app, login=Login("/enter", username=USER, password=PASSWORD))
     assert await trial.paths(app) == {"/", *PATHS}
+
+
+async def test_data_that_a_whole_page_does_without_is_no_sign_of_a_lapse(serve, trial):
+    members = Members(serve)
+    members.pages |= {
+        f"/p{n}": shell(shows(f"p{n}") + f"app.append('{LONG}'); fetch('/comments/{n}')") for n in range(3)
+    }
+    members.site.routes["/"] = page("home", *members.pages)
+    await trial.crawl(members.site, login=Login("/enter", username=USER, password=PASSWORD))
+    assert (len(await trial.paths(members.site)), members.attempts) == (4, 1)

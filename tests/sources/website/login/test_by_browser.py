@@ -124,8 +124,8 @@ async def test_an_app_that_only_asks_to_sign_in_shows_that_a_saved_session_has_e
 
 
 async def test_tokens_in_web_storage_are_secrets_and_its_other_items_are_not(serve, trial, tmp_path):
-    code = "app.lastChild.insertAdjacentHTML('beforeend', `<p>${localStorage.user} ${localStorage.visited}</p>`)"
+    code = "app.lastChild.insertAdjacentHTML('beforeend', `<p>${localStorage.user} ${localStorage.author}</p>`)"
     site = serve({"/": shell(shows("home") + code)})
-    items = {"user": json.dumps({"accessToken": "5f2c9a7e41b8d3606c1e"}), "visited": "release-notes-for-2026"}
+    items = {"user": json.dumps({"accessToken": "5f2c9a7e41b8d3606c1e"}), "author": "release-team-of-2026"}
     await trial.crawl(site, login=saved_storage(tmp_path / "state.json", site, **items))
-    assert '{"accessToken": "[secret]"} release-notes-for-2026' in (await trial.documents(site))["/"].text
+    assert '{"accessToken": "[secret]"} release-team-of-2026' in (await trial.documents(site))["/"].text

@@ -92,6 +92,12 @@ async def test_stored_captions_outlast_an_outage_of_their_track(captioned, trial
     assert (await trial.documents(captioned))["/talk.webm"].text == "Hallo."
 
 
+async def test_a_recording_goes_with_its_player_and_is_not_transcribed_first(captioned, trial):
+    await trial.crawl(captioned, media=True)
+    captioned.routes["/"] = page("home")
+    assert [each.reason for each in (await trial.crawl(captioned, media=True)).deletions] == ["unlinked"]
+
+
 async def test_a_recording_may_say_noindex(captioned, trial):
     await trial.crawl(captioned, media=True)
     captioned.routes["/talk.webm"] = video(headers={"X-Robots-Tag": "noindex"})
