@@ -2,7 +2,7 @@
 
 from asynccrawl.extraction.html import formulas, names, phrases, tags
 from asynccrawl.extraction.html.layout import ITEM, PROSE, Box, Figure, Run
-from asynccrawl.extraction.html.line import BREAK, GUARD, SPACE, Line
+from asynccrawl.extraction.html.line import BREAK, GUARD, NO_GAP, SEAM, SPACE, Line
 from asynccrawl.extraction.html.nodes import (
     Node,
     address,
@@ -132,6 +132,29 @@ class Flow:
                 self.flush(box)
             node = tags.following(node, parent, not is_kept)
 
+    def meet(self, node: Node, kind: int, name: names.Name, flags: int, box: Box) -> None:
+        """Set a phrase off from the text that it touches, where a style sheet most likely does."""
+        line = self.line
+        if kind > tags.EMPHASIS or line.find("code") is not None:
+            return
+        if (
+            kind == tags.SPAN
+            and (name is not names.NAMELESS or "vertical-align" in attribute(node, "style"))
+            and self.is_cents(node)
+        ):
+            line.gap = NO_GAP
+            line.write("" if tags.words_of(node)[0] in ".," else ".")
+        elif flags & names.BLOCK or _is_in_a_row(node, box):
+            line.owe(SEAM)
+        elif (before := previous_sibling(node)) and tags.kind_of(before) not in (tags.TEXT, tags.CODE):
+            # A word that an editor has cut up has one class throughout, and a lone letter is a symbol or an initial.
+            is_letter = line.length - line.written == 1 and line.last().isalpha()
+            if not is_letter and names.class_of(before).text != name.text:
+                line.owe(SEAM)
+
+    def is_cents(self, node: Node) -> bool:
+        return self.line.last().isdigit() and phrases.is_cents(self.line.tail(12), node)
+
     def phrase(self, node: Node, kind: int, flags: int, box: Box) -> None:
         line = self.line
         if flags & names.MASKED:
@@ -166,6 +189,8 @@ class Flow:
                 self.marked("strong", node, box)
             else:
                 self.children(node, box)
+            if flags & names.BLOCK:
+                line.owe(GUARD)
         elif kind == tags.EMPHASIS:
             self.marked("emphasis", node, box)
         elif kind == tags.BR:
@@ -241,7 +266,12 @@ class Flow:
                     href = ""  # a script's handle, or a heading that links to itself
             elif _MASKED_LINK in href:
                 href = "mailto:" + phrases.unmasked(phrases.fragment_of(href))
-        if line.length and not line.gap and (before := previous_sibling(node)) and tags.kind_of(before) == tags.LINK:
+        if (
+            line.length
+            and line.gap <= SEAM
+            and (before := previous_sibling(node))
+            and tags.kind_of(before) == tags.LINK
+        ):
             line.gap = GUARD
         if is_note:
             line.write("[")
@@ -287,6 +317,8 @@ class Flow:
             self.between("[", node, "]", box)
         elif is_linked or not line.length or len(text) > _LONGEST_SCRIPTED:
             self.apart(node, box)
+        elif self.is_cents(node) and not phrases.is_numerator(node):
+            self.between("" if text[0] in ".," else ".", node, "", box)
         elif phrases.is_numerator(node):
             if last.isalnum():
                 line.owe(SPACE)
@@ -361,7 +393,11 @@ class Flow:
         text = tags.words_of(node)
         if operation := phrases.operation(text):
             self.line.write(f" {operation} ")
-        elif phrases.is_disclosure(node, text, flags, box, not self.line.length) or self._is_in_a_sentence(node, text):
+        elif (
+            box.kind == tags.TH
+            or phrases.is_disclosure(node, text, flags, box, not self.line.length)
+            or self._is_in_a_sentence(node, text)
+        ):
             self.apart(node, box)
         else:
             self.skip(node, box)
@@ -376,6 +412,13 @@ class Flow:
 def _is_item_of(node: Node, box: Box) -> bool:
     """Whether a phrase is laid out on its own by a flexible box. A single letter is part of an animated word."""
     return address(parent_of(node)) == address(box.node) and len(text_of(node)) > 1
+
+
+def _is_in_a_row(node: Node, box: Box) -> bool:
+    """Whether the element around a phrase, be it a box or another phrase, lays its children out one by one."""
+    parent = parent_of(node)
+    flags: int = box.flags if address(parent) == address(box.node) else names.flags_of(parent)
+    return bool(flags & names.FLEX) and tags.is_longer(node, 1)
 
 
 def _shows_a_state(field: Node, flags: int, box: Box) -> bool:

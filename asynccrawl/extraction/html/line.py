@@ -9,10 +9,12 @@ from asynccrawl.markdown.spans import SpanKind
 
 # What is owed before the next word.
 NO_GAP = 0
-GUARD = 1  # a space, if that word would otherwise join a number or a name
-SPACE = 2
-BREAK = 3
+SEAM = 1  # a space, if that word starts as no word goes on: see `_is_seam`
+GUARD = 2  # a space, if that word would otherwise join a number or a name
+SPACE = 3
+BREAK = 4
 
+_CURRENCIES: str = "$€£"
 _SPARE = 8  # room for a gap, and the tildes around struck text
 _MOST_OPEN = 8  # marks, since no two are of one kind
 
@@ -22,6 +24,12 @@ def _is_invisible(code: int) -> bool:
     if code < 0x200B:
         return code < 32 or 0x7F <= code <= 0x9F or code == 0xAD
     return code in (0x200B, 0x2060, 0xFEFF) or 0xE000 <= code <= 0xF8FF
+
+
+def _is_seam(before: str, after: str) -> bool:
+    if after.isdigit():
+        return before.isalnum() or before == "%"
+    return (after.isupper() or after in _CURRENCIES) and (before.islower() or before.isdigit())
 
 
 class Line:
@@ -67,7 +75,10 @@ class Line:
             self.gap = max(self.gap, SPACE)
         if start == end:
             return
-        self._start_words(self.gap == GUARD and not chr(code).isalnum())
+        if self.gap == SEAM:
+            self._start_words(not _is_seam(self.last(), chr(code)))
+        else:
+            self._start_words(self.gap == GUARD and not (chr(code).isalnum() or chr(code) in _CURRENCIES))
         at = self.written = self.length
         was_space: bool = True
         for index in range(start, end):
@@ -112,6 +123,9 @@ class Line:
 
     def last_words(self) -> str:
         return self.codes.string(min(self.written, self.length), self.length)
+
+    def tail(self, length: int) -> str:
+        return self.codes.string(max(self.length - length, 0), self.length)
 
     def ends_with(self, ending: str) -> bool:
         at = self.length - len(ending)

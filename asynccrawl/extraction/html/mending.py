@@ -29,6 +29,7 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     _mend_series(runs, chances)
     _mend_notes(layout)
     _mend_titles(runs, chances)
+    _mend_articles(layout)
     if title_at >= 0:
         title = runs[title_at]
         title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
@@ -87,7 +88,7 @@ def _mend_body(layout: Layout) -> None:
         if runs[after].kept:
             if 0 <= before < after - 1 and length_of(runs, before + 1, after) <= 1000:
                 for at in range(before + 1, after):
-                    runs[at].kept = _is_plain_line(runs[at], before, after)
+                    runs[at].kept = _is_plain_line(runs[at], before, after) or _is_formula(runs[at])
                 _mend_facts(runs, before, after)
             before = after
 
@@ -102,6 +103,10 @@ def _is_plain_line(run: Run, before: int, after: int) -> bool:
             return False
         box = box.parent
     return True
+
+
+def _is_formula(run: Run) -> bool:
+    return len(run.marks) == 1 and run.marks[0].kind == "math" and run.marks[0].start == 0
 
 
 def _mend_facts(runs: list[Run], before: int, after: int) -> None:
@@ -138,10 +143,10 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
         kept, best = 0, 0.0
         for at in range(start, end):
             kept, best = kept + runs[at].kept, max(best, chances[at])
-        if is_whole:
-            if 2 * kept >= end - start:
-                _keep(box, runs)
-        elif (runs[start].kept or (start and runs[start - 1].kept)) and (best >= 0.4 or _goes_on_the_prose(box, runs)):
+        follows_kept = is_set_apart and (runs[start].kept or (start and runs[start - 1].kept))
+        if is_whole and 2 * kept >= end - start:
+            _keep(box, runs)
+        elif follows_kept and (best >= 0.4 or _goes_on_the_prose(box, runs)):
             for at in range(start, end):
                 runs[at].kept = runs[at].kept or not is_links(runs[at])
 
@@ -156,7 +161,7 @@ def _is_inset(box: Box, runs: list[Run]) -> bool:
 
 def _is_announced(box: Box, runs: list[Run]) -> bool:
     """Whether a box is a list that a kept line beside it introduces."""
-    if (box.kind != tags.UL and box.kind != tags.OL) or not 0 < box.start < box.end:
+    if box.kind not in (tags.UL, tags.OL, tags.DL) or not 0 < box.start < box.end:
         return False
     before = runs[box.start - 1]
     return before.kept and before.box.parent is box.parent and ending(before.text) == 3 and not is_suspect(box, False)
@@ -173,7 +178,7 @@ def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:
 
 def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:
     """Whether a box stands among kept paragraphs, as their sibling, and nothing names it boilerplate."""
-    if box.parent is None or is_suspect(box, False):
+    if box.parent is None or is_suspect(box, "admonition" in box.name.text):
         return False
     for run in runs[max(box.parent.start, box.start - MOST_RUNS_IN_A_ROW) : box.start]:
         if run.kept and run.box.kind == tags.P and run.box.parent is box.parent:
@@ -208,7 +213,11 @@ def _mend_notes(layout: Layout) -> None:
                     targets.add(mark.target[1:])
     if targets:
         for box in layout.boxes:
-            if box.kind >= tags.P and box.id in targets and box.end - box.start <= MOST_RUNS_IN_A_ROW:
+            if (
+                (box.kind >= tags.P or box.flags & names.NOTE)
+                and box.id in targets
+                and box.end - box.start <= MOST_RUNS_IN_A_ROW
+            ):
                 _keep(box, runs)
 
 
@@ -223,6 +232,21 @@ def _mend_titles(runs: list[Run], chances: Floats) -> None:
                 run.kept = run.form == HEADING or ending(run.text) == 2
             elif run.form == HEADING and (post := run.box.parent) is not None and post.start == at < post.end - 2:
                 run.kept = runs[at + 2].kept and runs[at + 1].form != HEADING != runs[at + 2].form
+
+
+def _mend_articles(layout: Layout) -> None:
+    """An article that is kept has its title, or it would stand under that of the one before."""
+    runs = layout.runs
+    for box in layout.boxes:
+        if box.kind == tags.ARTICLE and box.start < box.end and _is_linked_title(runs[box.start]):
+            surplus = 0
+            for at in range(box.start + 1, box.end):
+                surplus += len(runs[at].text) if runs[at].kept else -len(runs[at].text)
+            runs[box.start].kept = runs[box.start].kept or surplus > 0
+
+
+def _is_linked_title(run: Run) -> bool:
+    return run.form == HEADING and run.box.kind <= tags.H2 and is_links(run)
 
 
 def _mend_prices(runs: list[Run], chances: Floats, title_at: int) -> None:

@@ -5,6 +5,7 @@ import re
 from asynccrawl.extraction.html import tags
 from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, mixed, words_in
 from asynccrawl.extraction.html.nodes import AttributeSet, ClassCache, Node, attribute
+from asynccrawl.regexes import lazy_regex
 
 BOILERPLATE = 1 << 0  # never content
 UNSEEN = 1 << 1  # for screen readers only
@@ -49,6 +50,8 @@ PATCH = 1 << 39
 LABEL = 1 << 40  # of the value after it
 KEEPS_LINES = 1 << 41  # a newline in its text is a line break
 JOINS_LINES = 1 << 42  # it is not, whatever the elements around say
+RAISED = 1 << 43
+FOR_READERS = 1 << 44  # has a word of the classes that mean UNSEEN
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -71,8 +74,7 @@ _CLASSES = {
         materialsymbolsoutlined linenodiv linenumbersrows linenumberswrapper copybtn copybutton srclink viewcodelink
         footnotebackref reversefootnote mwcitebacklink hideme viewsourcebutton tsdbreadcrumb
         pager relatedposts postsignature messagesignature""",
-    UNSEEN: """sronly usronly visuallyhidden uvisuallyhidden hiddenvisually screenreadertext screenreaderonly showforsr
-        assistivetext elementinvisible hiddenstructure hiddenforsighted accesshide""",
+    UNSEEN: "showforsr assistivetext elementinvisible hiddenstructure hiddenforsighted accesshide aoffscreen",
     POPUP: "modal tooltiptext tooltipcontent tooltipinner tooltipbody popover popovercontent tippybox ttc",
     HIDDEN: "hidden hide dnone twhidden ishidden uhidden displaynone",
     NARROW: """mobileonly onlymobile showonmobile showmobile visiblexs visiblexsblock visiblexsinline visiblephone
@@ -80,9 +82,10 @@ _CLASSES = {
         showforsmallonly hideforlarge hideformedium elementorhiddendesktop """
     + " ".join([f"{width}:hidden d{width}none" for width in _WIDTHS]),
     WIDE: " ".join([f"{width}:{each} d{width}{each}" for width in _WIDTHS for each in _DISPLAYS]),
-    STRUCK: "linethrough strike strikethrough textdecorationlinethrough",
+    STRUCK: """linethrough strike strikethrough textdecorationlinethrough oldprice priceold wasprice pricewas
+        compareprice compareatprice""",
     BLOCK: "block dblock",
-    FLEX: "flex dflex inlineflex dinlineflex grid",
+    FLEX: "flex dflex inlineflex dinlineflex isflex grid hstack vstack muistackroot chakrastack",
     PREFORMATTED: "whitespacepre hljs",
     KEEPS_LINES: "whitespacepre whitespaceprewrap whitespacepreline prewrap preline textprewrap textpreline",
     JOINS_LINES: "whitespacenormal whitespacenowrap textwrap textnowrap",
@@ -102,6 +105,7 @@ _WORDS = {
     VARIANT: "mobile desktop tablet",
     COLLAPSIBLE: """accordion collapse collapsed collapsible faq faqs answer tab tabs tabbed tabcontent pane panel
         toggle spoiler expand expandable more slide""",
+    FOR_READERS: "sr sronly reader screenreader visually visuallyhidden",
     SKIP: "skip jump",
     NOTE: "footnote noteref fnref reference citation",
     CALLOUT: "admonition callout alert notecard notice aside",
@@ -138,9 +142,9 @@ _ROLE_KINDS = {
     tags.ASIDE: "complementary",
     tags.FOOTER: "contentinfo",
     tags.NAV: "navigation search menu menubar toolbar",
-    tags.TABLE: "table",
+    tags.TABLE: "table grid",
     tags.TR: "row",
-    tags.TD: "cell",
+    tags.TD: "cell gridcell",
     tags.TH: "columnheader rowheader",
 }
 _STYLES = {
@@ -152,11 +156,18 @@ _STYLES = {
     PREFORMATTED: "white-space:pre white-space:pre-wrap",
     KEEPS_LINES: "white-space:pre white-space:pre-wrap white-space:pre-line white-space:break-spaces",
     JOINS_LINES: "white-space:normal white-space:nowrap",
+    RAISED: "vertical-align:super",
     DECORATIVE: "user-select:none",
 }
 _LANGUAGE_NAME = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode (?=[a-z]+$))([\w+#-]+)"
 )
+# A longer prefix, as in `label-sr-only`, says what is hidden inside the element.
+_UNSEEN_CLASS = lazy_regex(
+    r"(?i)(?<!\S)((?!not|has)[a-z]{1,3}-|govuk-|nhsuk-|mantine-)?[-_]*"
+    r"(sr[-_]*only|visually[-_]?hidden|hidden-visually|screen[-_]?reader[-_]*(only|text))(-focusable|-root)?(?!\S)"
+)
+_SEEN_WHEN_WIDE = lazy_regex(r"(?<!\S)(sm|md|lg|xl):not-sr-only")
 _LONGEST_NAME = 300
 
 
@@ -205,6 +216,8 @@ def _parsed(text: str) -> Name:
             if code > 57:
                 key = (key * 31 + code) & 0xFFFFFFF
     name.text, name.flags, name.count, name.key = text, flags | _OF_CLASS.get(token), found & MOST_WORDS, key
+    if flags & FOR_READERS and _UNSEEN_CLASS.search(text) and not _SEEN_WHEN_WIDE.search(text):
+        name.flags |= UNSEEN
     language = _LANGUAGE_NAME.search(text) if name.flags & LANGUAGE else None
     name.language, name.weighed_by = language[1] if language else "", None
     return name

@@ -32,6 +32,8 @@ _DATE = lazy_regex(
     r"\b(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
     r"|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)"
 )
+_WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
+_TICKS = dict.fromkeys(("check", "checkmark", "tick"), "✓") | dict.fromkeys(("times", "xmark", "cross"), "✗")
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
@@ -56,6 +58,11 @@ def date_of(node: Node, words: str) -> str:
 
 def is_note_mark(text: str) -> bool:
     return _NOTE_MARK.fullmatch(text) is not None
+
+
+def is_cents(before: str, node: Node) -> bool:
+    """Whether a phrase is the cents of the price before it, which shops print small and without a point."""
+    return _WHOLE_PRICE.search(before) is not None and _CENTS.fullmatch(tags.words_of(node)) is not None
 
 
 def is_numerator(superscript: Node) -> bool:
@@ -94,7 +101,7 @@ def fragment_of(href: str) -> str:
 
 def icon_label(cell: Node) -> str:
     """Return what a cell without text tells a screen reader: a tick or a cross is often all that it holds."""
-    node = first_child(cell)
+    node, sign = first_child(cell), ""
     while node:
         if tags.kind_of(node) != tags.TEXT:
             label = attribute(node, "aria-label") or attribute(node, "alt")
@@ -102,8 +109,13 @@ def icon_label(cell: Node) -> str:
                 label = text_of(node)
             if label.strip():
                 return label if len(label.strip()) <= _LONGEST_ICON_LABEL else ""
+            for word in names.class_of(node).words():
+                sign = sign or _TICKS.get(word, "")
         node = tags.following(node, cell)
-    return ""
+    is_control = bool(sign) and (
+        tags.find(cell, tags.LINK) or tags.find(cell, tags.BUTTON) or tags.find(cell, tags.INPUT)
+    )
+    return "" if is_control else sign
 
 
 def image_source(image: Node) -> str:

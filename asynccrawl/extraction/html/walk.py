@@ -20,6 +20,7 @@ from asynccrawl.extraction.html.layout import (
     new_box,
     new_run,
 )
+from asynccrawl.extraction.html.line import SEAM
 from asynccrawl.extraction.html.nodes import Node, address, attribute, has_attribute, node_of, parent_of
 from asynccrawl.extraction.numerals import formatted
 from asynccrawl.extraction.settings import Extraction
@@ -36,6 +37,7 @@ _SECTIONS: int = sum(
     ]
 )
 _SEVERITIES = ("danger", "warning", "caution", "attention", "important", "tip", "hint", "note", "info")
+_SIGNS = frozenset("⚠ℹ💡❗🚫📌📝")  # before a note
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
@@ -86,8 +88,11 @@ class Walk(Flow):
         flags = name.flags
         if present >= names.HAS_ROLE:
             flags |= names.other_flags(node, present)
-            if present & names.HAS_ROLE and (kind < tags.SPAN or kind == tags.CUSTOM):
-                kind = names.kind_by_role(node, kind)
+            if present & names.HAS_ROLE and (kind <= tags.SPAN or kind == tags.CUSTOM):
+                by_role = names.kind_by_role(node, kind)
+                kind = by_role if kind != tags.SPAN or tags.TABLE <= by_role <= tags.TH else kind
+            if flags & names.RAISED and kind == tags.SPAN:
+                kind = tags.SUP
         if flags & (names.KEEPS_LINES | names.JOINS_LINES) and bool(flags & names.JOINS_LINES) == self.keeps_lines:
             self.keeps_lines = not self.keeps_lines
             self.element(node, kind, box, wanted)
@@ -102,6 +107,8 @@ class Walk(Flow):
             return
         if wanted or not self.tidy or kind == tags.BODY:
             flags &= ~(_LEFT_OUT | names.HIDDEN)
+        elif kind == tags.TH or kind == tags.TD:
+            flags &= ~names.UNSEEN  # it holds its column's place
         if flags & names.GLYPHS and _has_source(node):
             return
         if kind == tags.CUSTOM and (first := tags.first_element(node)) and tags.kind_of(first) < tags.SPAN:
@@ -121,7 +128,10 @@ class Walk(Flow):
         elif (flags & _LEFT_OUT or visibility.is_hidden(flags)) and not visibility.is_shown_phrase(node, flags):
             self.skip(node, box)
         else:
-            if not self.line.length and name is not names.NAMELESS and self.line.name is names.NAMELESS:
+            if self.line.length:
+                if self.line.gap <= SEAM:
+                    self.meet(node, kind, name, flags, box)
+            elif name is not names.NAMELESS and self.line.name is names.NAMELESS:
                 self.line.name = name
             self.phrase(node, kind, flags, box)
             if (present & names.HAS_DATETIME and kind not in (tags.INSERTED, tags.STRIKE)) or (
@@ -208,7 +218,10 @@ class Walk(Flow):
         run.label = box.id or self.permalink or phrases.heading_anchor(box)
 
     def items(self, box: Box) -> None:
-        number, step, numerals = self.number, self.step, self.numerals
+        number, step, numerals, indent = self.number, self.step, self.numerals, self.indent
+        if box.parent is not None and box.parent.kind in (tags.UL, tags.OL) and box.parent.start < box.start:
+            # Editors put a nested list after its item, and not in it.
+            self.indent += "  " if number < 0 or numerals else " " * len(f"{number - step}. ")
         self.number, self.step = -1, 1
         if box.kind == tags.OL:
             self.number, self.numerals = 1, _NUMERALS.get(attribute(box.node, "type"), "")
@@ -216,11 +229,12 @@ class Walk(Flow):
                 self.number, self.step = len(tags.elements_from(tags.first_element(box.node), 10**6)), -1
             self.number = _number(attribute(box.node, "start"), self.number)
         self.children(box.node, box)
-        self.number, self.step, self.numerals = number, step, numerals
+        self.number, self.step, self.numerals, self.indent = number, step, numerals, indent
 
     def item(self, box: Box) -> None:
         outer, marker, label = self.indent, "- ", ""
-        if self.number >= 0:
+        # An editor may keep bullets in an ordered list.
+        if self.number >= 0 and attribute(box.node, "data-list") in ("", "ordered"):
             self.number = _number(attribute(box.node, "value"), self.number)
             if self.numerals:  # Markdown numbers only in figures, so any other number follows a bullet
                 label = formatted(self.number, self.numerals) + "."
@@ -286,7 +300,7 @@ class Walk(Flow):
 
     def cell(self, box: Box) -> None:
         self.children(box.node, box)
-        if len(self.runs) == box.start and not self.line.length and not self.verdicts:
+        if len(self.runs) == box.start and not self.line.length and not self.verdicts and not box.flags & names.GUTTER:
             self.line.write(phrases.icon_label(box.node))
 
     def table(self, box: Box) -> None:
@@ -328,7 +342,12 @@ def _is_field(label: Run, value: Run) -> bool:
     """Whether two runs are a label and its value, which a style sheet puts side by side."""
     if label.box.kind != tags.DIV or label.form != PROSE or value.form != PROSE:
         return False
-    is_label = label.text[-1] in ":：" or ((label.name.flags | label.box.flags) & names.LABEL and not is_links(label))
+    is_sign = label.text.rstrip("\ufe0f") in _SIGNS
+    is_label = (
+        is_sign
+        or label.text[-1] in ":："
+        or ((label.name.flags | label.box.flags) & names.LABEL and not is_links(label))
+    )
     return len(label.text) <= LONGEST_LABEL and bool(is_label) and value.text[-1] not in ":："
 
 

@@ -251,3 +251,58 @@ def test_an_age_gives_way_to_its_date(read, markup, text):
 def test_the_date_for_an_age_keeps_its_link(read):
     markup = '<p>Posted <a href="https://site.test/c" title="2026-03-04">about 12 minutes ago</a> by <b>Ann</b>.'
     assert read(markup).markdown.strip() == "Posted [2026-03-04](https://site.test/c) by **Ann**."
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<span class=year>1994</span><span class=runtime>2h 22m</span>", "1994 2h 22m"),
+        ("<span class=brand>Merrell</span><a href=/moab>Moab 3</a>", "Merrell Moab 3"),
+        ("<span class=now>€89</span><span class=before>€98</span>", "€89 €98"),
+        ("<span class=inline-flex><span>4.5</span><span>120</span></span>", "4.5 120"),
+        ("<span class=d-flex>Size 10<strong>25</strong></span>", "Size 10 25"),
+        ("<strong class=block>Step 1</strong>20 minutes", "Step 1 20 minutes"),
+        ("<span class=c1>20</span><span class=c1>24</span>", "2024"),
+        ("<span class=c1>bee</span><span class=c2>keeper</span>", "beekeeper"),
+        ("<span class=hit>i</span><span>Phone</span>", "iPhone"),
+        ("<span class=day>3</span><span class=ordinal>rd</span>", "3rd"),
+        ("<code><span class=a>get</span><span class=b>Name</span></code>", "getName"),
+        ("$549<sup>00</sup>", "$549.00"),
+        ("$19<sup>.99</sup>", "$19.99"),
+        ("£1,019<span class=cents>99</span>", "£1,019.99"),
+        ('$<span>148</span><span style="vertical-align:0.75ex">02</span>', "$148.02"),
+        ("$1<span>00</span>", "$100"),
+        ('10<span style="vertical-align: super">6</span>', "10^6"),
+        ("<span class=price-old>$30</span><span class=price-new>$20</span>", "~~$30~~ $20"),
+        ("$79<span class=usa-sr-only>Price $79</span>", "$79"),
+        ("Change<span class=govuk-visually-hidden> name</span>", "Change"),
+        ('Buy <span class="sr-only md:not-sr-only">now</span>', "Buy now"),
+        ('<span class="field--label-visually_hidden">The body</span>', "The body"),
+    ],
+)
+def test_phrases_read_as_their_classes_show_them(read, markup, text):
+    assert read(f"<p>{markup}</p>").text == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        (
+            "<table><tr><th class=sr-only>Feature<th><button>Free</button><th>Pro"
+            '<tr><td>SSO<td><i class="fa fa-times"></i><td><i class="fa fa-check"></i>'
+            '<tr><td>Users<td>1<td><a href=/remove><i class="fa fa-times"></i></a></table>',
+            "| Feature | Free | Pro |\n|---|---|---|\n| SSO | ✗ | ✓ |\n| Users | 1 |  |",
+        ),
+        (
+            "<div role=grid><div role=row><span role=columnheader>Hive</span><span role=columnheader>Jars</span></div>"
+            "<div role=row><span role=gridcell>10</span><span role=gridcell>20</span></div></div>",
+            "| Hive | Jars |\n|---|---|\n| 10 | 20 |",
+        ),
+        ("<ol><li>One</li><ol><li>Sub</li></ol><li>Two</li></ol>", "1. One\n   1. Sub\n2. Two"),
+        ("<ol><li data-list=bullet>Milk<li data-list=bullet>Eggs</ol>", "- Milk\n- Eggs"),
+        ("<div><div>⚠️</div><div>Mind the bees.</div></div>", "⚠️\nMind the bees."),
+        ('<div role=tabpanel><h3 style="visibility:hidden">Debian</h3><p>Install it.</div>', "Install it."),
+    ],
+)
+def test_blocks_that_kits_and_editors_write(read, markup, text):
+    assert read(markup).text == text

@@ -64,6 +64,28 @@ def test_the_fields_under_the_title_are_kept_each_with_its_label(read, head):
     assert blocks[1:5] == [f"{label}\n{value}" for label, value in fields.items()]
 
 
+def kept_despite_the_model(markup):
+    """The texts that are kept if the model is sure of the long runs, and of nothing else."""
+    layout = walk([parse_html(markup, None, None).tree.body], Extraction(), None, {})
+    keep_by_chance(layout, array("d", [0.99 if len(run.text) > 200 else 0.001 for run in layout.runs]), -1)
+    return [run.text for run in layout.runs if run.kept and len(run.text) <= 200]
+
+
+@pytest.mark.parametrize(
+    ("markup", "kept"),
+    [
+        ("<aside class='admonition note'><p>Note<p>Bees sting.</aside>", ["Note", "Bees sting."]),
+        ("<aside class=promo><p>Buy honey.</aside>", []),
+        ("<div class=math>\\[x^2\\]</div>", ["x^2"]),
+        (f"<p>{LONG}You need:<dl><dt>A veil<dd><p>Always</dl>", ["A veil", "Always"]),
+        (f"<article><h2><a href=/wax>Wax</a></h2><p>{LONG}</article>", ["Wax"]),
+        ("<article><h2><a href=/wax>Wax</a></h2><p class=teaser>A teaser.</article>", []),
+    ],
+)
+def test_what_belongs_to_the_prose_around_it_is_kept(markup, kept):
+    assert kept_despite_the_model(f"<p>{LONG}</p>{markup}<p>Then: {LONG}") == kept
+
+
 def test_a_box_of_facts_in_the_midst_of_the_body_is_kept(read, prose):
     facts = {"When": "23 December, 16:00", "Where": "Room 2", "Price": "Free"}
     box = "".join(f"<div class=col><b class=meta-label>{a}</b><p class=card-text>{b}</div>" for a, b in facts.items())
