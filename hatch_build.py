@@ -28,7 +28,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code document dom features flow formulas grid layout lexicon limits line metadata names"
-HTML += " content json_ld mending outline phrases references selection tabs tags visibility walk"
+HTML += " ages content json_ld mending outline phrases references seams selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
 MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 MODULES += [f"asynccrawl.sources.website.{name}" for name in ("keys", "links")]

@@ -1,8 +1,8 @@
 """The inline half of the walk, which gathers text and phrases into runs."""
 
-from asynccrawl.extraction.html import formulas, names, phrases, tags
+from asynccrawl.extraction.html import ages, formulas, names, phrases, seams, tags
 from asynccrawl.extraction.html.layout import ITEM, PROSE, Box, Figure, Run
-from asynccrawl.extraction.html.line import BREAK, GUARD, NO_GAP, SEAM, SPACE, Line
+from asynccrawl.extraction.html.line import BREAK, GUARD, SEAM, SPACE, Line
 from asynccrawl.extraction.html.nodes import (
     Node,
     address,
@@ -11,7 +11,6 @@ from asynccrawl.extraction.html.nodes import (
     first_child,
     has_attribute,
     next_sibling,
-    parent_of,
     previous_sibling,
     text_of,
 )
@@ -132,28 +131,16 @@ class Flow:
                 self.flush(box)
             node = tags.following(node, parent, not is_kept)
 
-    def meet(self, node: Node, kind: int, name: names.Name, flags: int, box: Box) -> None:
-        """Set a phrase off from the text that it touches, where a style sheet most likely does."""
+    def inline(self, node: Node, kind: int, name: names.Name, flags: int, present: int, box: Box) -> None:
         line = self.line
-        if kind > tags.EMPHASIS or line.find("code") is not None:
-            return
-        if (
-            kind == tags.SPAN
-            and (name is not names.NAMELESS or "vertical-align" in attribute(node, "style"))
-            and self.is_cents(node)
-        ):
-            line.gap = NO_GAP
-            line.write("" if tags.words_of(node)[0] in ".," else ".")
-        elif flags & names.BLOCK or _is_in_a_row(node, box):
-            line.owe(SEAM)
-        elif (before := previous_sibling(node)) and tags.kind_of(before) not in (tags.TEXT, tags.CODE):
-            # A word that an editor has cut up has one class throughout, and a lone letter is a symbol or an initial.
-            is_letter = line.length - line.written == 1 and line.last().isalpha()
-            if not is_letter and names.class_of(before).text != name.text:
-                line.owe(SEAM)
-
-    def is_cents(self, node: Node) -> bool:
-        return self.line.last().isdigit() and phrases.is_cents(self.line.tail(12), node)
+        if not line.length:
+            if line.name is names.NAMELESS:
+                line.name = name
+        elif line.gap <= SEAM:
+            seams.set_off(line, node, kind, name, flags, box)
+        self.phrase(node, kind, flags, box)
+        if present & (names.HAS_DATETIME | names.HAS_TITLE):
+            ages.give_date(line, node, kind, present)
 
     def phrase(self, node: Node, kind: int, flags: int, box: Box) -> None:
         line = self.line
@@ -172,7 +159,7 @@ class Flow:
         elif kind == tags.SPAN or kind == tags.INSERTED:
             if flags & names.NUMERATOR and line.last().isdigit():
                 line.owe(SPACE)
-            if flags & (names.BLOCK | names.BADGE) or (box.flags & names.FLEX and _is_item_of(node, box)):
+            if flags & (names.BLOCK | names.BADGE) or (box.flags & names.FLEX and seams.is_laid_out_alone(node, box)):
                 self.apart(node, box)
             else:
                 self.children(node, box)
@@ -223,11 +210,6 @@ class Flow:
         else:
             self.apart(node, box)
 
-    def date(self, node: Node) -> None:
-        """Write the date for an age such as "5 minutes ago", which would be wrong at once and change at every visit."""
-        if date := phrases.date_of(node, self.line.last_words()):
-            self.line.rewrite(date)
-
     def marked(self, kind: SpanKind, node: Node, box: Box) -> None:
         is_new = self.line.begin(kind)
         self.children(node, box)
@@ -266,12 +248,7 @@ class Flow:
                     href = ""  # a script's handle, or a heading that links to itself
             elif _MASKED_LINK in href:
                 href = "mailto:" + phrases.unmasked(phrases.fragment_of(href))
-        if (
-            line.length
-            and line.gap <= SEAM
-            and (before := previous_sibling(node))
-            and tags.kind_of(before) == tags.LINK
-        ):
+        if line.length and line.gap <= SEAM and _follows_a_link(node):
             line.gap = GUARD
         if is_note:
             line.write("[")
@@ -317,13 +294,14 @@ class Flow:
             self.between("[", node, "]", box)
         elif is_linked or not line.length or len(text) > _LONGEST_SCRIPTED:
             self.apart(node, box)
-        elif self.is_cents(node) and not phrases.is_numerator(node):
-            self.between("" if text[0] in ".," else ".", node, "", box)
         elif phrases.is_numerator(node):
             if last.isalnum():
                 line.owe(SPACE)
             self.children(node, box)
             return
+        elif seams.are_cents(line, node):
+            seams.write_point(line, node)
+            self.children(node, box)
         elif len(written) == len(text) + 1:
             self.between("^", node, "", box)
         else:
@@ -393,11 +371,7 @@ class Flow:
         text = tags.words_of(node)
         if operation := phrases.operation(text):
             self.line.write(f" {operation} ")
-        elif (
-            box.kind == tags.TH
-            or phrases.is_disclosure(node, text, flags, box, not self.line.length)
-            or self._is_in_a_sentence(node, text)
-        ):
+        elif phrases.is_title(node, text, flags, box, not self.line.length) or self._is_in_a_sentence(node, text):
             self.apart(node, box)
         else:
             self.skip(node, box)
@@ -409,16 +383,9 @@ class Flow:
         return is_followed and self.line.length > 0 and text[:1].islower()
 
 
-def _is_item_of(node: Node, box: Box) -> bool:
-    """Whether a phrase is laid out on its own by a flexible box. A single letter is part of an animated word."""
-    return address(parent_of(node)) == address(box.node) and len(text_of(node)) > 1
-
-
-def _is_in_a_row(node: Node, box: Box) -> bool:
-    """Whether the element around a phrase, be it a box or another phrase, lays its children out one by one."""
-    parent = parent_of(node)
-    flags: int = box.flags if address(parent) == address(box.node) else names.flags_of(parent)
-    return bool(flags & names.FLEX) and tags.is_longer(node, 1)
+def _follows_a_link(node: Node) -> bool:
+    before = previous_sibling(node)
+    return bool(before) and tags.kind_of(before) == tags.LINK
 
 
 def _shows_a_state(field: Node, flags: int, box: Box) -> bool:

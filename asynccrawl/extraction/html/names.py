@@ -317,4 +317,6 @@ def flags_of(node: Node) -> int:
 
 
 def kind_by_role(node: Node, kind: int) -> int:
-    return _KIND_OF_ROLE.get(attribute(node, "role"), kind)
+    """A `span` may be part of a table, but it is no landmark."""
+    by_role = _KIND_OF_ROLE.get(attribute(node, "role"), kind)
+    return by_role if kind != tags.SPAN or tags.TABLE <= by_role <= tags.TH else kind

@@ -22,17 +22,6 @@ _BACK_SIGN = "↩"  # from a footnote to its mark
 _SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
 _NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
-_SPAN = r"(an?|one|a few|\d\d?) ?([smhdwy]|(sec|second|min|minute|hr|hour|day|week|mo|month|yr|year)s?)"
-_AGE = lazy_regex(
-    rf"(?i)(about |over |almost |less than )?{_SPAN}(, {_SPAN})? ago|just now"
-    r"|vor (\d\d?|eine[mr]) (sek|min|std|stunde|tag|woche|monat|jahr)\w*\.?|(il y a|hace|há) (\d\d?|une?|una|uma?) \w+"
-    r"|\d\d? \w+ (geleden|fa|temu|sedan|назад|önce)|\d\d? ?[秒分钟時間小时日天週周ヶか个月年]{1,2}前"
-)
-_DATE = lazy_regex(
-    r"\b(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
-    r"|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)"
-)
-_WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
 _TICKS = dict.fromkeys(("check", "checkmark", "tick"), "✓") | dict.fromkeys(("times", "xmark", "cross"), "✗")
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
@@ -48,21 +37,8 @@ def is_skip_link(text: str, flags: int) -> bool:
     return bool(flags & names.SKIP) or (len(text) > 8 and text[0] in "SsJj" and _SKIP_LINK.match(text) is not None)
 
 
-def date_of(node: Node, words: str) -> str:
-    """Return the date that an element holds for the curious, if these words are all that it shows, and are an age."""
-    if not _AGE.fullmatch(words) or tags.words_of(node) != words:
-        return ""
-    found = _DATE.search(attribute(node, "datetime")[:100]) or _DATE.search(attribute(node, "title")[:100])
-    return found[0] if found else ""
-
-
 def is_note_mark(text: str) -> bool:
     return _NOTE_MARK.fullmatch(text) is not None
-
-
-def is_cents(before: str, node: Node) -> bool:
-    """Whether a phrase is the cents of the price before it, which shops print small and without a point."""
-    return _WHOLE_PRICE.search(before) is not None and _CENTS.fullmatch(tags.words_of(node)) is not None
 
 
 def is_numerator(superscript: Node) -> bool:
@@ -138,8 +114,10 @@ def unmasked(code: str) -> str:
     return bytes([byte ^ data[0] for byte in data[1:]]).decode(errors="replace")
 
 
-def is_disclosure(button: Node, text: str, flags: int, box: Box, is_first: bool) -> bool:
-    """Whether a button is the title of something collapsed, such as a question, and not a control."""
+def is_title(button: Node, text: str, flags: int, box: Box, is_first: bool) -> bool:
+    """Whether a button is a title, such as the question of a collapsed answer, and not a mere control."""
+    if box.kind == tags.TH:
+        return True  # it sorts the column that it names
     if not text or has_attribute(button, "aria-haspopup"):
         return False
     if box.kind > tags.H1 or box.kind == tags.DT:

@@ -20,7 +20,6 @@ from asynccrawl.extraction.html.layout import (
     new_box,
     new_run,
 )
-from asynccrawl.extraction.html.line import SEAM
 from asynccrawl.extraction.html.nodes import Node, address, attribute, has_attribute, node_of, parent_of
 from asynccrawl.extraction.numerals import formatted
 from asynccrawl.extraction.settings import Extraction
@@ -89,8 +88,7 @@ class Walk(Flow):
         if present >= names.HAS_ROLE:
             flags |= names.other_flags(node, present)
             if present & names.HAS_ROLE and (kind <= tags.SPAN or kind == tags.CUSTOM):
-                by_role = names.kind_by_role(node, kind)
-                kind = by_role if kind != tags.SPAN or tags.TABLE <= by_role <= tags.TH else kind
+                kind = names.kind_by_role(node, kind)
             if flags & names.RAISED and kind == tags.SPAN:
                 kind = tags.SUP
         if flags & (names.KEEPS_LINES | names.JOINS_LINES) and bool(flags & names.JOINS_LINES) == self.keeps_lines:
@@ -113,12 +111,8 @@ class Walk(Flow):
             return
         if kind == tags.CUSTOM and (first := tags.first_element(node)) and tags.kind_of(first) < tags.SPAN:
             kind = tags.DIV
-        elif (
-            kind == tags.CODE
-            and not self.line.length
-            and is_listing(node, kind, flags | names.PREFORMATTED * self.keeps_lines)
-        ):
-            kind = tags.PRE
+        elif kind == tags.CODE and not self.line.length:
+            kind = tags.PRE if is_listing(node, kind, flags | names.PREFORMATTED * self.keeps_lines) else kind
         if kind < tags.SPAN:
             self.flush(box)
             if flags & _LEFT_OUT or (self.tidy and not wanted and self.is_landmark(node, kind, flags, box)):
@@ -128,16 +122,7 @@ class Walk(Flow):
         elif (flags & _LEFT_OUT or visibility.is_hidden(flags)) and not visibility.is_shown_phrase(node, flags):
             self.skip(node, box)
         else:
-            if self.line.length:
-                if self.line.gap <= SEAM:
-                    self.meet(node, kind, name, flags, box)
-            elif name is not names.NAMELESS and self.line.name is names.NAMELESS:
-                self.line.name = name
-            self.phrase(node, kind, flags, box)
-            if (present & names.HAS_DATETIME and kind not in (tags.INSERTED, tags.STRIKE)) or (
-                present & names.HAS_TITLE and self.line.ends_with("ago")
-            ):
-                self.date(node)
+            self.inline(node, kind, name, flags, present, box)
 
     def is_landmark(self, node: Node, kind: int, flags: int, parent: Box) -> bool:
         """Whether an element is part of the site's frame. An article has a header too, and a quotation a footer."""
@@ -342,13 +327,11 @@ def _is_field(label: Run, value: Run) -> bool:
     """Whether two runs are a label and its value, which a style sheet puts side by side."""
     if label.box.kind != tags.DIV or label.form != PROSE or value.form != PROSE:
         return False
-    is_sign = label.text.rstrip("\ufe0f") in _SIGNS
-    is_label = (
-        is_sign
-        or label.text[-1] in ":："
-        or ((label.name.flags | label.box.flags) & names.LABEL and not is_links(label))
-    )
-    return len(label.text) <= LONGEST_LABEL and bool(is_label) and value.text[-1] not in ":："
+    if len(label.text) > LONGEST_LABEL or value.text[-1] in ":：":
+        return False
+    if label.text[-1] in ":：" or label.text.rstrip("\ufe0f") in _SIGNS:
+        return True
+    return bool((label.name.flags | label.box.flags) & names.LABEL) and not is_links(label)
 
 
 def _has_source(glyphs: Node) -> bool:

@@ -1,0 +1,30 @@
+"""Writes the date for an age such as "5 minutes ago", which would be wrong at once and change at every visit."""
+
+from asynccrawl.extraction.html import names, tags
+from asynccrawl.extraction.html.line import Line
+from asynccrawl.extraction.html.nodes import Node, attribute
+from asynccrawl.regexes import lazy_regex
+
+_AMOUNT = r"(an?|one|a few|\d\d?) ?([smhdwy]|(sec|second|min|minute|hr|hour|day|week|mo|month|yr|year)s?)"
+_AGE = lazy_regex(
+    rf"(?i)(about |over |almost |less than )?{_AMOUNT}(, {_AMOUNT})? ago|just now"
+    r"|vor (\d\d?|eine[mr]) (sek|min|std|stunde|tag|woche|monat|jahr)\w*\.?|(il y a|hace|há) (\d\d?|une?|una|uma?) \w+"
+    r"|\d\d? \w+ (geleden|fa|temu|sedan|назад|önce)|\d\d? ?[秒分钟時間小时日天週周ヶか个月年]{1,2}前"
+)
+_DATE = lazy_regex(
+    r"\b(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
+    r"|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)"
+)
+
+
+def give_date(line: Line, node: Node, kind: int, present: int) -> None:
+    """Take an element that has just been read into the line. `present` says which attributes it has."""
+    if kind == tags.INSERTED or kind == tags.STRIKE:
+        return  # their date is that of the edit
+    if not (present & names.HAS_DATETIME or line.ends_with("ago")):
+        return  # a title is too common to look at each
+    words = line.last_words()
+    if _AGE.fullmatch(words) and tags.words_of(node) == words:
+        date = _DATE.search(attribute(node, "datetime")[:100]) or _DATE.search(attribute(node, "title")[:100])
+        if date:
+            line.rewrite(date[0])
