@@ -80,3 +80,7 @@ class RetryLater(NodeError):
     def __init__(self, seconds: float, detail: str = "the source kept asking for a retry") -> None:
         super().__init__(Reason.SOURCE_ERROR, detail)
         self.seconds = seconds
+
+
+def status_of(error: NodeError) -> int | None:
+    return error.status if isinstance(error, HttpError) else None

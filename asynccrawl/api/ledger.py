@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from asynccrawl.errors import StoreError
 from asynccrawl.store import migrations
-from asynccrawl.store.database import Connection, Store
+from asynccrawl.store.database import Connection, Store, use_wal
 from asynccrawl.store.records import decompress
 
 Kind = Literal["crawl", "batch"]
@@ -57,7 +57,7 @@ class Ledger(Store):
             db = self._writer.connection()
             if not (version := db.execute("PRAGMA user_version").fetchone()[0]):
                 db.execute("PRAGMA auto_vacuum = FULL")
-                db.execute("PRAGMA journal_mode = WAL")
+                use_wal(db)
                 self._writer.transact(_lay_out)
         except sqlite3.Error as error:
             raise StoreError(f"cannot use {self.path}: {error}") from None

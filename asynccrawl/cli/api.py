@@ -11,7 +11,7 @@ from pathlib import Path
 
 from asynccrawl.api import formats
 from asynccrawl.api.server import serve
-from asynccrawl.cli.arguments import Handler, add_address, count, is_loopback
+from asynccrawl.cli.arguments import Handler, add_address, add_workers, is_loopback
 from asynccrawl.cli.output import note, say, warn
 from asynccrawl.cli.settings import secret
 from asynccrawl.crawler import Crawler
@@ -27,7 +27,7 @@ def api_command(parser: ArgumentParser) -> Handler:
     add_address(parser, _DEFAULT_PORT)
     add("--key", metavar="SECRET", help="what callers must send: env:NAME, file:PATH or the key (default: a new one)")
     add("--allow-private", action="store_true", help="let callers name private addresses")
-    add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
+    add_workers(add)
     return _api
 
 

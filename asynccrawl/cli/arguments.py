@@ -71,6 +71,18 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_quiet(add: Callable[..., object]) -> None:
+    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+
+
+def add_workers(add: Callable[..., object]) -> None:
+    add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
+
+
+def add_identities(add: Callable[..., object]) -> None:
+    add("--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups")
+
+
 def add_config(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=path, metavar="FILE", help="the configuration (default: asynccrawl.toml)")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from asynccrawl import config
 from asynccrawl.cli import settings, startup
-from asynccrawl.cli.arguments import Handler, Parser, add_config, add_json, count
+from asynccrawl.cli.arguments import Handler, Parser, add_config, add_json, add_quiet, add_workers
 from asynccrawl.cli.check import check_sinks
 from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.formats import FORMATS
@@ -70,9 +70,9 @@ def _add_run_options(parser: ArgumentParser) -> _ArgumentGroup:
     add("--format", choices=FORMATS, help="the format for -o, as in 'export'")
     add("--include-restricted", action="store_true", help="with -o or --push: as for export and push")
     add("--push", action="store_true", help="then deliver the changes to the sinks")
-    add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
+    add_workers(add)
     add("--cluster", metavar="ADDRESS", help="parse on the Dask cluster with this scheduler")
-    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+    add_quiet(add)
     return group
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from asynccrawl.cli.arguments import Handler, whole
+from asynccrawl.cli.arguments import Handler, add_quiet, whole
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.formats import FORMATS, Format, change_line, csv_with
@@ -33,7 +33,7 @@ def export_command(parser: ArgumentParser) -> Handler:
     add("--since", type=whole, metavar="CURSOR", help="the changes after it, with deletions; 0 means everything")
     add("--source", action="append", default=[], metavar="NAME", help="only this source")
     add("--include-restricted", action="store_true", help="even in a format that cannot say who may read them")
-    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+    add_quiet(add)
     return _export
 
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
 
-from asynccrawl.cli.arguments import Handler
+from asynccrawl.cli.arguments import Handler, add_identities
 from asynccrawl.cli.interrupts import INTERRUPTED
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import MissingExtra
@@ -15,7 +15,7 @@ from asynccrawl.mcp.tools import Tools
 
 def mcp_command(parser: ArgumentParser) -> Handler:
     add = parser.add_argument
-    add("--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups")
+    add_identities(add)
     add("--allow-crawl", action="store_true", help="let the assistant crawl sites into the database")
     add("--allow-private", action="store_true", help="let the assistant name private addresses")
     return _mcp

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from time import monotonic
 
-from asynccrawl.cli.arguments import Handler, add_config, add_json, suggestion
+from asynccrawl.cli.arguments import Handler, add_config, add_json, add_quiet, suggestion
 from asynccrawl.cli.output import complain, counted, note, one_line, show_json, span, table, warn
 from asynccrawl.config import Config, load
 from asynccrawl.crawler import Crawler
@@ -20,7 +20,7 @@ def push_command(parser: ArgumentParser) -> Handler:
     add("sinks", nargs="*", metavar="SINK", help="default: every sink of the configuration")
     add("--reset", action="store_true", help="send the named sinks everything again")
     add("--include-restricted", action="store_true", help="even to a sink that does not enforce permissions")
-    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+    add_quiet(add)
     add_config(parser)
     add_json(parser)
     return _push

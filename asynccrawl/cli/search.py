@@ -9,7 +9,7 @@ from time import monotonic
 from typing import get_args
 
 from asynccrawl import config
-from asynccrawl.cli.arguments import Handler, add_config, add_json, count
+from asynccrawl.cli.arguments import Handler, add_config, add_identities, add_json, add_quiet, count
 from asynccrawl.cli.output import command, counted, note, one_line, printable, say, show_json, span, table, warn
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import UsageError
@@ -30,7 +30,7 @@ def search_command(parser: ArgumentParser) -> Handler:
     add("--language", action="append", metavar="CODE", help="only this language, such as en or pt-BR")
     add("--type", action="append", help="only this type, such as pdf or text/html")
     add("--metadata", action="append", type=_pair, metavar="KEY=VALUE", help="only documents with this metadata")
-    add("--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups")
+    add_identities(add)
     add("--all", action="store_true", help="restricted documents too, whoever may read them")
     add_config(parser)
     add_json(parser)
@@ -46,7 +46,7 @@ def train_command(parser: ArgumentParser) -> Handler:
     add("--prune", action="store_true", help="then drop the vectors of other models, and of texts that are gone")
     add("--workers", type=count, metavar="N", help="processes for a local model (default: one a core)")
     add("--cluster", metavar="ADDRESS", help="run a local model on the Dask cluster with this scheduler")
-    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+    add_quiet(add)
     add_config(parser)
     add_json(parser)
     return _train

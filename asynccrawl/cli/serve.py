@@ -4,7 +4,7 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 
 from asynccrawl import config
-from asynccrawl.cli.arguments import Handler, add_address, add_config, count, is_loopback
+from asynccrawl.cli.arguments import Handler, add_address, add_config, add_workers, is_loopback
 from asynccrawl.cli.output import note, say, warn
 from asynccrawl.console.server import serve
 from asynccrawl.crawler import Crawler
@@ -15,7 +15,7 @@ _DEFAULT_PORT = 8642
 def serve_command(parser: ArgumentParser) -> Handler:
     add_address(parser, _DEFAULT_PORT)
     add = parser.add_argument
-    add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
+    add_workers(add)
     add_config(parser)
     return _serve
 

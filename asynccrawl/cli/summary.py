@@ -79,7 +79,7 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
     elif report.status == "complete" and report.skipped:
         steps["see what was skipped"] = command(args, "tree", *([report.source] if report.source else []))
     for each in reports:
-        refusal = re.fullmatch(r"cannot fetch \S+: (.*)", each.error or "")  # of a website's start page
+        refusal = re.fullmatch(r"cannot fetch \S+: (HTTP \d+).*", each.error or "")  # of a website's start page
         if refusal and (wanted := _CREDENTIALS.get(refusal[1])):
             steps["give credentials"] = f"{command(args, 'crawl', each.source, config=True)} {wanted}"
         if _is_behind_a_login(each):

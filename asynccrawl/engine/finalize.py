@@ -2,6 +2,7 @@
 
 import asyncio
 
+from asynccrawl.compat import batched
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
 from asynccrawl.model import PUBLIC, Permissions, Reason
@@ -114,5 +115,5 @@ async def enforce_audience(journal: Journal, now: Permissions) -> None:
 
 
 async def _publish(journal: Journal, nodes: list[int]) -> None:
-    for start in range(0, len(nodes), 100):
-        await journal.publish(await journal.store.read(documents.bodies, nodes[start : start + 100]))
+    for some in batched(nodes, 100):
+        await journal.publish(await journal.store.read(documents.bodies, some))

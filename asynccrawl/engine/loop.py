@@ -84,12 +84,12 @@ class Loop(Struct):
         try:
             return await self.visitor.visit(node)
         except NodeError as error:
-            outcome, trace = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail), error.trace
+            outcome, trace = Outcome.of_error(error), error.trace
         except CrawlError:
             raise
         except Exception as error:  # one node must not end this run, and every run that resumes it
             fault = NodeError.internal(error)
-            outcome, trace = Outcome(Verdict.UNAVAILABLE, fault.reason, fault.detail), fault.trace
+            outcome, trace = Outcome.of_error(fault), fault.trace
         if trace:
             log.error("a fault in asynccrawl, at %s:\n%s", redact(node.url or node.key), redact(trace))
         return outcome

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
+from asynccrawl.compat import batched
 from asynccrawl.engine.loop import Loop
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.template.trimming import Trim
@@ -49,9 +50,8 @@ async def apply_template(loop: Loop, settings: Website, *, is_whole: bool) -> No
         records = await loop.visitor.context.runner.run(trim_again, job, deadline=settings.extraction_timeout)
         return {page.node: record for page, record in zip(pages, records, strict=True)}
 
-    jobs = [outdated[start : start + _PAGES_A_JOB] for start in range(0, len(outdated), _PAGES_A_JOB)]
-    for start in range(0, len(jobs), _JOBS_AT_ONCE):
-        done = await asyncio.gather(*map(trim, jobs[start : start + _JOBS_AT_ONCE]))
+    for jobs in batched(batched(outdated, _PAGES_A_JOB), _JOBS_AT_ONCE):
+        done = await asyncio.gather(*map(trim, jobs))
         records = {node: record for some in done for node, record in some.items()}
         published = await journal.write(partial(_save, loop, records))
         await journal.publish(await store.read(documents.bodies, published))

@@ -138,7 +138,7 @@ def _read_binary(data: bytes, mime_type: str, settings: Extraction) -> Reading:
 def _read_text(text: str, mime_type: str, limit: int) -> Reading:
     from asynccrawl.extraction.text.plain import as_text, read_plain, unfenced
 
-    text = as_text(text, None)
+    text = as_text(text)
     if mime_type == sniffing.MARKDOWN:
         from asynccrawl.extraction.text.markdown import read_markdown
 

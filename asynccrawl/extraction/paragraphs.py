@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from isal.isal_zlib import crc32  # in a third of the time that zlib takes
 
 from asynccrawl.extraction.blocks import Block, Text
+from asynccrawl.markdown.fences import fence_for
 from asynccrawl.markdown.offsets import Mark, add_spans, copy_at, cut_marks, move_to, new_mark
 from asynccrawl.markdown.spans import Span, SpanKind
 from asynccrawl.model import Paragraph, digest
@@ -23,7 +24,6 @@ _SENTENCE_END = lazy_regex(
     rf"(?:(?<=[{_STOPS}])[{_CLOSERS}]* +(?=[^a-zа-яα-ω ])|(?<=[{_WIDE_STOPS}])[{_CLOSERS}]* *|(?<=\n)\n*)"
 )
 _WORD_END = lazy_regex(r"[\s，、；]+")
-_BACKTICKS = lazy_regex("`{3,}")
 _CODE_LANGUAGE = lazy_regex(r"[\w+#.-]{0,30}")
 _BLOCK_SPANS: dict[str, SpanKind] = {"list": "list", "table": "table", "code": "fence", "heading": "heading"}
 
@@ -323,6 +323,6 @@ def _cut_after(pattern: re.Pattern[str], text: str) -> list[str]:
 
 
 def _fenced(code: str, block: Block) -> str:
-    fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
+    fence = fence_for(code)
     language = block.language if block.language and _CODE_LANGUAGE.fullmatch(block.language) else ""
     return f"{fence}{language}\n{code}\n{fence}"

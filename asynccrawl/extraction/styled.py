@@ -40,11 +40,6 @@ def marked(kind: SpanKind, text: str, target: str = "") -> str:
     return Styled(text, [Span(0, len(text), kind, target), *spans_of(text)])
 
 
-def image(url: str, alt: str = "") -> str:
-    """An image adds nothing to the text, so the result is empty."""
-    return Styled("", [Span(0, 0, "image", url, alt)])
-
-
 def join(parts: Iterable[str], separator: str = "") -> str:
     if len(parts := list(parts)) == 1:
         return parts[0]

@@ -27,7 +27,7 @@ class Link(Value, frozen=True):
 
 
 class Explanation(Value, frozen=True, kw_only=True):
-    """The fields of an `NodeStatus`, and the node's place in the graph."""
+    """The fields of a `NodeStatus`, and the node's place in the graph."""
 
     url: str
     state: State | Literal["unseen"]

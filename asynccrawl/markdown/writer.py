@@ -2,6 +2,7 @@
 
 import re
 
+from asynccrawl.markdown.fences import fence_for
 from asynccrawl.markdown.inline import printable, write_image, write_inline
 from asynccrawl.markdown.offsets import Mark, cut_marks
 from asynccrawl.markdown.structure import Part
@@ -12,7 +13,6 @@ _TASKS = ("[ ] ", "[x] ")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](\s|$))|(?=#+(\s|$)|[>|]|[-+](\s|$)|[-=:|\s]+$)")
 _OPENING_FENCE = re.compile(r"(`{3,})([^`\n]*)\n?")
 _INDENTED_LINE = re.compile(r"^[ \t].{1,100}$", re.MULTILINE)  # a longer one is a paragraph of prose
-_BACKTICKS = re.compile("`{3,}")
 
 
 def write(parts: list[Part]) -> str:
@@ -225,7 +225,7 @@ def _fence(part: Part) -> list[str]:
     language, code = "", printable(part.text)
     if found := _OPENING_FENCE.match(code):
         language, code = found[2], code[found.end() :].removesuffix("\n" + found[1])
-    fence = max(_BACKTICKS.findall(code), key=len) + "`" if "```" in code else "```"
+    fence = fence_for(code)
     return [fence + language, *code.split("\n"), fence]
 
 

@@ -1,18 +1,13 @@
 """Decompression with a bound on the output."""
 
-import sys
 from io import BytesIO
 
 import brotli
 from isal import isal_zlib as zlib  # it inflates in a third of zlib's time
 
+from asynccrawl.compat import zstd
 from asynccrawl.errors import NodeError
 from asynccrawl.model import Reason
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 OFFERED = "gzip, deflate, br, zstd"
 GZIP_MAGIC = b"\x1f\x8b"

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from asynccrawl.compat import batched
 from asynccrawl.errors import MissingExtra, NodeError
 from asynccrawl.model import digest
 from asynccrawl.net.client import Client
@@ -83,8 +84,7 @@ def _remote(settings: Embedding, place: str, ask: Ask) -> Embedder:
         split = [_parts(text, settings.max_chars) for text in texts]
         inputs = list(dict.fromkeys(part for parts in split for part in parts))
         found: dict[str, Floats | Refusal] = {}
-        for start in range(0, len(inputs), settings.batch):
-            some = inputs[start : start + settings.batch]
+        for some in batched(inputs, settings.batch):
             found.update(zip(some, await bisect(prefix, some), strict=True))
         return [_blended(parts, [found[each] for each in parts], settings) for parts in split]
 

@@ -97,7 +97,7 @@ def _parts(ids: list[int], room: int) -> list[list[int]]:
 def load(settings: Embedding) -> Model:
     folder = _folder(settings)
     if not (weights := _weights(settings, folder)):
-        raise UsageError(f"{settings.model} has no {settings.file or 'model.onnx'}: choose a model exported to ONNX")
+        raise _no_weights(settings)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # each worker has one core
     options.log_severity_level = 4  # what it would print, it also raises
@@ -137,7 +137,7 @@ def _download(settings: Embedding) -> Path:
 
     offered = list_repo_files(settings.model)
     if not (weights := next((name for name in _candidates(settings) if name in offered), None)):
-        raise UsageError(f"{settings.model} has no {settings.file or 'model.onnx'}: choose a model exported to ONNX")
+        raise _no_weights(settings)
     for name in offered:
         if name in _CONFIGURATION or (name.startswith(weights) and name != weights):
             hf_hub_download(settings.model, name)
@@ -174,3 +174,7 @@ def _json(path: Path) -> dict[str, Any]:
 def _hash(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
+
+
+def _no_weights(settings: Embedding) -> UsageError:
+    return UsageError(f"{settings.model} has no {settings.file or 'model.onnx'}: choose a model exported to ONNX")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from operator import itemgetter
 
+from asynccrawl.compat import batched
 from asynccrawl.search.sidecar import POSITION_BITS
 from asynccrawl.store import bulk
 from asynccrawl.store.database import Connection
@@ -33,8 +34,7 @@ def top(db: Connection, scores: Scores, limit: int) -> list[tuple[int, float]]:
     weighed: dict[int, float] = {}
     seen: set[str] = set()
     ranked, wanted = [each for each, _ in _spread(scores)], limit + _SHORTLIST
-    for start in range(0, len(ranked), wanted):
-        some = ranked[start : start + wanted]
+    for some in batched(ranked, wanted):
         text = "json_extract(CAST(body AS TEXT), '$.text')"
         texts = dict(bulk.select(db, f"id, {text}", f"FROM paragraphs WHERE id {bulk.AMONG}", bulk.listed(some)))
         for each in some:

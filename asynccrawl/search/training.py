@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from time import monotonic, time
 
+from asynccrawl.compat import batched
 from asynccrawl.search import vectors
 from asynccrawl.search.arrays import STORED
 from asynccrawl.search.embedders import Embedder, Refusal
@@ -20,7 +21,7 @@ async def train(index: Sidecar, embedder: Embedder, progress: Callable[[Training
     report = Training(
         model=settings.model, paragraphs=paragraphs, total=len(keys), dimensions=model and model.dimensions
     )
-    batches = (keys[start : start + settings.batch] for start in range(0, len(keys), settings.batch))
+    batches = batched(keys, settings.batch)
     failures: list[Exception] = []
 
     async def embed(batch: list[bytes]) -> None:

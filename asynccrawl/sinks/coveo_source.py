@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from asynccrawl.compat import batched
 from asynccrawl.errors import CrawlError, HttpError
 from asynccrawl.model import Document, Permissions
 from asynccrawl.net.client import Client
@@ -109,8 +110,8 @@ class PushSource(Connection):
             return
         new = [name for name in self._identities.with_members(names) if name not in self._defined]
         path = f"/providers/{quote(self._identities.provider or '', safe='')}/permissions"
-        for start in range(0, len(new), _IDENTITIES_A_FILE):
-            await self._submit(path, self._identities.batch(new[start : start + _IDENTITIES_A_FILE]))
+        for some in batched(new, _IDENTITIES_A_FILE):
+            await self._submit(path, self._identities.batch(some))
         self._defined.update(new)
 
     async def _content(self, text: bytes) -> dict[str, str]:

@@ -12,6 +12,7 @@ from time import monotonic
 
 import msgspec
 
+from asynccrawl.compat import batched
 from asynccrawl.declaration import checked
 from asynccrawl.errors import CrawlError, RetryLater, SourceBusy, StoreError, UsageError
 from asynccrawl.model import Change, Document, digest
@@ -240,8 +241,7 @@ class _Delivery:
         """An empty store is far likelier to be the wrong file than a wish to empty the sink."""
         if ours := await self.store.read(changes.logged_sources):
             strays = await self.store.read(history.unknown, await sink.written(ours))
-            for start in range(0, len(strays), _BATCH_DOCUMENTS):
-                some = strays[start : start + _BATCH_DOCUMENTS]
+            for some in batched(strays, _BATCH_DOCUMENTS):
                 self.counts["deleted"] += len(some) - len(await self._offer(Batch(deleted=some)))
 
     async def _send(self, some: Sequence[Change], found: Found, cursor: int | None = None) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
 
-from asynccrawl.errors import UsageError
 from asynccrawl.model import Document
 from asynccrawl.sinks import blocking
 from asynccrawl.sinks.markdown import to_markdown
@@ -28,11 +27,6 @@ class FolderSink(Destination):
 
     path: Path
     format: Literal["markdown", "json"] = "markdown"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.format not in ("markdown", "json"):
-            raise UsageError(f"a folder's format is markdown or json, not {self.format!r}")
 
     def location(self) -> str | None:
         found = folder_id(self.path)

@@ -9,6 +9,7 @@ from uuid import uuid4
 import msgspec
 import psycopg
 
+from asynccrawl.compat import batched
 from asynccrawl.model import Document, digest
 from asynccrawl.sinks import blocking
 from asynccrawl.sinks.postgres_session import Session, is_passing
@@ -205,8 +206,8 @@ class _Table(Connection):
         ]
         names = ", ".join(f'"{name}"' for name in self._columns)
         insert = f"INSERT INTO {self._name} ({names}) SELECT * FROM json_to_recordset($1) AS r ({self._definitions})"
-        for start in range(0, len(rows), _ROWS_A_STATEMENT):
-            data = msgspec.json.encode(rows[start : start + _ROWS_A_STATEMENT])
+        for some in batched(rows, _ROWS_A_STATEMENT):
+            data = msgspec.json.encode(some)
             self._db.query(insert, _NUL.sub(lambda match: match[1] or b"\\ufffd", data).decode())
 
 

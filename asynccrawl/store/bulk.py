@@ -4,11 +4,12 @@ Python gives up the GIL at every step, and winning it back from a busy event loo
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, TypeVar
 
 import msgspec
 
+from asynccrawl.compat import batched
 from asynccrawl.store.database import Connection
 
 T = TypeVar("T")
@@ -26,9 +27,7 @@ def listed(values: Iterable[object]) -> str:
 
 def portions(values: Iterable[T]) -> Iterator[list[T]]:
     """A sitemap brings 50,000 nodes at once, and their rows would take more memory than all the rest of a crawl."""
-    rest = iter(values)
-    while portion := list(islice(rest, _PORTION)):
-        yield portion
+    return batched(values, _PORTION)
 
 
 def select(db: Connection, columns: str, rest: str, *parameters: object) -> list[Any]:

@@ -13,7 +13,7 @@ BEHIND_EXCLUSION = "only excluded pages lead to it"
 _GRACE_SECONDS = 7 * 24 * 3600
 _BY_THE_USER = (Reason.EXCLUDED, Reason.DROPPED)
 # The start is a route even when it is excluded, or excluding one page would empty the source.
-_IS_CLOSED = f"(gone AND reason IS 'excluded' OR id {bulk.AMONG}) AND depth > 0"
+_IS_BLOCKED = f"(gone AND reason IS 'excluded' OR id {bulk.AMONG}) AND depth > 0"
 # A URL that was never followed, such as one under `nofollow`, has nothing to lose.
 _IS_MENTION = """NOT reached AND state = 'skipped' AND checked IS NULL AND NOT listed
                  AND NOT EXISTS (SELECT 1 FROM edges WHERE node = nodes.id)
@@ -52,7 +52,7 @@ def find_orphans(
     )
     if not (lost := {node for (node,) in rows}):
         return Orphans()
-    rows = db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_CLOSED}", (source, bulk.listed(excluding)))
+    rows = db.execute(f"SELECT id FROM nodes WHERE source = ? AND {_IS_BLOCKED}", (source, bulk.listed(excluding)))
     closed = {node for (node,) in rows}
     proven = db.execute(
         f"""SELECT node, targets FROM nodes NOT INDEXED CROSS JOIN edges ON node = id

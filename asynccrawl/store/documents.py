@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from asynccrawl.compat import batched
 from asynccrawl.model import Deletion, Document, Permissions, Reason
 from asynccrawl.store import archive, bulk, changes, families, template
 from asynccrawl.store.database import Connection
@@ -160,8 +161,7 @@ def after(db: Connection, node: int, source: str | None = None) -> list[tuple[in
 
 def _representatives(db: Connection, generation: Generation, fingerprints: list[bytes | None]) -> dict[bytes, int]:
     representatives = {}
-    for start in range(0, len(fingerprints), 128):
-        some = fingerprints[start : start + 128]
+    for some in batched(fingerprints, 128):
         rows = db.execute(
             f"""SELECT fingerprint, node FROM documents
                 WHERE source = ? AND fingerprint IN ({",".join("?" * 128)}) AND duplicate_of IS NULL""",

@@ -13,7 +13,7 @@ from asynccrawl.store import bulk, changes, graph
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import WAITING, Edge, Generation, NodeRow
 
-_LAST = 1 << 62  # a bit of a turn
+_LAST = 1 << 62  # set in a member's turn, it sends that member to the back of its family
 _TWINS = """FROM documents AS own CROSS JOIN documents AS twin USING (source, fingerprint)
               CROSS JOIN nodes ON nodes.id = twin.node LEFT JOIN variants AS its ON its.node = twin.node
             WHERE own.node = {node} AND twin.node != own.node AND NOT gone AND reached >= :reached
@@ -109,7 +109,7 @@ def why_withheld(family: str) -> str:
     return f"it only repeats other documents; to publish it, use {overruling(family)}"
 
 
-def standing_of(db: Connection, node: int) -> str:
+def why_unpublished(db: Connection, node: int) -> str:
     """Say why a document that is nobody's copy is not published."""
     query = "SELECT name FROM variants JOIN families ON id = family WHERE node = ? AND standing = 'withheld'"
     row = db.execute(query, (node,)).fetchone()

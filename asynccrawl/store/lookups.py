@@ -45,7 +45,7 @@ def statuses(db: Connection, nodes: Iterable[int]) -> dict[int, NodeStatus]:
             if state == State.CRAWLED:
                 state, reason, detail = State.SKIPPED, Reason.DUPLICATE, f"a copy of {representative}"
                 if representative == (url or key):
-                    detail = families.standing_of(db, node)
+                    detail = families.why_unpublished(db, node)
         stale = bool(document and stale)
         found[node] = NodeStatus(
             key, url, kind, depth, State(state), reason and Reason(reason), detail, title, document, stale, checked

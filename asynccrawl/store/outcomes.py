@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from msgspec import field
 
+from asynccrawl.errors import NodeError, status_of
 from asynccrawl.model import Permissions, Reason, State, Value
 from asynccrawl.store.records import Capture, Record
 
@@ -170,6 +171,12 @@ class Outcome(Value, frozen=True, gc=False):
     transformed: Transformed | None = None
     capture: Capture | None = None
     """For the archive."""
+    status: int | None = None
+    """Of the HTTP answer that made it fail."""
+
+    @classmethod
+    def of_error(cls, error: NodeError) -> Self:
+        return cls(Verdict.UNAVAILABLE, error.reason, error.detail, status=status_of(error))
 
     @property
     def state(self) -> State | None:
@@ -179,11 +186,11 @@ class Outcome(Value, frozen=True, gc=False):
 
     @property
     def wants_login(self) -> bool:
-        return self.verdict is Verdict.UNAVAILABLE and (self.reason is Reason.LOGIN or self.detail == "HTTP 401")
+        return self.verdict is Verdict.UNAVAILABLE and (self.reason is Reason.LOGIN or self.status == 401)
 
     @property
     def is_refusal(self) -> bool:
-        return self.wants_login or self.detail.endswith("HTTP 403")
+        return self.wants_login or self.status == 403
 
     @property
     def was_read(self) -> bool:

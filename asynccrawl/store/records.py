@@ -4,16 +4,12 @@ from hashlib import sha256
 
 import msgspec
 
+from asynccrawl.compat import zstd
 from asynccrawl.extraction.sniffing import file_name
 from asynccrawl.extraction.template.outline import Outline
 from asynccrawl.extraction.template.trimming import untrim
 from asynccrawl.model import PUBLIC, Document, Value, content_hash
 from asynccrawl.regexes import lazy_regex
-
-try:
-    from compression import zstd  # type: ignore[import-not-found, unused-ignore]
-except ImportError:
-    from backports import zstd  # type: ignore[no-redef, unused-ignore]
 
 _encode = msgspec.json.Encoder().encode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode

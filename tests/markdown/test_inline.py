@@ -7,11 +7,16 @@ from markdown_it import MarkdownIt
 from asynccrawl import Document, Paragraph
 from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.paragraphs import build_paragraphs
-from asynccrawl.extraction.styled import collapse, image, join, marked
+from asynccrawl.extraction.styled import Styled, collapse, join, marked
 from asynccrawl.extraction.tables import table_block
+from asynccrawl.markdown.spans import Span
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 SIGNS = [*"*_`[]()<>!&#\\~|-+=:.;$\"'1a中 ", " ", " ", "word", "&amp;", "<b>", "](http://x)", "1. ", "__", "é"]
+
+
+def image(url, alt=""):
+    return Styled("", [Span(0, 0, "image", url, alt)])
 
 
 def document(*blocks, size=1200):

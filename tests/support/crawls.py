@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from dataclasses import fields
 
 import asynccrawl
+from asynccrawl.compat import zstd
 from asynccrawl.engine.worker import perform
 from asynccrawl.sources.settings import Controls
-from asynccrawl.store.records import zstd
 from tests.support.sites import Site
 
 CONTROLS = {each.name for each in fields(Controls)}

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run
-from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, words_in
+from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon
 from asynccrawl.extraction.html.metadata import Declarations
 
 Floats: TypeAlias = "array[float]"
@@ -56,16 +56,12 @@ class Linear:
         return name.weight
 
 
-def first_words(text: str) -> list[str]:
-    return words_in(text, OPENING)
-
-
 def _weight(lexicon: Lexicon, text: str, longest: int) -> float:
     found = lexicon.read(text, longest)
     return found // (MOST_WORDS + 1) * _SCALES[found & MOST_WORDS]
 
 
-_SCALES: Floats = array("d", [0.0] + [0.01 * pow(count, -0.5) for count in range(1, 33)])
+_SCALES: Floats = array("d", [0.0] + [0.01 * pow(count, -0.5) for count in range(1, MOST_WORDS + 1)])
 
 
 class Tally:

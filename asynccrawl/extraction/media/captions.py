@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
 
 
 def read_captions(data: bytes) -> list[Cue]:
-    _, *parts = _TIMING.split(as_text(data, None))
+    _, *parts = _TIMING.split(as_text(data))
     cues: list[Cue] = []
     shown: list[str] = []
     speaker = None

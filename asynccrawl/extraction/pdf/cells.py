@@ -50,7 +50,7 @@ def read_table(rows: list[Row], rules: Rules) -> Table | None:
     lines = [[part for piece in line for part in _placed(piece, columns)] for line in lines]
     ruled = [_ruled_columns(above, below, floors, columns) for above, below in pairwise(lines)]
     header = _header_lines(lines, ruled, len(columns))
-    head = _header(lines[:header], ruled, floors, walls, columns)
+    head = _header(lines[:header], floors, walls, columns)
     body = _body(lines[header:], ruled[header:], len(columns))
     table = head + body
     if len(table) < 2:
@@ -174,9 +174,7 @@ def _header_lines(lines: list[_Pieces], ruled: list[set[int]], width: int) -> in
     return end
 
 
-def _header(
-    lines: list[_Pieces], ruled: list[set[int]], floors: list[Rule], walls: list[Rule], columns: list[_Column]
-) -> list[list[str]]:
+def _header(lines: list[_Pieces], floors: list[Rule], walls: list[Rule], columns: list[_Column]) -> list[list[str]]:
     """Return a row for each tier of the header. A name over several columns is repeated in each."""
     stacks: list[list[_Pieces]] = [[] for _ in columns]
     for number, line in enumerate(lines):

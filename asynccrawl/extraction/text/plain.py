@@ -27,9 +27,9 @@ def decode(data: bytes, content_type: str | None, url: str | None, encoding: str
     return text, None if used.startswith("utf") or http_content_type_encoding(label) else used
 
 
-def as_text(data: bytes | str, content_type: str | None) -> str:
+def as_text(data: bytes | str) -> str:
     """Return a file's text, with its lines ended by a line feed alone."""
-    text = decode(data, content_type, None, None)[0] if isinstance(data, bytes) else data
+    text = decode(data, None, None, None)[0] if isinstance(data, bytes) else data
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -141,7 +141,8 @@ def _unsuccessful(node: NodeRow, answer: Response) -> Outcome:
     verdict = Verdict.GONE if is_missing else Verdict.UNAVAILABLE
     if _is_guessed(node) and 400 <= answer.status < 429:
         verdict = Verdict.SKIPPED
-    return Outcome(verdict, Reason.HTTP_ERROR, HttpError(answer.status).detail, Outlinks(complete=is_missing))
+    detail = HttpError(answer.status).detail
+    return Outcome(verdict, Reason.HTTP_ERROR, detail, Outlinks(complete=is_missing), status=answer.status)
 
 
 def _is_guessed(node: NodeRow) -> bool:
@@ -277,9 +278,10 @@ def _refused_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlink
     own = [url for url in facts.faults.refused if name in re.split("[/?=&.]", url)[3:] and name]
     if not (own or (facts.stored and page.size < len(facts.stored.text) / 2)):
         return None
-    reason, detail = facts.faults.cause_at((own or facts.faults.refused)[0])
-    reason = Reason.LOGIN if detail.endswith("401") else reason
-    return Outcome(Verdict.UNAVAILABLE, reason, detail, links.replace(complete=False))
+    url = own[0] if own else next(iter(facts.faults.refused))
+    status, (reason, detail) = facts.faults.refused[url], facts.faults.cause_at(url)
+    reason = Reason.LOGIN if status == 401 else reason
+    return Outcome(Verdict.UNAVAILABLE, reason, detail, links.replace(complete=False), status=status)
 
 
 def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:

@@ -211,7 +211,7 @@ class WebsiteVisitor(Visitor):
         except NodeError as error:
             if error.trace:
                 raise
-            outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
+            outcome = Outcome.of_error(error)
         if outcome.wants_login and node.mime_type and self.settings.audience.public and not self.settings.public:
             outcome = outcome.replace(doubt=CLOSED)
         if node.kind == "page" and outcome.state in (State.CRAWLED, State.DISCOVERED) and node.checked is None:
@@ -285,7 +285,7 @@ class WebsiteVisitor(Visitor):
             try:
                 outcome = await self._visit_page(node, self._start.url if is_start else url, version)
             except NodeError as error:
-                outcome = Outcome(Verdict.UNAVAILABLE, error.reason, error.detail)
+                outcome = Outcome.of_error(error)
             if outcome.reason not in (Reason.TOO_LARGE, Reason.UNSUPPORTED_TYPE) or not await self._recordings.is_at(
                 url
             ):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from asynccrawl.errors import HttpError, NodeError
+from asynccrawl.errors import HttpError, NodeError, status_of
 from asynccrawl.model import Reason, Value, digest
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
@@ -21,7 +21,7 @@ class Rendering(Response, frozen=True, kw_only=True):
 
     def was_answered(self, *statuses: int) -> bool:
         """Whether any of its requests failed with one of these."""
-        return any(_status(fault) in statuses for fault in self.faults.values())
+        return any(status_of(fault) in statuses for fault in self.faults.values())
 
 
 class Faults(Value, frozen=True):
@@ -35,8 +35,8 @@ class Faults(Value, frozen=True):
     """Hashes of them all, for next time."""
     was_shell: bool
     all: dict[str, NodeError]
-    refused: list[str]
-    """Those of the novel that the site's own servers answered with 401 or 403, with their queries."""
+    refused: dict[str, int]
+    """By whole URL, those of the novel that the site's own servers answered with 401 or 403."""
 
     @classmethod
     def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
@@ -46,7 +46,8 @@ class Faults(Value, frozen=True):
         novel = {url: faults[url] for mark, url in marks.items() if mark not in usual}
         own = {url: fault for url, fault in rendering.faults.items() if urls.site(urls.host(url)) == site}
         outages = {_plain(url): fault for url, fault in own.items() if _may_pass(fault)}
-        refused = [url for url, fault in own.items() if _status(fault) in (401, 403) and _plain(url) in novel]
+        statuses = {url: status_of(fault) or 0 for url, fault in own.items() if _plain(url) in novel}
+        refused = {url: status for url, status in statuses.items() if status in (401, 403)}
         return cls(outages, novel, sorted(marks)[:100], was_shell, faults, refused)
 
     def __bool__(self) -> bool:
@@ -73,7 +74,3 @@ def _may_pass(fault: NodeError) -> bool:
     if isinstance(fault, HttpError):
         return fault.status in (408, 429) or fault.status >= 500
     return fault.reason is not Reason.SOFT_404
-
-
-def _status(fault: NodeError) -> int | None:
-    return fault.status if isinstance(fault, HttpError) else None

@@ -32,7 +32,7 @@ def read_saved(path: Path, url: str) -> Saved:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{path} is too large to be a saved session")
-    text = unfenced(as_text(data, None)).lstrip()
+    text = unfenced(as_text(data)).lstrip()
     try:
         saved = _from_json(json.loads(text)) if text.startswith(("{", "[")) else Saved(_from_lines(text), {})
     except json.JSONDecodeError as error:
