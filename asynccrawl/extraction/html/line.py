@@ -28,7 +28,7 @@ def _is_invisible(code: int) -> bool:
 
 def _is_seam(before: str, after: str) -> bool:
     if after.isdigit():
-        return before.isalnum() or before == "%"
+        return before.isdigit() or before.islower() or before.isupper() or before == "%"
     return (after.isupper() or after in _CURRENCIES) and (before.islower() or before.isdigit())
 
 

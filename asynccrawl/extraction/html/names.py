@@ -52,6 +52,8 @@ KEEPS_LINES = 1 << 41  # a newline in its text is a line break
 JOINS_LINES = 1 << 42  # it is not, whatever the elements around say
 RAISED = 1 << 43
 FOR_READERS = 1 << 44  # has a word of the classes that mean UNSEEN
+OLD_PRICE = 1 << 45
+FRAGMENT = 1 << 46  # may be part of a word
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -82,8 +84,8 @@ _CLASSES = {
         showforsmallonly hideforlarge hideformedium elementorhiddendesktop """
     + " ".join([f"{width}:hidden d{width}none" for width in _WIDTHS]),
     WIDE: " ".join([f"{width}:{each} d{width}{each}" for width in _WIDTHS for each in _DISPLAYS]),
-    STRUCK: """linethrough strike strikethrough textdecorationlinethrough oldprice priceold wasprice pricewas
-        compareprice compareatprice""",
+    STRUCK: "linethrough strike strikethrough textdecorationlinethrough",
+    OLD_PRICE: "oldprice priceold wasprice pricewas compareprice compareatprice",
     BLOCK: "block dblock",
     FLEX: "flex dflex inlineflex dinlineflex isflex grid hstack vstack muistackroot chakrastack",
     PREFORMATTED: "whitespacepre hljs",
@@ -105,7 +107,8 @@ _WORDS = {
     VARIANT: "mobile desktop tablet",
     COLLAPSIBLE: """accordion collapse collapsed collapsible faq faqs answer tab tabs tabbed tabcontent pane panel
         toggle spoiler expand expandable more slide""",
-    FOR_READERS: "sr sronly reader screenreader visually visuallyhidden",
+    FOR_READERS: "sr sronly reader screenreader screenreadertext screenreaderonly visually visuallyhidden",
+    FRAGMENT: "token hljs mord run spell gram hit match highlight highlighted",
     SKIP: "skip jump",
     NOTE: "footnote noteref fnref reference citation",
     CALLOUT: "admonition callout alert notecard notice aside",
@@ -142,7 +145,7 @@ _ROLE_KINDS = {
     tags.ASIDE: "complementary",
     tags.FOOTER: "contentinfo",
     tags.NAV: "navigation search menu menubar toolbar",
-    tags.TABLE: "table grid",
+    tags.TABLE: "table",
     tags.TR: "row",
     tags.TD: "cell gridcell",
     tags.TH: "columnheader rowheader",
@@ -164,8 +167,8 @@ _LANGUAGE_NAME = re.compile(
 )
 # A longer prefix, as in `label-sr-only`, says what is hidden inside the element.
 _UNSEEN_CLASS = lazy_regex(
-    r"(?i)(?<!\S)((?!not|has)[a-z]{1,3}-|govuk-|nhsuk-|mantine-)?[-_]*"
-    r"(sr[-_]*only|visually[-_]?hidden|hidden-visually|screen[-_]?reader[-_]*(only|text))(-focusable|-root)?(?!\S)"
+    r"(?i)(?<!\S)((?!no|has|xs|sm|md|lg|xl)[a-z]{1,3}[-_]|u|govuk-|nhsuk-|mantine-)?[-_]*"
+    r"(sr[-_]*only|visually[-_]?hidden|hidden[-_]?visually|screen[-_]?reader[-_]*(only|text))(-focusable|-root)?(?!\S)"
 )
 _SEEN_WHEN_WIDE = lazy_regex(r"(?<!\S)(sm|md|lg|xl):not-sr-only")
 _LONGEST_NAME = 300

@@ -22,7 +22,10 @@ _BACK_SIGN = "↩"  # from a footnote to its mark
 _SKIP_LINK = lazy_regex(r"(skip|jump) (to (the )?)?(main|content|navigation|search|primary|footer|sidebar)\b", re.I)
 _NOTE_MARK = lazy_regex(r"\d[\d,–\- ]{0,12}|[a-z]|[ivx]{2,4}")
 _OPERATION = lazy_regex(r"(get|put|post|delete|patch|head|options) ?(/\S*)", re.IGNORECASE)
-_TICKS = dict.fromkeys(("check", "checkmark", "tick"), "✓") | dict.fromkeys(("times", "xmark", "cross"), "✗")
+_TICK = lazy_regex(
+    r"(?<!\S)(?:checkmark|(?:fa|bi|icon|lucide|glyphicon|mdi)-(?:check|checkmark|tick|(times|xmark|cross|x))"
+    r"(?:-circle|-lg)?)(?!\S)"
+)
 _LONGEST_ICON_LABEL = 20
 # An icon font draws a word, such as "check", and its class is among those of boilerplate.
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
@@ -77,7 +80,7 @@ def fragment_of(href: str) -> str:
 
 def icon_label(cell: Node) -> str:
     """Return what a cell without text tells a screen reader: a tick or a cross is often all that it holds."""
-    node, sign = first_child(cell), ""
+    node, signs = first_child(cell), ""
     while node:
         if tags.kind_of(node) != tags.TEXT:
             label = attribute(node, "aria-label") or attribute(node, "alt")
@@ -85,13 +88,18 @@ def icon_label(cell: Node) -> str:
                 label = text_of(node)
             if label.strip():
                 return label if len(label.strip()) <= _LONGEST_ICON_LABEL else ""
-            for word in names.class_of(node).words():
-                sign = sign or _TICKS.get(word, "")
+            classes = names.class_of(node).text
+            if (
+                (tick := _TICK.search(classes))
+                and not names.flags_of(node) & names.HIDDEN
+                and "invisible" not in classes
+            ):
+                signs += "✗" if tick[1] else "✓"
         node = tags.following(node, cell)
-    is_control = bool(sign) and (
-        tags.find(cell, tags.LINK) or tags.find(cell, tags.BUTTON) or tags.find(cell, tags.INPUT)
-    )
-    return "" if is_control else sign
+    if len(signs) != 1:  # of two, a style sheet shows one
+        return ""
+    is_control = tags.find(cell, tags.LINK) or tags.find(cell, tags.BUTTON) or tags.find(cell, tags.INPUT)
+    return "" if is_control else signs
 
 
 def image_source(image: Node) -> str:
@@ -116,7 +124,7 @@ def unmasked(code: str) -> str:
 
 def is_title(button: Node, text: str, flags: int, box: Box, is_first: bool) -> bool:
     """Whether a button is a title, such as the question of a collapsed answer, and not a mere control."""
-    if box.kind == tags.TH:
+    if box.kind == tags.TH and is_first:
         return True  # it sorts the column that it names
     if not text or has_attribute(button, "aria-haspopup"):
         return False

@@ -3,17 +3,20 @@
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
 from asynccrawl.extraction.html.line import NO_GAP, SEAM, Line
-from asynccrawl.extraction.html.nodes import Node, address, attribute, parent_of, previous_sibling
+from asynccrawl.extraction.html.nodes import Node, address, attribute, first_child, parent_of, previous_sibling
 from asynccrawl.regexes import lazy_regex
 
 _WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
+_NAMED_CENTS = lazy_regex(r"(?i)cents?\b|pence|fraction|decimal")
+_RAISED = lazy_regex(r"vertical-align: *+(?!baseline|inherit)")
+_SHORTEST_NAME = 5
 
 
 def set_off(line: Line, node: Node, kind: int, name: names.Name, flags: int, box: Box) -> None:
     """Take a phrase that is about to be read, with no space before it."""
     if kind > tags.EMPHASIS or line.find("code") is not None:
         return
-    if kind == tags.SPAN and are_cents(line, node) and (name.count or "vertical-align" in attribute(node, "style")):
+    if kind == tags.SPAN and are_cents(line, node) and _is_small(node, name):
         write_point(line, node)
     elif flags & names.BLOCK or is_laid_out_alone(node, box) or _follows_another_kind(line, node, name):
         line.owe(SEAM)
@@ -39,10 +42,17 @@ def is_laid_out_alone(node: Node, box: Box) -> bool:
     return bool(flags & names.FLEX) and tags.is_longer(node, 1)
 
 
+def _is_small(node: Node, name: names.Name) -> bool:
+    return _NAMED_CENTS.search(name.text) is not None or _RAISED.search(attribute(node, "style")) is not None
+
+
 def _follows_another_kind(line: Line, node: Node, name: names.Name) -> bool:
-    """A word that an editor has cut up has one class throughout, and a lone letter is a symbol or an initial."""
+    """Editors, highlighters and formulas cut words up too, with classes that say so or are only a letter or two."""
     before = previous_sibling(node)
-    if not before or tags.kind_of(before) == tags.TEXT or tags.kind_of(before) == tags.CODE:
+    if not before or not tags.SPAN <= tags.kind_of(before) <= tags.EMPHASIS or not first_child(before):
         return False
-    is_letter = line.length - line.written == 1 and line.last().isalpha()
-    return not is_letter and names.class_of(before).text != name.text
+    other = names.class_of(before)
+    if other.key == name.key or max(len(name.text), len(other.text)) < _SHORTEST_NAME:
+        return False
+    is_letter = line.length - line.written == 1 and line.last().isalpha()  # a symbol or an initial
+    return not (is_letter or (name.flags | other.flags) & names.FRAGMENT)

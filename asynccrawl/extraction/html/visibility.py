@@ -29,7 +29,7 @@ def is_shown_box(box: Box, runs: list[Run]) -> bool:
     """Whether a hidden box, which has been read up to the last of the runs, is content."""
     if box.kind in (tags.TR, tags.LI, tags.DD, tags.DT, tags.BODY, tags.MAIN) or tags.find(box.node, tags.MATH):
         return True  # a list or a table that shows a part at a time
-    if box.kind >= tags.H1 or _repeats(box, runs):
+    if (box.kind >= tags.H1 and not box.flags & names.COLLAPSIBLE) or _repeats(box, runs):
         return False
     return _can_be_opened(box, runs) or length_of(runs, box.start, len(runs)) > LONGEST_MESSAGE
 

@@ -96,6 +96,8 @@ class Walk(Flow):
             self.element(node, kind, box, wanted)
             self.keeps_lines = not self.keeps_lines
             return
+        if flags & names.OLD_PRICE and not (tags.is_longer(node, LONGEST_LABEL) or tags.find(node, tags.STRIKE)):
+            flags |= names.STRUCK
         if present & names.HAS_ID and kind == tags.DIV:
             flags |= names.flags_of_id(node)
         if self.tabs.titles and address(node) in self.tabs.titles:
@@ -204,8 +206,8 @@ class Walk(Flow):
 
     def items(self, box: Box) -> None:
         number, step, numerals, indent = self.number, self.step, self.numerals, self.indent
-        if box.parent is not None and box.parent.kind in (tags.UL, tags.OL) and box.parent.start < box.start:
-            # Editors put a nested list after its item, and not in it.
+        before = tags.previous_element(box.node)
+        if before and tags.kind_of(before) == tags.LI:  # editors put a nested list after its item, and not in it
             self.indent += "  " if number < 0 or numerals else " " * len(f"{number - step}. ")
         self.number, self.step = -1, 1
         if box.kind == tags.OL:

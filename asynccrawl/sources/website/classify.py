@@ -169,8 +169,8 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
         if (stored := facts.stored) and (stored.title != page.title or len(stored.text) > _A_LINE):
             return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)  # like a 401, it is never evidence
         return Outcome(Verdict.GONE, Reason.LOGIN, "it is only a login form", links.replace(complete=False))
-    if refusal := _refused_rendering(node, page, facts, links):
-        return refusal
+    if excuse := _refused_rendering(node, page, facts, links) or _without_code(page, facts):
+        return excuse
     if facts.stock and (stock := _stock(node, page, facts)):
         return stock
     if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):
@@ -282,6 +282,13 @@ def _refused_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlink
     status, (reason, detail) = facts.faults.refused[url], facts.faults.cause_at(url)
     reason = Reason.LOGIN if status == 401 else reason
     return Outcome(Verdict.UNAVAILABLE, reason, detail, links.replace(complete=False), status=status)
+
+
+def _without_code(page: Parsed, facts: Facts) -> Outcome | None:
+    """Many sites lack a script and do well without it. An app that needed it apologises."""
+    if facts.faults and facts.faults.lost_code and page.size < _A_LINE and OUTAGE.search(page.brief):
+        return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause_at(facts.faults.lost_code[0]))
+    return None
 
 
 def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:

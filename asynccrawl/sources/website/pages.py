@@ -134,12 +134,12 @@ class Pages:
         folder = self.folder.rstrip("/") if origin == self._routed.origin else ""
         return await self._probe(f"{origin}{folder}/{{}}", render=render)
 
-    async def _sibling_answer(self, url: str, page: Parsed) -> StockAnswer | None:
+    async def _sibling_answer(self, url: str, page: Parsed, *, render: bool = False) -> StockAnswer | None:
         """A page that says that it was not found is believed if a URL like its own, that cannot exist, says so too."""
         if not page.says_not_found:
             return None
-        last = _LAST_PART.search(url := url.partition("#")[0], len(urls.origin(url)))
-        stock = last and await self._probe(f"{url[: last.start()]}{{}}{url[last.end() :]}")
+        last = _LAST_PART.search(url := url if render else url.partition("#")[0], len(urls.origin(url)))
+        stock = last and await self._probe(f"{url[: last.start()]}{{}}{url[last.end() :]}", render=render)
         return stock if stock and stock.matches(url, page.brief) else None
 
     async def _render(self, node: NodeRow, url: str, shell: Response, unrendered: Parsed, is_start: bool) -> Facts:
@@ -169,7 +169,8 @@ class Pages:
             elif "#" not in address:
                 stock = await self.stock_answer(url, render=True)
         page = await self.parse(node, url, rendering, stock)
-        return Facts(rendering, page, stock if page.is_stock else None, faults, shell)
+        stock = stock if page.is_stock else await self._sibling_answer(url, page, render=True)
+        return Facts(rendering, page, stock, faults, shell)
 
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:
         address = response.address if isinstance(response, Rendering) else None

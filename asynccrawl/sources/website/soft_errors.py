@@ -22,8 +22,8 @@ MAINTENANCE = lazy_regex(
     re.IGNORECASE,
 )
 OUTAGE = lazy_regex(
-    rf"{MAINTENANCE.pattern}|\b(fatal|parse|internal server|database|application) error|too many connections"
-    r"|(not|unable to) connect to|SQLSTATE\[|Traceback \(most recent|something went wrong"
+    rf"{MAINTENANCE.pattern}|\b(fatal|parse|internal( server)?|database|application|unexpected) error"
+    r"|too many connections|(not|unable to) connect to|SQLSTATE\[|Traceback \(most recent|something went wrong"
     r"|try again (later|in a few)|back (soon|shortly)|(not |un)available in your (region|country|location)",
     re.IGNORECASE,
 )

@@ -257,12 +257,19 @@ def test_the_date_for_an_age_keeps_its_link(read):
     ("markup", "text"),
     [
         ("<span class=year>1994</span><span class=runtime>2h 22m</span>", "1994 2h 22m"),
-        ("<span class=brand>Merrell</span><a href=/moab>Moab 3</a>", "Merrell Moab 3"),
-        ("<span class=now>€89</span><span class=before>€98</span>", "€89 €98"),
+        ("<span class=brand>Merrell</span><a class=model href=/moab>Moab 3</a>", "Merrell Moab 3"),
+        ("<span class=price>€89</span><span class=before>€98</span>", "€89 €98"),
         ("<span class=inline-flex><span>4.5</span><span>120</span></span>", "4.5 120"),
         ("<span class=d-flex>Size 10<strong>25</strong></span>", "Size 10 25"),
         ("<strong class=block>Step 1</strong>20 minutes", "Step 1 20 minutes"),
-        ("<span class=c1>20</span><span class=c1>24</span>", "2024"),
+        ("<span class=c1>20</span><span class=c3>24</span>", "2024"),
+        ("<span class=SpellE>Power</span><span lang=EN>Point</span>", "PowerPoint"),
+        ('<span class="token keyword">sha</span><span class="token number">256</span>', "sha256"),
+        ("Abstract<wbr><span class=name>Factory</span>", "AbstractFactory"),
+        ("<span class=era-name>平成</span><span class=year>30</span>", "平成30"),
+        ("$15<span class=highlight>00</span>", "$1500"),
+        ("<span class=old-price><del>$10</del> <ins>$8</ins></span>", "~~$10~~ $8"),
+        ("Go<span class=screenreadertext> home</span> <span class=xs-sr-only>now</span>", "Go now"),
         ("<span class=c1>bee</span><span class=c2>keeper</span>", "beekeeper"),
         ("<span class=hit>i</span><span>Phone</span>", "iPhone"),
         ("<span class=day>3</span><span class=ordinal>rd</span>", "3rd"),
@@ -294,10 +301,16 @@ def test_phrases_read_as_their_classes_show_them(read, markup, text):
             "| Feature | Free | Pro |\n|---|---|---|\n| SSO | ✗ | ✓ |\n| Users | 1 |  |",
         ),
         (
-            "<div role=grid><div role=row><span role=columnheader>Hive</span><span role=columnheader>Jars</span></div>"
+            "<div role=table><div role=row><span role=columnheader>Hive</span><span role=columnheader>Jars</span></div>"
             "<div role=row><span role=gridcell>10</span><span role=gridcell>20</span></div></div>",
             "| Hive | Jars |\n|---|---|\n| 10 | 20 |",
         ),
+        (
+            "<table><tr><th>Name<th>Paid<th>Hours<tr><th>Ann <button>Edit</button>"
+            '<td><i class="fa fa-check d-none"></i><i class="fa fa-times"></i><td><p class=opening-times></table>',
+            "| Name | Paid | Hours |\n|---|---|---|\n| Ann | ✗ |  |",
+        ),
+        ("<ul><ul><li>One</ul><ul><li>Two</ul></ul>", "- One\n- Two"),
         ("<ol><li>One</li><ol><li>Sub</li></ol><li>Two</li></ol>", "1. One\n   1. Sub\n2. Two"),
         ("<ol><li data-list=bullet>Milk<li data-list=bullet>Eggs</ol>", "- Milk\n- Eggs"),
         ("<div><div>⚠️</div><div>Mind the bees.</div></div>", "⚠️\nMind the bees."),

@@ -22,6 +22,7 @@ from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.website.browser.cookies import SharedCookies
+from asynccrawl.sources.website.browser.failures import status_in_data
 from asynccrawl.sources.website.scope import LOGOUT
 
 _ASSETS = ("Script", "Stylesheet")
@@ -120,19 +121,22 @@ class Relay:
             response = await self._send(url, asked)
         except NodeError as error:
             response, fault = None, None if error.reason is Reason.PRIVATE_ADDRESS else error
+        status = response.status if response else 0
+        if response and response.ok and kind in _DATA:
+            status = status_in_data(response.body) or status
         # Missing data is the app's way to learn that a page is gone; missing code is a fault.
-        if response and response.status >= 400 and (kind == "Script" or response.status not in (404, 410)):
-            fault = HttpError(response.status)
+        if status >= 400 and (kind == "Script" or status not in (404, 410)):
+            fault = HttpError(status)
         elif response and response.ok:
             if kind == "Script" and sniff(response.body[:_A_START], None, None) == HTML:
-                fault = NodeError(Reason.SOFT_404, "the answer is a page, not a script")
+                fault = NodeError(Reason.STAND_IN, "the answer is a page, not a script")
             elif kind in _ASSETS:
                 self._keep(response)
             elif asked["method"] == "GET" and is_openapi(response.body):
                 traffic.descriptions.add(url)
         if fault and kind != "Stylesheet":
             traffic.faults[url] = fault
-        if response and kind in _DATA and response.status in _FOR_STRANGERS:
+        if kind in _DATA and status in _FOR_STRANGERS:
             traffic.denied.add(url)
         return response
 

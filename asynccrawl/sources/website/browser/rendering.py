@@ -37,6 +37,8 @@ class Faults(Value, frozen=True):
     all: dict[str, NodeError]
     refused: dict[str, int]
     """By whole URL, those of the novel that the site's own servers answered with 401 or 403."""
+    lost_code: list[str]
+    """The site's own scripts that are missing, as after a deployment."""
 
     @classmethod
     def of(cls, rendering: Rendering, usual: Sequence[str], *, was_shell: bool) -> Self:
@@ -48,7 +50,8 @@ class Faults(Value, frozen=True):
         outages = {_plain(url): fault for url, fault in own.items() if _may_pass(fault)}
         statuses = {url: status_of(fault) or 0 for url, fault in own.items() if _plain(url) in novel}
         refused = {url: status for url, status in statuses.items() if status in (401, 403)}
-        return cls(outages, novel, sorted(marks)[:100], was_shell, faults, refused)
+        lost = [url for url, fault in own.items() if status_of(fault) in (404, 410) or fault.reason is Reason.STAND_IN]
+        return cls(outages, novel, sorted(marks)[:100], was_shell, faults, refused, lost)
 
     def __bool__(self) -> bool:
         return bool(self.outages or self.novel)
@@ -73,4 +76,4 @@ def _plain(url: str) -> str:
 def _may_pass(fault: NodeError) -> bool:
     if isinstance(fault, HttpError):
         return fault.status in (408, 429) or fault.status >= 500
-    return fault.reason is not Reason.SOFT_404
+    return fault.reason is not Reason.STAND_IN

@@ -20,6 +20,7 @@ from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
 from asynccrawl.sources.website.browser import sockets
 from asynccrawl.sources.website.browser.chromium import Chromium, first_line
+from asynccrawl.sources.website.browser.failures import has_failed_part
 from asynccrawl.sources.website.browser.relay import Traffic
 from asynccrawl.sources.website.browser.rendering import Rendering
 from asynccrawl.sources.website.browser.settings import Browser
@@ -85,6 +86,8 @@ class Tab:
         """Run a page that was already fetched. `as_it_comes` leaves out the source's selector and script."""
         route = _Navigations(url, shell)
         async with self.showing(route.answer) as traffic:
+            if has_failed_part(shell.body):
+                traffic.faults[url] = NodeError(Reason.HTTP_ERROR, "its server failed to make a part of it")
             await self.page.goto(url, wait_until="commit")
             await self.settle(lambda: bool(route.attempted))
             if route.attempted:

@@ -1,5 +1,7 @@
 """Apps whose servers fail or refuse them, in real Chromium."""
 
+import json
+
 import pytest
 
 from asynccrawl import Login
@@ -102,3 +104,55 @@ async def test_data_that_a_whole_page_does_without_is_no_sign_of_a_lapse(serve, 
     members.site.routes["/"] = page("home", *members.pages)
     await trial.crawl(members.site, login=Login("/enter", username=USER, password=PASSWORD))
     assert (len(await trial.paths(members.site)), members.attempts) == (4, 1)
+
+
+def as_json(value):
+    return Reply(json.dumps(value), content_type="application/json")
+
+
+def answered_in_json(site):
+    """Make the app one whose server always answers 200, and whose router knows only the folder /item/."""
+    code = """fetch('/api' + location.pathname).then(answer => answer.json()).then(({html, errors, nodes}) =>
+        app.innerHTML = html ?? `<p>${(errors?.[0] ?? nodes?.[1].error)?.message ?? 'Product not found'}</p>`)"""
+    site.routes |= {"/": page("home", "/item/a", "/item/b")}
+    site.routes |= {f"/api/item/{name}": as_json({"html": view(name)}) for name in "ab"}
+    site.otherwise = lambda request: (
+        as_json({}) if request.path.startswith("/api/") else shell(code if "/item/" in request.path else shows("lost"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        ({"data": None, "errors": [{"message": "connect ECONNREFUSED"}]}, "http_error"),
+        ({"errors": [{"message": "Please sign in", "extensions": {"code": "UNAUTHENTICATED"}}]}, "login"),
+        ({"type": "data", "nodes": [None, {"type": "error", "error": {"message": "Bad luck"}}]}, "http_error"),
+    ],
+)
+async def test_an_error_in_the_data_counts_as_its_status(app, trial, data, reason):
+    answered_in_json(app)
+    await trial.crawl(app)
+    app.routes |= {"/api/item/a": as_json(data), "/api/item/b": as_json(data)}
+    report = await trial.crawl(app)
+    assert (report.failed, report.updated, report.deleted, trial.reason("/item/a")) == (2, 0, 0, reason)
+
+
+async def test_an_app_may_have_its_own_answer_for_a_missing_item(app, trial):
+    answered_in_json(app)
+    await trial.crawl(app)
+    del app.routes["/api/item/a"]
+    assert [each.reason for each in (await trial.crawl(app)).deletions] == ["soft_404"]
+
+
+async def test_a_part_that_react_failed_to_stream_is_a_fault(app, trial):
+    await trial.crawl(app)
+    app.routes["/a"] = shell("""app.innerHTML = '<p>Bad luck.</p>'; const $RX = () => {}; $RX("B:1","1880020400")""")
+    await trial.crawl(app)
+    assert "failed to make a part" in trial.outcome("/a")[1]
+    assert prose("/a") in (await trial.documents(app))["/a"].text
+
+
+async def test_an_apology_for_lost_code_is_no_document(app, trial):
+    app.routes["/a"] = shell("import('/old.js').catch(() => app.innerHTML = '<p>An unexpected error occurred.</p>')")
+    await trial.crawl(app)
+    assert trial.outcome("/a")[1] == f"it needs {app.url}/old.js: the answer is a page, not a script"
