@@ -9,7 +9,7 @@ from asynccrawl.net.response import Response
 from asynccrawl.net.secrets import telltales
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.rendering import Rendering
-from asynccrawl.sources.website.classify import Facts
+from asynccrawl.sources.website.facts import Facts
 from asynccrawl.sources.website.fetch import Validators
 from asynccrawl.store.outcomes import NodeRow, Outcome, Verdict
 from asynccrawl.store.records import Capture, compress

@@ -1,59 +1,23 @@
 """From the facts about a URL, and what is stored, to its outcome. Nothing else decides that a page is gone."""
 
-import re
-from collections.abc import Collection, Sequence
-from typing import Literal
-
-from msgspec import Struct
-
 from asynccrawl.errors import HttpError
-from asynccrawl.extraction.sniffing import BINARY_TYPES, HTML
-from asynccrawl.model import Document, Reason, State, Value, digest
+from asynccrawl.extraction.sniffing import HTML
+from asynccrawl.model import Reason, State
 from asynccrawl.net.response import Response
-from asynccrawl.sources.website import robots, soft_errors
-from asynccrawl.sources.website.browser.rendering import Faults
+from asynccrawl.sources.website import robots, soft_errors, stand_ins
+from asynccrawl.sources.website.facts import Facts, Redirect
 from asynccrawl.sources.website.fetch import FORM_STANDS_IN, Validators
-from asynccrawl.sources.website.media.players import is_recording_type
-from asynccrawl.sources.website.parsed import BRIEF, Glance, Parsed
-from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal
+from asynccrawl.sources.website.parsed import BRIEF, Parsed
+from asynccrawl.sources.website.scope import EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
-from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of
-from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE, StockAnswer, notice_digest
-from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STUB
-from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, STRIKES, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
+from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of, path_of
+from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE
+from asynccrawl.sources.website.stand_ins import A_LINE, doubted
+from asynccrawl.store.doubts import BLANK, NOTICE
+from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 from asynccrawl.store.records import is_named_after
 
-_A_LINE = 200  # characters
 _CHALLENGE = "a bot challenge stands in for the page"
-
-
-class Redirect(Value, frozen=True):
-    kind: Literal["permanent", "temporary", "refresh", "script"]
-    key: str
-    url: str
-    status: int | None = None
-    """Of its last answer; None if that was not requested."""
-    target: Glance | None = None
-    revisit: Sequence[str] = ()
-
-
-class Facts(Struct):
-    answer: Response | Redirect | Refusal
-    page: Parsed | None = None
-    stock: StockAnswer | None = None
-    """If the page is the host's answer to URLs that cannot exist."""
-    faults: Faults | None = None
-    """If it was rendered."""
-    shell: Response | None = None
-    """The answer that was rendered."""
-    digest: str | None = None
-    """Of the answer, if the same one would have the same outcome."""
-    stored: Document | None = None
-    """This and the next are looked up only for answers that could be errors in disguise."""
-    stored_links: Collection[str] = ()
-    is_start: bool = False
-    site_is_down: bool = False
-    trust: Literal["only", "rebuild"] | None = None
 
 
 def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
@@ -74,7 +38,7 @@ def classify(node: NodeRow, facts: Facts, settings: Website) -> Outcome:
             outcome = Outcome(Verdict.UNAVAILABLE, Reason.EMPTY, "the answer has no body")
             if facts.stored or facts.stored_links:
                 believed = outcome.replace(verdict=Verdict.GONE, links=NO_LINKS)
-                outcome = _doubted(node, facts, Reason.EMPTY, outcome.detail, BLANK) or believed
+                outcome = doubted(node, facts, Reason.EMPTY, outcome.detail, BLANK) or believed
     if outcome.verdict is Verdict.GONE and facts.site_is_down and node.mime_type and not facts.is_start:
         # If the start page fails, other failures say nothing about those pages.
         return Outcome(Verdict.UNAVAILABLE, outcome.reason, outcome.detail)
@@ -102,11 +66,11 @@ def detour(source: str, redirect: Redirect, *, is_known: bool) -> Reason | None:
     is_outage = len(target.text) <= BRIEF and bool(OUTAGE.search(target.text))
     if named:
         asks = target.asks_for_password or soft_errors.WAY_BACK.search(redirect.url)
-        return named if is_outage or asks or len(target.text) < _A_LINE else None
+        return named if is_outage or asks or len(target.text) < A_LINE else None
     if target.is_login_form and not is_outage:
         return Reason.LOGIN
     # A page that would send the reader back is a gate, such as for consent or age.
-    is_gate = len(target.text) <= BRIEF and soft_errors.leads_back(redirect.url, _path(source))
+    is_gate = len(target.text) <= BRIEF and soft_errors.leads_back(redirect.url, path_of(source))
     return Reason.HTTP_ERROR if is_outage or is_gate else None
 
 
@@ -119,8 +83,8 @@ def _redirected(node: NodeRow, redirect: Redirect, facts: Facts) -> Outcome:
         if reason is Reason.LOGIN:  # like a 401, it is never evidence
             verdict = Verdict.SKIPPED if _is_guessed(node) else Verdict.UNAVAILABLE
             return Outcome(verdict, reason, f"it redirects to {target}")
-        if doubted := _doubted(node, facts, reason, f"it redirects to {target}", NOTICE + target):
-            return doubted
+        if doubt := doubted(node, facts, reason, f"it redirects to {target}", NOTICE + target):
+            return doubt
     if facts.faults and facts.faults.outages:
         return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause)
     ends_well = redirect.status is not None and (redirect.status < 300 or redirect.status in (404, 410))
@@ -147,7 +111,7 @@ def _unsuccessful(node: NodeRow, answer: Response) -> Outcome:
 
 def _is_guessed(node: NodeRow) -> bool:
     """Most hosts have no /sitemap.xml, and some say so with a 403 or with their sign-in page."""
-    return node.key.startswith(SITEMAP_PREFIX) and _path(node.key).rstrip("/") == "/sitemap.xml" and not node.version
+    return node.key.startswith(SITEMAP_PREFIX) and path_of(node.key).rstrip("/") == "/sitemap.xml" and not node.version
 
 
 def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings: Website) -> Outcome:
@@ -166,16 +130,16 @@ def _read(node: NodeRow, answer: Response, page: Parsed, facts: Facts, settings:
     else:
         links = Outlinks([page.links, *page.recordings], complete=not facts.faults)
     if page.is_sign_in:
-        if (stored := facts.stored) and (stored.title != page.title or len(stored.text) > _A_LINE):
+        if (stored := facts.stored) and (stored.title != page.title or len(stored.text) > A_LINE):
             return Outcome(Verdict.UNAVAILABLE, Reason.LOGIN, FORM_STANDS_IN)  # like a 401, it is never evidence
         return Outcome(Verdict.GONE, Reason.LOGIN, "it is only a login form", links.replace(complete=False))
-    if excuse := _refused_rendering(node, page, facts, links) or _without_code(page, facts):
+    if excuse := stand_ins.refusal(node, page, facts, links) or stand_ins.lost_code(page, facts):
         return excuse
     if facts.stock and (stock := _stock(node, page, facts)):
         return stock
     if facts.stock and node.depth > 1 and not is_named_after(node.key, page.title):
         links = Outlinks([page.links.only(facts.stock.links)], complete=True)  # its relative links would never end
-    if stand_in := _broken_rendering(node, page, facts, links) or _stand_in(node, page, facts):
+    if stand_in := stand_ins.rendered(node, page, facts, links) or stand_ins.served(node, page, facts):
         return stand_in
     if page.is_shell:
         return Outcome(Verdict.UNAVAILABLE, *page.error or (Reason.NEEDS_BROWSER, ""), links.replace(complete=False))
@@ -210,7 +174,7 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
     is_retitled = stored is not None and stored.title != page.title
     if page.size <= BRIEF and MAINTENANCE.search(page.brief) and (not stored or is_retitled):
         return Outcome(Verdict.UNAVAILABLE, Reason.STAND_IN, "a maintenance notice is the answer to every URL")
-    if facts.is_start or _path(node.key) == "/":  # many hosts fall back to their home page
+    if facts.is_start or path_of(node.key) == "/":  # many hosts fall back to their home page
         is_parked = (
             facts.stored_links and page.links.urls.keys().isdisjoint(facts.stored_links) and facts.trust != "only"
         )
@@ -220,120 +184,14 @@ def _stock(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
             else None
         )
     belongs_here = page.canonical == node.key or (not page.canonical and is_named_after(node.key, page.title))
-    belongs_elsewhere = page.canonical or page.size < _A_LINE or (node.reason == Reason.SOFT_404 and not facts.trust)
+    belongs_elsewhere = page.canonical or page.size < A_LINE or (node.reason == Reason.SOFT_404 and not facts.trust)
     if facts.stock.is_error or is_retitled or (belongs_elsewhere and not belongs_here):
         # An app that cannot get its data or its code shows the same apology for every URL.
         if (faults := facts.faults) and faults.novel and node.reason != Reason.SOFT_404 and facts.trust != "only":
             if faults.has_new_outage:
                 return Outcome(Verdict.UNAVAILABLE, *faults.cause)
-            if stored and (doubted := _doubted(node, facts, *faults.cause, _notice(page))):
-                return doubted
+            if stored and (doubt := doubted(node, facts, *faults.cause, stand_ins.notice(page))):
+                return doubt
         links = Outlinks([page.links.only(facts.stock.links)], complete=True)
         return Outcome(Verdict.GONE, Reason.SOFT_404, "the same page as for a URL that cannot exist", links)
     return None  # duplicates leave one copy of it
-
-
-def _stand_in(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:
-    """Doubt an answer that would lose what is stored, and looks like a broken server."""
-    stored, links, doubt = facts.stored, page.links.urls, NOTICE
-    if not is_file(node) and (page.size > BRIEF or page.is_shell or not (stored or facts.stored_links)):
-        return None
-    if is_file(node):
-        cause = "the file has become an HTML page" if page.mime_type == HTML else None
-    elif page.mime_type != HTML:
-        cause = "the page has become a scrap of text" if node.mime_type == HTML else None
-    elif stored and OUTAGE.search(page.brief) and not OUTAGE.search(f"{stored.title}\n{stored.text}"):
-        cause = "the page has become a notice of an error or of maintenance"
-        doubt = EDIT if _keeps_frame(page, facts.stored_links) else NOTICE
-    elif not links and not page.size and (not stored or stored.text):
-        return _doubted(node, facts, Reason.STAND_IN, "the page has become blank", BLANK)
-    elif facts.stored_links and not links and page.size < min(_A_LINE, len(stored.text) / 3 if stored else _A_LINE):
-        cause = "the page has lost all its links and nearly all its text"
-    elif _is_another_page(page, facts):
-        return _doubted(node, facts, Reason.STAND_IN, "the page has become a short notice", STUB + digest(page.brief))
-    else:
-        return None
-    return _doubted(node, facts, Reason.STAND_IN, cause, doubt + notice_digest(page.brief)) if cause else None
-
-
-def _is_another_page(page: Parsed, facts: Facts) -> bool:
-    """Whether a few other words, with another title or without the navigation, have replaced the stored page."""
-    if not (stored := facts.stored) or page.size == len(stored.text) or page.size >= max(_A_LINE, len(stored.text) / 3):
-        return False
-    return stored.title != page.title or not _keeps_frame(page, facts.stored_links)
-
-
-def _keeps_frame(page: Parsed, stored_links: Collection[str]) -> bool:
-    if not stored_links:
-        return bool(page.links.urls) or page.has_title
-    return len(page.links.urls.keys() & stored_links) >= min(3, len(stored_links) / 2)
-
-
-def _refused_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
-    """An app whose server refuses it a page's data says so in a few words. That is the page's own 401 or 403."""
-    if not (facts.faults and facts.faults.refused and soft_errors.says_refused(page.brief.partition("\n")[2])):
-        return None
-    # Many apps are refused something on every page. So the request must be for this one, or have cost it its text.
-    name = _path(node.key).rstrip("/").rpartition("/")[2]
-    own = [url for url in facts.faults.refused if name in re.split("[/?=&.]", url)[3:] and name]
-    if not (own or (facts.stored and page.size < len(facts.stored.text) / 2)):
-        return None
-    url = own[0] if own else next(iter(facts.faults.refused))
-    status, (reason, detail) = facts.faults.refused[url], facts.faults.cause_at(url)
-    reason = Reason.LOGIN if status == 401 else reason
-    return Outcome(Verdict.UNAVAILABLE, reason, detail, links.replace(complete=False), status=status)
-
-
-def _without_code(page: Parsed, facts: Facts) -> Outcome | None:
-    """Many sites lack a script and do well without it. An app that needed it apologises."""
-    if facts.faults and facts.faults.lost_code and page.size < _A_LINE and OUTAGE.search(page.brief):
-        return Outcome(Verdict.UNAVAILABLE, *facts.faults.cause_at(facts.faults.lost_code[0]))
-    return None
-
-
-def _broken_rendering(node: NodeRow, page: Parsed, facts: Facts, links: Outlinks) -> Outcome | None:
-    """An app whose server is down still answers 200. It shows an apology, or nothing, which must not be stored."""
-    if (faults := facts.faults) is None:
-        return None
-    if page.size <= BRIEF and (named := next((url for url in faults.all if url in page.brief), None)):
-        return Outcome(Verdict.UNAVAILABLE, *faults.cause_at(named))  # it shows the error of its own request
-    size_before = len(facts.stored.text) if facts.stored else 0
-    is_menu = not page.size and not size_before and page.links.urls
-    is_empty = page.is_blank and faults.was_shell and not is_menu
-    is_cut_short = is_empty or page.size < size_before / 2
-    if faults.outages and (is_cut_short or (page.size < _A_LINE and not 0 < page.size == size_before)):
-        return Outcome(Verdict.UNAVAILABLE, *faults.cause)
-    if is_empty and not size_before:
-        cause = faults.cause if faults else (Reason.EMPTY, "its scripts showed nothing")
-        return Outcome(Verdict.UNAVAILABLE, *cause, links.replace(complete=False))
-    if faults and is_cut_short:
-        return _doubted(node, facts, *faults.cause, BLANK if is_empty else _notice(page))
-    return _doubted(node, facts, Reason.EMPTY, "its scripts showed nothing", BLANK) if is_empty else None
-
-
-def _notice(page: Parsed) -> str:
-    return NOTICE + notice_digest(page.brief)
-
-
-def _doubted(node: NodeRow, facts: Facts, reason: Reason, detail: str, doubt: str) -> Outcome | None:
-    """None if the answer is to be believed: store/doubts.py counts the runs that it takes."""
-    if facts.trust == "rebuild":
-        doubt = doubt.replace(NOTICE, EDIT, 1)
-    # A notice that is believed at last is not doubted again on other grounds.
-    is_believed = node.strikes >= STRIKES and node.doubt in (doubt, _notice(facts.page) if facts.page else doubt)
-    if facts.trust == "only" or (facts.trust and doubt == BLANK) or is_believed:
-        return None
-    detail += f"; it is believed after {STRIKES} runs, or at once with --only"
-    return Outcome(Verdict.UNAVAILABLE, reason, detail, doubt=doubt)
-
-
-def is_file(node: NodeRow) -> bool:
-    if node.mime_type in (None, HTML):
-        return False
-    is_binary = node.mime_type in BINARY_TYPES.values() or is_recording_type(node.mime_type)
-    return is_binary or bool(DOCUMENT_ENDING.search(node.key.partition("?")[0]))
-
-
-def _path(key: str) -> str:
-    key = key.removeprefix(SITEMAP_PREFIX)
-    return key.removeprefix(f"//{host_of(key)}")

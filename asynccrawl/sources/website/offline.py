@@ -6,7 +6,8 @@ from asynccrawl.net import urls
 from asynccrawl.sources.patterns import exclusions_of
 from asynccrawl.sources.visitor import Context, Visitor
 from asynccrawl.sources.website.archive import rendering_of, response_of
-from asynccrawl.sources.website.classify import Facts, classify
+from asynccrawl.sources.website.classify import classify
+from asynccrawl.sources.website.facts import Facts
 from asynccrawl.sources.website.fetch import Fetcher
 from asynccrawl.sources.website.pages import Pages
 from asynccrawl.sources.website.parsed import PageOptions

@@ -20,7 +20,7 @@ from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Runner
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.rendering import Faults, Rendering
-from asynccrawl.sources.website.classify import Facts, Redirect, is_file
+from asynccrawl.sources.website.facts import Facts, Redirect
 from asynccrawl.sources.website.fetch import Fetcher, Validators, digest_of
 from asynccrawl.sources.website.jobs import glance, parse_packed, unpack_parsed
 from asynccrawl.sources.website.parsed import Glance, Page, PageOptions, Parsed
@@ -28,6 +28,7 @@ from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, is_subdomain_home
 from asynccrawl.sources.website.soft_errors import StockAnswer, named_detour
+from asynccrawl.sources.website.stand_ins import is_file
 from asynccrawl.sources.website.traps import month_of
 from asynccrawl.store.outcomes import NodeRow
 

@@ -79,6 +79,11 @@ def host_of(key: str) -> str:
     return key[2 : key.index("/", 2)] if key.startswith("//") else ""
 
 
+def path_of(key: str) -> str:
+    key = key.removeprefix(SITEMAP_PREFIX)
+    return key.removeprefix(f"//{host_of(key)}")
+
+
 def is_subdomain_home(key: str) -> bool:
     return key.startswith("//") and key == f"//{host_of(key)}/"
 

@@ -8,7 +8,8 @@ from asynccrawl.net import urls
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context
-from asynccrawl.sources.website.classify import Redirect, detour
+from asynccrawl.sources.website.classify import detour
+from asynccrawl.sources.website.facts import Redirect
 from asynccrawl.sources.website.fetch import Fetcher, RobotsUnavailable
 from asynccrawl.sources.website.pages import Pages
 from asynccrawl.sources.website.parsed import PageOptions

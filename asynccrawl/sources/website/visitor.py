@@ -16,7 +16,8 @@ from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context, Round, Visitor
 from asynccrawl.sources.website import archive
-from asynccrawl.sources.website.classify import Facts, classify, refused
+from asynccrawl.sources.website.classify import classify, refused
+from asynccrawl.sources.website.facts import Facts
 from asynccrawl.sources.website.families import may_be_variant
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.following import Following

@@ -4,7 +4,8 @@ import pytest
 
 from asynccrawl import PUBLIC, Extraction, Website, extract
 from asynccrawl.net.response import Response
-from asynccrawl.sources.website.classify import Facts, Redirect, classify
+from asynccrawl.sources.website.classify import classify
+from asynccrawl.sources.website.facts import Facts, Redirect
 from asynccrawl.sources.website.parse import parse
 from asynccrawl.sources.website.parsed import Glance, Page, PageOptions
 from asynccrawl.sources.website.scope import EXCLUDED, FORBIDDEN, Refusal

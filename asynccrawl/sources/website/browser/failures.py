@@ -24,8 +24,9 @@ class _Node(msgspec.Struct):
 
 
 class _Answer(msgspec.Struct):
+    data: dict[str, Any] | None = None
     errors: list[_Error] | None = None
-    """As GraphQL has them."""
+    """These two are as GraphQL has them."""
     nodes: list[_Node | None] = []
     """As SvelteKit has them."""
 
@@ -38,7 +39,7 @@ def status_in_data(body: bytes) -> int | None:
         answer = msgspec.json.decode(body, type=_Answer)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
-    if answer.errors:
+    if answer.errors and all(each is None for each in (answer.data or {}).values()):
         return _status_of(answer.errors[0])
     return next((each.status for each in answer.nodes if each and each.type == "error"), None)
 

@@ -126,7 +126,7 @@ class Relay:
             status = status_in_data(response.body) or status
         # Missing data is the app's way to learn that a page is gone; missing code is a fault.
         if status >= 400 and (kind == "Script" or status not in (404, 410)):
-            fault = HttpError(status)
+            fault = HttpError(status, "by the error in its answer" if response and response.ok else "")
         elif response and response.ok:
             if kind == "Script" and sniff(response.body[:_A_START], None, None) == HTML:
                 fault = NodeError(Reason.STAND_IN, "the answer is a page, not a script")

@@ -87,7 +87,7 @@ class Tab:
         route = _Navigations(url, shell)
         async with self.showing(route.answer) as traffic:
             if has_failed_part(shell.body):
-                traffic.faults[url] = NodeError(Reason.HTTP_ERROR, "its server failed to make a part of it")
+                traffic.faults[urls.origin(url)] = NodeError(Reason.HTTP_ERROR, "it failed to make a part of the page")
             await self.page.goto(url, wait_until="commit")
             await self.settle(lambda: bool(route.attempted))
             if route.attempted:

@@ -19,7 +19,8 @@ from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.visitor import Context
 from asynccrawl.sources.website import robots
-from asynccrawl.sources.website.classify import Facts, Redirect, classify, heeded_directives
+from asynccrawl.sources.website.classify import classify, heeded_directives
+from asynccrawl.sources.website.facts import Facts, Redirect
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media.jobs import Recording, from_captions, from_sound
 from asynccrawl.sources.website.media.players import Player, best_player, is_recording_type

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from asynccrawl import Login
+from asynccrawl.sources.website.browser.failures import status_in_data
 from tests.support.apps import require_chromium, shell, shows, view
 from tests.support.members import PASSWORD, USER, Members
 from tests.support.sites import Reply, page, prose, redirect
@@ -156,3 +157,19 @@ async def test_an_apology_for_lost_code_is_no_document(app, trial):
     app.routes["/a"] = shell("import('/old.js').catch(() => app.innerHTML = '<p>An unexpected error occurred.</p>')")
     await trial.crawl(app)
     assert trial.outcome("/a")[1] == f"it needs {app.url}/old.js: the answer is a page, not a script"
+
+
+@pytest.mark.parametrize(
+    ("data", "status"),
+    [
+        ({"data": {"item": None}, "errors": [{"message": "Item not found"}]}, 404),
+        ({"errors": [{"message": "No", "extensions": {"code": "forbidden"}}]}, 403),
+        ({"data": {"item": {"name": "Pump"}, "viewer": None}, "errors": [{"message": "No viewer"}]}, None),
+        ({"nodes": [{"type": "error", "status": 404}]}, 404),
+        ({"errors": []}, None),
+        ({"errors": 3, "passed": 9}, None),
+        (["errors"], None),
+    ],
+)
+def test_the_status_that_data_stands_for(data, status):
+    assert status_in_data(json.dumps(data).encode()) == status
