@@ -117,7 +117,7 @@ def terms_of(layout, columns):
     for at, run in enumerate(layout.runs):
         row = inherited[run.box].copy()
         add(row, "names", run.name.words(), 0.5)
-        add(row, "words", words_in(run.text, features.OPENING))
+        add(row, "words", features.first_words(run.text))
         row[0], row[1] = 1, np.log(text[at + 1] - text[at])
         row[2], row[3] = run.linked / len(run.text), features.ending(run.text) == 1
         indices += row.keys()

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run
-from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon
+from asynccrawl.extraction.html.lexicon import MOST_WORDS, Lexicon, words_in
 from asynccrawl.extraction.html.metadata import Declarations
 
 Floats: TypeAlias = "array[float]"
@@ -54,6 +54,11 @@ class Linear:
         if name.weighed_by is not self:
             name.weight, name.weighed_by = _weight(self.of_names, name.text, 0), self
         return name.weight
+
+
+def first_words(text: str) -> list[str]:
+    """For training, which cannot import a compiled constant."""
+    return words_in(text, OPENING)
 
 
 def _weight(lexicon: Lexicon, text: str, longest: int) -> float:
