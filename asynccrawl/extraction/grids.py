@@ -41,9 +41,17 @@ def split_preamble(rows: list[Row]) -> tuple[list[str], list[Row]]:
     for index, row in enumerate(rows[:_LONGEST_PREAMBLE]):
         below = rows[index + 1] if index + 1 < len(rows) else {}
         lacks_corner = len(below) == usual and list(row) == list(below)[1:]
-        if len(row) > usual / 2 or lacks_corner:
+        if lacks_corner or (len(row) > usual / 2 and not (len(below) == usual and _is_field(row, below))):
             return [" ".join(above.values()) for above in rows[:index]], rows[index:]
     return [], rows
+
+
+def _is_field(row: Row, below: Row) -> bool:
+    """Whether a row is a label and a value, such as a date, above a wider row of names."""
+    if len(row) != 2 or len(below) < 3 or any(text[0].isdigit() for text in below.values()):
+        return False
+    label, value = row.values()
+    return label.endswith(":") or value[0].isdigit()
 
 
 def grid_block(rows: list[Row], budget: Budget) -> Block:

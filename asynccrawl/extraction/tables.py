@@ -9,6 +9,7 @@ from asynccrawl.extraction.styled import Styled
 from asynccrawl.markdown.offsets import Mark, as_marks, as_spans, move_to
 
 _PIPE = re.compile(r"\|")
+_BETWEEN_FIGURES = re.compile(r"(?<=\d)\n+(?=\d)")
 _NO_MARKS: list[Mark] = []  # a list for each cell of a long table would set off the garbage collector
 
 
@@ -50,6 +51,11 @@ def table_of_cells(rows: list[list[Cell]], header_rows: int) -> Block:
     return block
 
 
+def on_one_line(text: Text) -> Text:
+    """Two figures, one above the other, must not read as one with a thousands separator."""
+    return styled.collapse(styled.substitute(_BETWEEN_FIGURES, "; ", text) if "\n" in text else text)
+
+
 def _cell(text: Text) -> Cell:
     return new_cell(str(text), as_marks(text.spans) if isinstance(text, Styled) else _NO_MARKS)
 
@@ -75,7 +81,7 @@ def _line(cells: list[Cell], at: int, marks: list[Mark]) -> str:
     written = ["|"]
     for cell in cells:
         if _needs_care(cell.text):
-            cell = _cell(styled.substitute(_PIPE, "\\|", styled.collapse(_styled(cell))))
+            cell = _cell(styled.substitute(_PIPE, "\\|", on_one_line(_styled(cell))))
         move_to(marks, cell.marks, at + 2)
         written.append(cell.text)
         written.append("|")

@@ -7,6 +7,9 @@ import office_oxide
 import openpyxl
 import pytest
 import xlwt
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from asynccrawl.errors import NodeError
 from asynccrawl.extraction.formats import extract
@@ -115,6 +118,20 @@ class TestWorkbooks:
         assert extract(workbook({"S": rows})).text.endswith(
             "| Milk | 2 |\n\nStaff\n\n| Name | Age |\n|---|---|\n| Ann | 40 |"
         )
+
+
+def test_struck_and_raised_figures_stay_apart_from_their_neighbours():
+    book = openpyxl.Workbook()
+    book.active.append(["Was", "Now", "Count"])
+    old, power = TextBlock(InlineFont(strike=True), "10"), TextBlock(InlineFont(vertAlign="superscript"), "6")
+    book.active.append([5, CellRichText(old, " 8"), CellRichText("10", power)])
+    book.active["A2"].font = Font(strike=True)
+    assert extract(saved(book)).text.endswith("| ~~5~~ | ~~10~~ 8 | 10^6 |")
+
+
+def test_a_field_above_a_table_is_not_its_header():
+    rows = [["Valid from:", "May"], ["Item", "Unit", "Price"], ["Tea", "box", 3], ["Jam", "jar", 4]]
+    assert extract(xlsx({"Sheet1": rows})).text.startswith("Valid from: May\n\n| Item | Unit | Price |")
 
 
 def test_a_sparse_sheet_costs_what_it_holds():

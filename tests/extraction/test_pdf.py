@@ -184,6 +184,60 @@ def test_a_table_takes_its_header_to_the_next_page():
     assert (last.page, last.text) == (2, "| Code | Work | Fee |\n|---|---|---|\n| A3 | Paint | 40 |\n| A4 | Oil | 5 |")
 
 
+def test_a_price_does_not_number_the_text_after_it():
+    rows = [
+        ("Item", "Price", "Unit"),
+        ("Apples", "2.50", "per kg"),
+        ("Eggs", "3.10", "dozen"),
+        ("Milk", "1.20", "litre"),
+    ]
+    page = "".join(lines(column, x) for column, x in zip(zip(*rows, strict=True), (72, 140, 180), strict=True))
+    assert "| Apples | 2.50 | per kg |" in extract(pdf(page)).text
+
+
+def test_a_cell_over_several_rows_is_repeated_in_each():
+    rows = [[["Day"], ["Time"], ["Fee"]]]
+    rows += [[[day], [time], ["6"]] for day, time in (("Mon", "9"), ("", "12"), ("", "10"), ("Tue", "13"))]
+    boxes = [
+        (68, 572, 40),
+        (68, 492, 80),
+        (68, 412, 80),
+        *((x, 572 - 40 * n, 40) for x in (188, 308) for n in range(5)),
+    ]
+    text = extract(pdf("".join(f"{x} {y} 120 {height} re S " for x, y, height in boxes) + cells(rows))).text
+    assert text.endswith("| Mon | 9 | 6 |\n| Mon | 12 | 6 |\n| Tue | 10 | 6 |\n| Tue | 13 | 6 |")
+
+
+def test_the_last_line_of_a_short_page_is_no_footer():
+    pages = [lines([name], y=740, size=18) + lines(BODY) + lines(["Price: 40"], y=640) for name in ("Alder", "Birch")]
+    text = extract(pdf(*pages)).text
+    assert (text.count("Price: 40"), text.count(BODY[0])) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "joined"),
+    [
+        ("debian-", "user@lists.test", "debian-user@lists.test"),
+        ("self-", "employed", "self-employed"),
+        ("first-", "and second", "first- and second"),
+        ("short-", "age", "shortage"),
+    ],
+)
+def test_a_hyphen_that_is_the_words_own_stays(head, tail, joined):
+    assert extract(pdf(lines([f"We wrote of the {head}", f"{tail} today."]))).text == f"We wrote of the {joined} today."
+
+
+def test_tags_give_the_items_of_a_list_whose_bullets_are_shapes():
+    texts = ["You will need these things:", "2 eggs", "100 g flour"]
+    page = "".join(f"/P << /MCID {n} >> BDC {lines([text], y=700 - 12 * n)} EMC " for n, text in enumerate(texts))
+    element = "<< /Type /StructElem /S /{} /P {} 0 R /Pg 3 0 R /K [{}] >>".format
+    root = "<< /Type /StructTreeRoot /K [6 0 R 7 0 R] /ParentTree << /Nums [0 [6 0 R 8 0 R 9 0 R]] >> >>"
+    tree = [root, element("P", 5, 0), element("L", 5, "8 0 R 9 0 R"), element("LI", 7, 1), element("LI", 7, 2)]
+    catalog = "/StructTreeRoot 5 0 R /MarkInfo << /Marked true >>"
+    document = extract(pdf(page, catalog=catalog, on_page="/StructParents 0", more=tree))
+    assert document.text == "You will need these things:\n\n- 2 eggs\n- 100 g flour"
+
+
 def test_authors_are_not_headings():
     front = lines(["On Valves"], 250, 760, 20) + lines(["Ann Lee"], 260, 735, 13) + lines(["Leeds"], 270, 722, 9)
     document = extract(pdf(front + lines(["1 Returns"], y=690, font="Bold") + lines(BODY, y=670)))

@@ -137,3 +137,14 @@ def test_runs_keep_their_meaning_and_their_markup():
 def test_text_that_its_paragraphs_style_hides_stays_out():
     hint = paragraph(run("Fill this in."), run("Shown.", '<w:vanish w:val="0"/>'), look='<w:pStyle w:val="Hint"/>')
     assert extract(docx(hint, paragraph(run("Usual.")))).text == "Shown.\n\nUsual."
+
+
+def test_symbol_fonts_give_the_signs_that_they_show():
+    symbol, tick = '<w:rFonts w:ascii="Symbol"/>', '<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>'
+    assert extract(docx(paragraph(run("50 "), run("m", symbol), run("g "), tick))).text == "50 μg ✓"
+
+
+def test_figures_above_one_another_in_a_cell_stay_apart():
+    rows = [[paragraph(run("Box")), paragraph(run("Grams"))], [paragraph(run("Tea")), paragraph(run("250")) * 2]]
+    table = "".join(f"<w:tr><w:tc>{one}</w:tc><w:tc>{other}</w:tc></w:tr>" for one, other in rows)
+    assert extract(docx(f"<w:tbl>{table}</w:tbl>")).text.endswith("| Tea | 250; 250 |")

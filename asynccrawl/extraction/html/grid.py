@@ -178,7 +178,7 @@ class Grid:
             if run.form == FENCE:
                 run.marks.append(new_mark("code", 0, len(run.text), ""))
             is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
-            extend(whole, "; " if is_item else " ", run)
+            extend(whole, "; " if is_item else "\n" if whole.text[-1:].isdigit() else " ", run)
         return whole
 
 

@@ -1,6 +1,6 @@
-"""Writes into a DOCX file what office-oxide would lose: its automatic numbers, and the shape of its equations.
+"""Writes into a DOCX file what office-oxide would lose: its automatic numbers, equations and symbols.
 
-Each becomes a run of plain text, in a font whose name says what it is.
+A number or an equation becomes a run of plain text, in a font whose name says what it is.
 """
 
 import re
@@ -17,6 +17,7 @@ from asynccrawl.extraction.office.equations import tex
 from asynccrawl.extraction.office.hidden import drop_hidden_by_style
 from asynccrawl.extraction.office.numbering import Numbering
 from asynccrawl.extraction.office.styles import word_styles
+from asynccrawl.extraction.office.symbols import has_symbols, write_symbols
 
 NUMBER_FONT = "asynccrawl number"
 MATH_FONT = "asynccrawl math"
@@ -32,11 +33,12 @@ def spelled_out(archive: ZipFile) -> dict[str, bytes]:
     for name in filter(_TEXT_PART.fullmatch, names):
         content = archive.read(name)
         numbered = "word/numbering.xml" in names and (b"numId" in content or b"numId" in style_sheet)
-        if numbered or hides or b"oMath" in content:
+        if numbered or hides or b"oMath" in content or has_symbols(content):
             root, styles = parsed(content), word_styles(parsed(style_sheet))
             if numbered:
                 _write_numbers(root, Numbering(parsed(archive.read("word/numbering.xml")), styles))
             _write_equations(root)
+            write_symbols(root)
             if hides:
                 drop_hidden_by_style(root, styles)
             changed[name] = etree.tostring(root, encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import dropwhile, groupby
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from asynccrawl.extraction.grids import Budget
 from asynccrawl.extraction.office.docx import MATH_FONT, NUMBER_FONT
 from asynccrawl.extraction.office.numbering import item_marker
 from asynccrawl.extraction.office.runs import CODE_FONT, Run, join_runs
-from asynccrawl.extraction.tables import table_block
+from asynccrawl.extraction.tables import on_one_line, table_block
 from asynccrawl.model import Reason
 
 _MARGINS = ("first_page_header", "header", "even_page_header", "first_page_footer", "footer", "even_page_footer")
@@ -237,7 +237,7 @@ def _inline(node: _Node) -> str:
     return join_runs(runs)
 
 
-def _flat(node: _Node, budget: Budget) -> str:
+def _flat(node: _Node, budget: Budget, collapse: Callable[[str], str] = on_one_line) -> str:
     """Return all that an item or a cell holds, on one line."""
     parts = []
     for child in node.children:
@@ -248,7 +248,7 @@ def _flat(node: _Node, budget: Budget) -> str:
             parts.append(_inline(child))
         else:
             parts += [block.styled for block in _blocks([child], budget)]
-    return styled.collapse(styled.join(parts, " "))
+    return collapse(styled.join(parts, "\n"))
 
 
 def _items(node: _Node, indent: str, budget: Budget) -> Iterator[str]:
@@ -257,7 +257,7 @@ def _items(node: _Node, indent: str, budget: Budget) -> Iterator[str]:
         runs = item.children[0].children if item.children else []
         if runs and runs[0].font_name == NUMBER_FONT:
             marker = item_marker(runs.pop(0).text.strip())
-        if text := _flat(item, budget):
+        if text := _flat(item, budget, styled.collapse):
             yield styled.join([indent + marker, text])
         if item.nested:
             yield from _items(item.nested, indent + " " * (marker.index(" ") + 1) if text else indent, budget)

@@ -8,16 +8,52 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from string import digits
+from typing import NamedTuple
 from zipfile import ZipFile
 
 from asynccrawl.extraction.blocks import Block, Reading
 from asynccrawl.extraction.grids import Budget, Row
 from asynccrawl.extraction.office.containers import elements
 from asynccrawl.extraction.office.number_formats import BUILT_IN, display
+from asynccrawl.extraction.office.runs import Run, join_runs
 from asynccrawl.extraction.office.sheets import Merge, sheet_blocks
+from asynccrawl.extraction.styled import marked, strip
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]+)(\d+):([A-Z]+)(\d+)")
+
+
+class _Style(NamedTuple):
+    code: str = "General"
+    is_struck: bool = False
+
+
+_PLAIN = _Style()
+
+
+class _RichText:
+    """Gathers a string's runs, with the formatting that changes their meaning."""
+
+    def __init__(self) -> None:
+        self._runs: list[Run] = []
+        self._strike = self._raised = False
+
+    def add(self, name: str, parent: str, attributes: dict[str, str], text: str) -> None:
+        if name == "t" and parent != "rPh":  # a reading aid for kanji, not text
+            self._runs.append(Run(text, strike=self._strike, raised=self._raised))
+            self._strike = self._raised = False
+        elif name == "strike":
+            self._strike = _is_on(attributes)
+        elif name == "vertAlign":
+            self._raised = attributes.get("val") == "superscript"
+
+    def take(self) -> str:
+        runs, self._runs = self._runs, []
+        return join_runs(runs)
+
+
+def _is_on(attributes: dict[str, str]) -> bool:
+    return attributes.get("val") not in ("0", "false")
 
 
 def read_xlsx(archive: ZipFile, limit: int) -> Reading:
@@ -32,7 +68,8 @@ class _Workbook:
         self._strings = [
             text for part in self._related(self._path, "sharedStrings") for text in self._texts(part, "si")
         ]
-        self._codes = [code for part in self._related(self._path, "styles") for code in self._number_formats(part)]
+        styles = (style for part in self._related(self._path, "styles") for style in self._cell_styles(part))
+        self._styles = {str(number): style for number, style in enumerate(styles)}
         self._from_1904 = False
 
     def read(self) -> Reading:
@@ -55,15 +92,16 @@ class _Workbook:
         merges: list[Merge] = []
         row: Row = {}
         number = column = 0
-        value = ""
+        value, inline = "", _RichText()
         for name, parent, attributes, text in elements(self._archive, part):
-            if name == "v" or (name == "t" and parent in ("is", "r")):
+            if name == "v":
                 value += text
             elif name == "c":
                 column = _column(attributes["r"].rstrip(digits)) if "r" in attributes else column + 1
-                if value and (shown := self._shown(value, attributes).strip()):
+                style = self._styles.get(attributes.get("s", "0"), _PLAIN)
+                if value and (shown := strip(self._shown(value, attributes.get("t", "n"), style.code))):
                     self._budget.spend(len(shown))
-                    row[column] = shown
+                    row[column] = marked("strike", shown) if style.is_struck and "~~" not in shown else shown
                 value = ""
             elif name == "row":
                 number = int(attributes.get("r", number + 1))
@@ -72,6 +110,10 @@ class _Workbook:
                 row, column = {}, 0
             elif name == "mergeCell" and (found := _RANGE.fullmatch(attributes.get("ref", ""))):
                 merges.append((int(found[2]), int(found[4]), _column(found[1]), _column(found[3])))
+            elif name == "is":
+                value = inline.take()
+            else:
+                inline.add(name, parent, attributes, text)
         blocks = sheet_blocks(title, rows, merges, self._budget)
         if boxes := [text for drawing in self._related(part, "drawing") for text in self._texts(drawing, "p") if text]:
             self._budget.spend(sum(map(len, boxes)))
@@ -79,8 +121,7 @@ class _Workbook:
             blocks.append(Block("text", "\n".join(boxes), sheet=title))
         return blocks
 
-    def _shown(self, value: str, attributes: dict[str, str]) -> str:
-        kind = attributes.get("t", "n")
+    def _shown(self, value: str, kind: str, code: str) -> str:
         if kind == "s":
             return self._strings[int(value)]
         if kind == "b":
@@ -88,27 +129,31 @@ class _Workbook:
         if kind != "n":
             return _unescaped(value)
         try:
-            number, style = float(value), int(attributes.get("s", 0))
+            number = float(value)
         except ValueError:
             return value
-        return display(number, self._codes[style] if style < len(self._codes) else "General", self._from_1904)
+        return display(number, code, self._from_1904)
 
     def _texts(self, part: str, unit: str) -> Iterator[str]:
-        runs = []
-        for name, parent, _, text in elements(self._archive, part):
-            if name == "t" and parent != "rPh":  # a reading aid for kanji, not text
-                runs.append(text)
-            elif name == unit:
-                yield _unescaped("".join(runs))
-                runs = []
+        runs = _RichText()
+        for name, parent, attributes, text in elements(self._archive, part):
+            if name == unit:
+                yield _unescaped(runs.take())
+            else:
+                runs.add(name, parent, attributes, text)
 
-    def _number_formats(self, part: str) -> Iterator[str]:
-        codes = dict(BUILT_IN)
+    def _cell_styles(self, part: str) -> Iterator[_Style]:
+        codes, struck, fonts = dict(BUILT_IN), set(), 0
         for name, parent, attributes, _ in elements(self._archive, part):
             if name == "numFmt" and parent == "numFmts":
                 codes[int(attributes["numFmtId"])] = attributes.get("formatCode", "General")
+            elif name == "strike" and _is_on(attributes):
+                struck.add(str(fonts))
+            elif name == "font":
+                fonts += 1
             elif name == "xf" and parent == "cellXfs":
-                yield codes.get(int(attributes.get("numFmtId", 0)), "General")
+                code = codes.get(int(attributes.get("numFmtId", 0)), "General")
+                yield _Style(code, attributes.get("fontId") in struck)
 
     def _related(self, part: str, kind: str) -> list[str]:
         paths = dict.fromkeys(path for _, each, path in self._relationships(part) if each == kind)

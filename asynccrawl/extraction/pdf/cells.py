@@ -225,12 +225,28 @@ def _widen(
 
 def _body(lines: list[_Pieces], ruled: list[set[int]], width: int) -> list[list[str]]:
     rows: list[list[_Pieces]] = []
-    for line, new in zip(lines, [True, *_row_starts(lines, ruled, width)], strict=False):
+    over: list[set[int]] = []  # by row, the columns that have a rule above it
+    for line, new, rules in zip(lines, [True, *_row_starts(lines, ruled, width)], [set(), *ruled], strict=False):
         if new:
             rows.append([[] for _ in range(width)])
+            over.append(rules)
         for piece in line:
             rows[-1][piece.first].append(piece)
-    return [list(map(_text, row)) for row in rows]
+    texts = [list(map(_text, row)) for row in rows]
+    if all(2 * len(each) >= width for each in over[1:]):
+        _repeat_merged(texts, over)
+    return texts
+
+
+def _repeat_merged(rows: list[list[str]], over: list[set[int]]) -> None:
+    """Where rules part all the rows, a label that none parts from the empty cells beside it is theirs too."""
+    for column in range(len(rows[0]) if rows else 0):
+        starts = [number for number, rules in enumerate(over) if not number or column in rules]
+        for start, end in pairwise([*starts, len(rows)]):
+            texts = [row[column] for row in rows[start:end] if row[column]]
+            if len(texts) == 1 and len(starts) > 1:
+                for row in rows[start:end]:
+                    row[column] = texts[0]
 
 
 def _row_starts(lines: list[_Pieces], ruled: list[set[int]], width: int) -> list[bool]:

@@ -14,12 +14,13 @@ class Font(NamedTuple):
 
 
 class Tag(NamedTuple):
-    """What a tagged PDF says that some text is: a heading of a level, or a cell of one of the page's tables."""
+    """What a tagged PDF says that some text is: a heading of a level, a cell of a table, or a list's item."""
 
     level: int = 0
     table: int = 0
     row: int = 0
     column: int = 0
+    item: int = 0
 
 
 class Word(Struct, gc=False):
@@ -60,6 +61,8 @@ class Line(Struct, gc=False):
     """Of the heading that the file declares it to be."""
     gapped: bool = False
     """Whether it has gaps wider than a space."""
+    item: int = 0
+    """The number, on its page, of the list's item that the file declares it to be in."""
 
 
 class Table(Struct, gc=False):

@@ -22,6 +22,11 @@ from asynccrawl.extraction.text.plain import joint
 _NUMBERED = re.compile(r"\(?(\d{1,2}|[a-z])[.)]\s|\[\d{1,3}\] [A-Z]")
 _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)]?$")
 _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[/:=?_-])$|(?:https?://)?www\.$")
+_IN_AN_ADDRESS = re.compile(r"\w@\w|www\.|://")
+_CONJUNCTIONS = frozenset(("and", "und", "oder"))
+# In English, these seldom stand beside a hyphen that only breaks a word.
+_HEADS = frozenset(("self", "non", "well", "half", "cost", "full", "long", "short", "high", "low"))
+_TAILS = frozenset(("based", "free", "friendly", "related", "specific", "term", "year", "owned", "known", "scale"))
 
 
 def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
@@ -35,6 +40,7 @@ def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
     pages = without_running_lines(pages, LARGER * body.size)
     mark_outline(pages, outline)
     _carry_headers(pages)
+    _write_bullets(pages)
     parts = [
         (number, Passage(part, _joined(part, words), number) if isinstance(part, list) else part)
         for number, page in enumerate(pages, 1)
@@ -59,6 +65,20 @@ def _carry_headers(pages: list[Page]) -> None:
             last, first = ([bool(FIGURE.fullmatch(cell)) for cell in row] for row in (start.rows[-1], rest.rows[0]))
             if last == first and rest.rows[0] != start.rows[0] and abs(rest.left - start.left) < 10:
                 rest.rows, rest.header_rows = start.rows[: start.header_rows] + rest.rows, start.header_rows
+
+
+def _write_bullets(pages: list[Page]) -> None:
+    """A browser draws its bullets as shapes, so only the tags say where an item starts."""
+    firsts = [
+        line
+        for page in pages
+        for above, line in pairwise(page)
+        if isinstance(line, Line) and line.item > (above.item if isinstance(above, Line) else 0)
+    ]
+    if not any(BULLET.match(line.text) for line in firsts):
+        for line in firsts:
+            if not (_NUMBERED.match(line.text) or line.font.monospace):
+                line.text = "• " + line.text
 
 
 def _body_type(lines: list[Line]) -> Line:
@@ -107,7 +127,7 @@ def _starts_block(group: list[Line], line: Line, leading: float) -> bool:
         return True
     if above.text.endswith(HYPHEN) and step < 2 * leading:
         return False
-    if BULLET.match(line.text):
+    if BULLET.match(line.text) or (line.item != above.item and not _are_numbered(group[0], line)):
         return True
     ended = bool(_FULL_STOP.search(above.text[-2:]))
     if step < 0.5:  # the top of the next column
@@ -123,6 +143,10 @@ def _starts_block(group: list[Line], line: Line, leading: float) -> bool:
     if BULLET.match(group[0].text) and line.left < group[0].left + 0.3 * line.size and (ended or short):
         return True
     return ended and ((0.8 < shift < 4 and short) or bool(_NUMBERED.match(line.text)))
+
+
+def _are_numbered(*lines: Line) -> bool:
+    return all(_NUMBERED.match(line.text) for line in lines)
 
 
 def _block(passage: Passage) -> Block:
@@ -146,12 +170,16 @@ def _is_compound(head: str, tail: str, words: Counter[str]) -> bool:
     """Whether a hyphen at a line's end is the word's own, by how the document spells its words elsewhere."""
     if not tail[0].islower() or len(head) < 2 or not head[-1].isalpha() or "-" in head + tail:
         return True
+    if _IN_AN_ADDRESS.search(f"{head[-100:]}-{tail[:100]}"):
+        return True
     head, tail = (part.lower().strip(".,;:()“”") for part in (head, tail))
     closed, hyphenated, heads, tails = (
         words[word] + words[word + ","] + words[word + "."] for word in (head + tail, f"{head}-{tail}", head, tail)
     )
     if closed or hyphenated:
         return hyphenated > closed
+    if (head in _HEADS and len(tail) > 4) or tail in _TAILS:
+        return True
     return min(len(head), len(tail)) > 2 and heads > 0 and tails > 1
 
 
@@ -169,7 +197,9 @@ def _joined(lines: list[Line], words: Counter[str]) -> str:
     for (above, line), margin in zip(pairwise(lines), margins, strict=False):
         word = line.text.split(maxsplit=1)[0]
         if above.text.endswith((HYPHEN, "-")) and above.text[-2:-1].isalnum():
-            parts.append(above.text[:-1] + "-" * _is_compound(above.text[:-1].rpartition(" ")[2], word, words))
+            head = above.text[:-1].rpartition(" ")[2]
+            is_suspended = word in _CONJUNCTIONS and not words[head.lower() + word]  # as in "first- and second-year"
+            parts.append(above.text[:-1] + ("- " if is_suspended else "-" * _is_compound(head, word, words)))
         else:
             gap = "" if _OPEN_ADDRESS.search(above.text.rpartition(" ")[2]) else joint(above.text, line.text)
             needed = (0.6 * len(word) + 2 if gap else 3) * line.size

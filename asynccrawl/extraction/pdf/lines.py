@@ -13,7 +13,7 @@ from asynccrawl.extraction.pdf.spelling import spelled
 from asynccrawl.extraction.superscripts import raised
 from asynccrawl.extraction.text.plain import joint
 
-BULLET = re.compile(r"[•◦▪■●○‣⁃∙❑➢►\uf000-\uf0ff]\s?|[-\x02\xad‐–−*·] ")
+BULLET = re.compile(r"[•◦▪■●○‣⁃∙❑➢►\uf000-\uf0ff]\s?|[-\x02\xad‐–*·] |− (?!\d)")
 FIGURE = re.compile(r"[-–−+(<>~±$€£¥]*\s?\.?\d[\d.,\s–]*[%)*†‡]*(?:\^\S+)?|[-–—†‡#*]+|\(?[nN][./]?[aA]\.?\)?")
 """A number as tables have them, or what stands for a missing one."""
 
@@ -113,8 +113,9 @@ def as_line(row: Row) -> Line:
         font = Font(all(word.font.bold for word in letters), monospace)
     size = sorted([letters[0].size, letters[len(letters) // 2].size, letters[-1].size])[1]
     level = letters[0].tag.level if letters[0].tag and letters[-1].tag else 0
+    item = letters[0].tag.item if letters[0].tag else 0
     text = _typed(words) if font.monospace else text_of(phrase)
-    return Line(text, phrase.left, phrase.right, phrase.baseline, size, font, level, len(row) > 1)
+    return Line(text, phrase.left, phrase.right, phrase.baseline, size, font, level, len(row) > 1, item)
 
 
 def text_of(phrase: Phrase) -> str:
@@ -128,7 +129,7 @@ def text_of(phrase: Phrase) -> str:
     for word in words:
         plain = word.left - before.right > narrow and word.text < "\u3000"
         space = " " if plain else "" if word is before else _space(before, word)
-        if word.baseline < high and word.size < small:
+        if word.baseline < high and (word.size < small or (text and not space and word.text.isdigit())):
             text, lifted = (text, lifted + space + word.text) if lifted else (text + space, word.text)
         elif lifted:
             lowered = not space and word.size < small

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from asynccrawl.extraction.pdf.geometry import Line
 from asynccrawl.extraction.pdf.page import Page
@@ -11,11 +11,12 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d]|[.,]\d)")
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.I)
 # How far the printed page numbers may be from the count of pages, for covers and front matter.
 _LARGEST_OFFSET = 50
+_HIGHEST_FOOTER = 350  # points above the foot of the page, where y is 0
 
 
 def without_running_lines(pages: list[Page], largest_size: float) -> list[Page]:
     """Drop page numbers, and all but the first of each line that recurs in the same place in a margin."""
-    margins = [{index: line for index, line in _edges(page) if line.size < largest_size} for page in pages]
+    margins = [dict(_edges(page, largest_size)) for page in pages]
     edges = [{index: _forms(line, number) for index, line in each.items()} for number, each in enumerate(margins, 1)]
     counts = Counter(form for edge in edges for form in set().union(*edge.values()))
     seen: set[tuple[str, int]] = set()
@@ -32,14 +33,16 @@ def without_running_lines(pages: list[Page], largest_size: float) -> list[Page]:
     return kept
 
 
-def _edges(page: Page) -> list[tuple[int, Line]]:
-    """Return the few lines that stand apart at a page's top and foot, with their indices."""
+def _edges(page: Page, largest_size: float) -> list[tuple[int, Line]]:
+    """Return the few lines that stand apart at a page's top and foot, with their indices. A title ends them."""
     order = sorted(enumerate(page), key=lambda each: each[1].baseline)
-    edges = []
-    for side in (order, order[::-1]):
+    has_foot = bool(order) and order[-1][1].baseline > -_HIGHEST_FOOTER
+    edges: list[tuple[int, Line]] = []
+    for side in (order, order[::-1]) if has_foot else (order,):
         for count, ((_, outer), (_, inner)) in enumerate(pairwise(side[:4]), 1):
             if isinstance(outer, Line) and abs(outer.baseline - inner.baseline) > 1.8 * outer.size:
-                edges += [(index, line) for index, line in side[:count] if isinstance(line, Line)]
+                lines = ((index, line) for index, line in side[:count] if isinstance(line, Line))
+                edges += takewhile(lambda each: each[1].size < largest_size, lines)
                 break
     return edges
 

@@ -12,6 +12,7 @@ from asynccrawl.extraction.pdf.rules import between, grids
 
 CAPTION = re.compile(r"(table|tab\.|figure|fig\.|exhibit|chart|listing) ?[\dA-Z]{1,4}\b|(sources?|notes?) ?:", re.I)
 _MARKER = re.compile(r"\(?(\d{1,2}|[a-z]|[ivx]+)[.)]|\[\w{1,4}\]|\d+(\.\d+)+\.?|[$€£¥]")
+_PRICE = re.compile(r"\d+\.\d\d")
 _MOST_LONE_LINES = 6
 _MOST_WORDS_IN_CELL = 200
 
@@ -80,7 +81,8 @@ def _closed_up(row: Row, rules: Rules) -> Row:
     joined = row[:1]
     for before, phrase in pairwise(row):
         gap = (phrase.left - before.right) / phrase.size
-        marks = _is_marker(joined[-1]) and (gap < 3 or BULLET.match(before.words[0].text + " "))
+        is_price = len(joined) > 1 and _PRICE.fullmatch(before.words[0].text)  # a clause's number comes first
+        marks = _is_marker(joined[-1]) and not is_price and (gap < 3 or BULLET.match(before.words[0].text + " "))
         near = gap < 0.4 or (marks and (not FIGURE.fullmatch(_words(phrase)) or before.words[0].text in "$€£¥"))
         spread = gap < 2 and before.length > 3 and _is_justified(before, phrase, gap)
         if (near or spread) and not is_walled(before.right, phrase, rules.vertical):

@@ -1,4 +1,4 @@
-"""Reads the structure tree of a tagged PDF, for the headings and tables on a page."""
+"""Reads the structure tree of a tagged PDF, for the headings, tables and lists on a page."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _DEEPEST = 40
 
 
 def read_tags(page: Any) -> dict[int, Tag]:
-    """Return the tag of each marked content id that lies in a heading, or in a table with no merged cells."""
+    """Return the tag of each marked content id in a heading, a list's item or a table with no merged cells."""
     if not (tree := api.FPDF_StructTree_GetForPage(page)):
         return {}
     try:
@@ -44,6 +44,9 @@ def _tags(element: Any, numbers: Iterator[int], depth: int) -> Iterator[tuple[in
                     tag = Tag(0, table, row, column)
                     yield from ((content, tag) for content in (_contents(cell, depth) if cell else ()))
     elif kind not in _LEAVES and depth < _DEEPEST:
+        if kind == "LI":  # what is tagged within it comes later, and overrides this
+            tag = Tag(item=next(numbers))
+            yield from ((content, tag) for content in _contents(element, depth))
         for child in filter(None, _children(element)):
             yield from _tags(child, numbers, depth + 1)
 
