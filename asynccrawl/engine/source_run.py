@@ -181,7 +181,7 @@ class SourceRun:
             missed := await journal.store.read(documents.count_untransformed, journal.source.id, names)
         ):
             journal.warn(f"the transforms have not seen {missed:,} of the documents, which were not read: see prune")
-        if not journal.tally.pages and self._visitor.mode != "incremental":
+        if not (journal.tally.pages or journal.tally.held) and self._visitor.mode != "incremental":
             report = journal.report()
             causes = [
                 f"{each.count:,} {each.reason}, such as {each.example}" for each in (*report.skips, *report.failures)

@@ -18,6 +18,7 @@ _LONGEST_PRICE = 60
 _RUNS_TO_A_PRICE = 3
 _CURRENCY = r"([$¢-¥₠-₿円元]|\b(kr|zł|Kč|Ft|lei|CHF|EUR|USD|GBP)\b)"
 _PRICE = lazy_regex(rf"{_CURRENCY}\.? ?\d|\d(,-)? ?{_CURRENCY}")
+_STANDFIRST = lazy_regex("excerpt|standfirst|summary")
 _SET_APART: int = names.COLLAPSIBLE | names.HIDDEN | names.SEVERITY | names.CALLOUT
 
 
@@ -33,6 +34,7 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     if title_at >= 0:
         title = runs[title_at]
         title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
+        _mend_standfirst(runs, title_at)
         _mend_prices(runs, chances, title_at)
         _mend_fields(runs, chances, title_at)
         _mend_lone_title(runs, chances, title_at)
@@ -258,6 +260,14 @@ def _mend_prices(runs: list[Run], chances: Floats, title_at: int) -> None:
             last_kept = at
         elif at - (last_kept if chances[at] >= ATTACHED_BAR else title_at) <= _RUNS_TO_A_PRICE:
             run.kept = len(run.text) <= _LONGEST_PRICE and not is_links(run) and _PRICE.search(run.text) is not None
+
+
+def _mend_standfirst(runs: list[Run], title_at: int) -> None:
+    """Keep the summary that stands beside the title."""
+    if title_at + 1 < len(runs) and runs[title_at].kept:
+        run = runs[title_at + 1]
+        is_beside = run.box.kind == tags.P and run.box.parent is runs[title_at].box.parent
+        run.kept = run.kept or (is_beside and not run.linked and _STANDFIRST.search(run.box.name.text) is not None)
 
 
 def _mend_fields(runs: list[Run], chances: Floats, title_at: int) -> None:

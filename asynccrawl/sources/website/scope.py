@@ -110,7 +110,9 @@ class Scope:
     def _history(self, key: str, url: str) -> Refusal | None:
         if not (view := traps.history_in(key, self.start)) or self._kept.match(key, url):
             return None
-        return Refusal(Reason.TRAP, f"it is in a repository's history; to fetch it, use {overruling(f'*{view}*')}")
+        return Refusal(
+            Reason.TRAP, f"it is in the history of a repository or a page; to fetch it, use {overruling(f'*{view}*')}"
+        )
 
     def _refuse_page(self, key: str, url: str) -> Refusal | None:
         path = key.partition("?")[0]

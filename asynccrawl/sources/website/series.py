@@ -25,7 +25,9 @@ _PAGING = lazy_regex(r"[?&](?:page|paged|pg|offset|start|skip|from)=\d", re.IGNO
 VACANT = lazy_regex(
     r"\b(?:no|0) (?:more |matching |email )?"
     r"(?:results|items|posts|entries|products|articles|records|events|matches|threads|topics|discussions|messages)\b"
-    r"|nothing (?:found|here|to show)|keine (?:ergebnisse|treffer)|aucun résultat|sin resultados",
+    r"|nothing (?:found|here|to show)|\b(?:keine|0) (?:ergebnisse|treffer|produkte|beiträge|einträge)"
+    r"|\b(?:aucun|0) (?:résultat|produit|article)|\b(?:sin|no hay|no se encontraron|0) (?:resultados|productos)"
+    r"|nessun (?:risultato|prodotto)|geen (?:resultaten|producten)|не найден[оы]|\b0 результат|見つかりません",
     re.IGNORECASE,
 )
 _DATE_WORD = lazy_regex(

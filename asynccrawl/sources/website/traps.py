@@ -27,6 +27,8 @@ _HISTORY = lazy_regex(
     r"(?:/+[^/?]++){2,}?(?P<view>/(?:tree|blob|src|blame|commits)/(?:commit/)?(?=(?P<commit>[0-9a-f]{40})(?![^/?]))"
     r"|/-/blame/|/blame/(?:branch|tag|main|master)/)"
 )
+# A wiki sets its tools apart from its pages with a sign.
+_PAST_OF_A_PAGE = lazy_regex(r"/(?:[_+](?:history|compare|diff)(?![^/?])|\+(?:meta/|highlight/|show/\+))")
 
 
 def in_url(url: str, max_length: int, max_parameters: int) -> str | None:
@@ -45,7 +47,9 @@ def in_url(url: str, max_length: int, max_parameters: int) -> str | None:
 
 
 def history_in(key: str, start: str) -> str | None:
-    """Return the part of a forge's URL that shows who wrote a file, or files at another commit than the start's."""
+    """The part of a URL that shows a page's past, who wrote a file, or files at another commit than the start's."""
+    if (tool := _PAST_OF_A_PAGE.search(key)) and tool[0] not in start:
+        return tool[0]
     found = _HISTORY.match(key)
     return found["view"] if found and (found["commit"] or found["view"]) not in start else None
 

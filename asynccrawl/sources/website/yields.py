@@ -149,11 +149,17 @@ class Judge:
         has_base = any(each.mime_type == HTML and each.key != member.key for each in bases)
         is_narrowed = self._is_narrowed(address, member, broader)
         most = _SIBLINGS_OF_A_SELECTION if address.is_selection or is_narrowed else _SIBLINGS
-        linked = [each for each in links if _can_cover(each) and each.size <= _LONGEST_LINKED][:_MOST_LINKED]
+
+        def covers(other: Neighbour) -> bool:
+            """A plain path must not give way to its own filtered variant."""
+            return _can_cover(other) and not other.key.startswith(member.key + "?")
+
+        linked = [each for each in links if covers(each) and each.size <= _LONGEST_LINKED][:_MOST_LINKED]
         kin = {member.origin or 0, *(each.id for each in (*bases, *broader))}
         kin.update(families.siblings(db, source, address.stem, most))
         kin -= {page.node, *(each.node for each in linked)}
-        return Surroundings((*linked, *filter(_can_cover, self._look_up(kin))), len(linked), has_base, is_narrowed)
+        others = filter(covers, self._look_up(kin))
+        return Surroundings((*linked, *others), len(linked), has_base, is_narrowed)
 
     def _compare(self, address: Address, page: Neighbour, around: Surroundings) -> Comparison:
         relatives, linked, has_base, is_narrowed = around

@@ -86,6 +86,11 @@ def test_what_belongs_to_the_prose_around_it_is_kept(markup, kept):
     assert kept_despite_the_model(f"<p>{LONG}</p>{markup}<p>Then: {LONG}") == kept
 
 
+def test_the_summary_beside_the_title_is_kept(read, prose):
+    header = "<header><h1>Keeping bees</h1><p class=article-excerpt>Why we lost a hive.</p></header>"
+    assert "Why we lost a hive." in read(f"{FRAME}<article>{header}<section>{prose()}</section></article>").text
+
+
 def test_a_box_of_facts_in_the_midst_of_the_body_is_kept(read, prose):
     facts = {"When": "23 December, 16:00", "Where": "Room 2", "Price": "Free"}
     box = "".join(f"<div class=col><b class=meta-label>{a}</b><p class=card-text>{b}</div>" for a, b in facts.items())

@@ -274,6 +274,15 @@ async def test_a_months_archive_is_not_new_for_naming_its_month(host, trial, nam
     assert await trial.paths(site) == {"/", *posts, *[archive] * bool(own)}
 
 
+async def test_a_category_does_not_give_way_to_its_filter_in_a_language_that_is_not_known(host, trial):
+    about, items = f"<title>Tents</title><h1>Tents</h1><p>{prose('tents')}</p>", ["/item?id=1", "/item?id=2"]
+    links = " ".join(link(each, each) for each in (*items, "/category/tents/?rating=1"))
+    routes = {"/": page("home", "/category/tents/"), "/category/tents/": Reply(f"{about}<nav>{links}</nav>")}
+    routes["/category/tents/?rating=1"] = Reply(f"{about}<p>Yhtään tuotetta ei löytynyt.")
+    await trial.crawl(site := host(MISSING, routes | {each: page(each) for each in items}))
+    assert "/category/tents/" in await trial.paths(site)
+
+
 async def test_an_empty_month_is_not_published(host, trial):
     months = {"/list/2025/11/": "November 2025", "/list/2025/12/": "December 2025"}
     empty = "<p>0 discussions<p>Sorry, no email threads could be found for this month."

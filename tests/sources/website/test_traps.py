@@ -48,8 +48,13 @@ HISTORY = [
     f"/group/sub/pump/-/blob/{OLD}/docs/a.md",
     f"/ann/pump/tree/{OLD}",
     "/ann/pump/blame/branch/main/README.md",
+    "/wiki/pump/_history/",
+    "/+history/Pump",
+    "/+show/+90873f69/Pump",
 ]
 PRESENT = [
+    "/wiki/pump/history/",
+    "/wiki/pump_history",
     "/ann/pump/src/branch/main/README.md",
     f"/ann/pump/commit/{OLD}",
     f"/files/blob/{OLD}/report",
@@ -64,7 +69,7 @@ async def test_a_repository_is_read_without_its_history_unless_that_is_asked_for
     report = await trial.crawl(site)
     assert await trial.paths(site) == {"/", *PRESENT}
     assert set(site.requested()).isdisjoint(HISTORY)
-    await trial.crawl(site, keep_families=[each.detail.split("'")[2] for each in report.skips if each.reason == "trap"])
+    await trial.crawl(site, keep_families=[each.detail.split("'")[1] for each in report.skips if each.reason == "trap"])
     assert await trial.paths(site) == {"/", *PRESENT, *HISTORY}
 
 
