@@ -1,5 +1,6 @@
 """Finds the table in a sheet of cells: the lines above it, its header, and the columns in use."""
 
+import re
 from collections.abc import Iterable
 from statistics import median_high
 
@@ -11,6 +12,7 @@ from asynccrawl.model import Reason
 Row = dict[int, str]
 """The cells that hold something, by column, so that a sheet costs what it holds and not what it spans."""
 
+_DATE = re.compile(r"\d+\W\w+\W\d+")
 _LONGEST_PREAMBLE = 20
 _WIDEST_HEADER = 600
 
@@ -48,10 +50,10 @@ def split_preamble(rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 def _is_field(row: Row, below: Row) -> bool:
     """Whether a row is a label and a value, such as a date, above a wider row of names."""
-    if len(row) != 2 or len(below) < 3 or any(text[0].isdigit() for text in below.values()):
+    if len(row) != 2 or len(below) < 3 or any(map(str.isdigit, "".join(below.values()))):
         return False
     label, value = row.values()
-    return label.endswith(":") or value[0].isdigit()
+    return (label.endswith(":") and not value.endswith(":")) or bool(_DATE.fullmatch(value))
 
 
 def grid_block(rows: list[Row], budget: Budget) -> Block:

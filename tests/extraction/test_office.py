@@ -134,6 +134,11 @@ def test_a_field_above_a_table_is_not_its_header():
     assert extract(xlsx({"Sheet1": rows})).text.startswith("Valid from: May\n\n| Item | Unit | Price |")
 
 
+def test_a_header_may_lack_its_last_name():
+    rows = [["Country", "2024"], ["France", "$12", "est."], ["Spain", "$9", "final"]]
+    assert extract(xlsx({"Sheet1": rows})).text.startswith("| Country | 2024 |")
+
+
 def test_a_sparse_sheet_costs_what_it_holds():
     book = openpyxl.Workbook()
     for n in range(1, 2001):

@@ -220,7 +220,8 @@ def test_the_last_line_of_a_short_page_is_no_footer():
         ("debian-", "user@lists.test", "debian-user@lists.test"),
         ("self-", "employed", "self-employed"),
         ("first-", "and second", "first- and second"),
-        ("short-", "age", "shortage"),
+        ("short-", "comings", "shortcomings"),
+        ("un-", "known", "unknown"),
     ],
 )
 def test_a_hyphen_that_is_the_words_own_stays(head, tail, joined):

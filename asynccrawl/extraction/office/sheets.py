@@ -53,4 +53,4 @@ def _regions(numbers: list[int], rows: list[Row]) -> Iterator[list[int]]:
 
 
 def _has_figures(row: Row) -> bool:
-    return any(_DIGIT.match(text.lstrip("$€£¥(-")) for text in row.values())
+    return any(_DIGIT.match(text.lstrip("$€£¥(-~")) for text in row.values())

@@ -51,7 +51,7 @@ def read_table(rows: list[Row], rules: Rules) -> Table | None:
     ruled = [_ruled_columns(above, below, floors, columns) for above, below in pairwise(lines)]
     header = _header_lines(lines, ruled, len(columns))
     head = _header(lines[:header], floors, walls, columns)
-    body = _body(lines[header:], ruled[header:], len(columns))
+    body = _body(lines[header:], ruled[header:], len(columns), is_grid=bool(walls))
     table = head + body
     if len(table) < 2:
         return None
@@ -223,7 +223,7 @@ def _widen(
             piece.first, piece.last = covered[0], covered[-1]
 
 
-def _body(lines: list[_Pieces], ruled: list[set[int]], width: int) -> list[list[str]]:
+def _body(lines: list[_Pieces], ruled: list[set[int]], width: int, *, is_grid: bool) -> list[list[str]]:
     rows: list[list[_Pieces]] = []
     over: list[set[int]] = []  # by row, the columns that have a rule above it
     for line, new, rules in zip(lines, [True, *_row_starts(lines, ruled, width)], [set(), *ruled], strict=False):
@@ -233,18 +233,19 @@ def _body(lines: list[_Pieces], ruled: list[set[int]], width: int) -> list[list[
         for piece in line:
             rows[-1][piece.first].append(piece)
     texts = [list(map(_text, row)) for row in rows]
-    if all(2 * len(each) >= width for each in over[1:]):
+    if is_grid and all(2 * len(each) >= width for each in over[1:]):
         _repeat_merged(texts, over)
     return texts
 
 
 def _repeat_merged(rows: list[list[str]], over: list[set[int]]) -> None:
-    """Where rules part all the rows, a label that none parts from the empty cells beside it is theirs too."""
+    """In a grid, a label that no rule parts from the gaps in the full rows beside it is theirs too."""
     for column in range(len(rows[0]) if rows else 0):
         starts = [number for number, rules in enumerate(over) if not number or column in rules]
         for start, end in pairwise([*starts, len(rows)]):
             texts = [row[column] for row in rows[start:end] if row[column]]
-            if len(texts) == 1 and len(starts) > 1:
+            are_full = all(row.count("") == (not row[column]) for row in rows[start:end])
+            if len(texts) == 1 and len(starts) > 1 and are_full and len(rows[0]) > 2:
                 for row in rows[start:end]:
                     row[column] = texts[0]
 

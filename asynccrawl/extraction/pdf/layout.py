@@ -20,12 +20,13 @@ from asynccrawl.extraction.tables import table_block
 from asynccrawl.extraction.text.plain import joint
 
 _NUMBERED = re.compile(r"\(?(\d{1,2}|[a-z])[.)]\s|\[\d{1,3}\] [A-Z]")
+_ITEM_LABEL = re.compile(r"[(\[]?(\d+|[A-Za-z]|[ivxIVX]+)[.)\]]")
 _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)]?$")
 _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[/:=?_-])$|(?:https?://)?www\.$")
 _IN_AN_ADDRESS = re.compile(r"\w@\w|www\.|://")
 _CONJUNCTIONS = frozenset(("and", "und", "oder"))
 # In English, these seldom stand beside a hyphen that only breaks a word.
-_HEADS = frozenset(("self", "non", "well", "half", "cost", "full", "long", "short", "high", "low"))
+_HEADS = frozenset(("self", "well", "half", "cost"))
 _TAILS = frozenset(("based", "free", "friendly", "related", "specific", "term", "year", "owned", "known", "scale"))
 
 
@@ -69,15 +70,16 @@ def _carry_headers(pages: list[Page]) -> None:
 
 def _write_bullets(pages: list[Page]) -> None:
     """A browser draws its bullets as shapes, so only the tags say where an item starts."""
-    firsts = [
-        line
-        for page in pages
-        for above, line in pairwise(page)
-        if isinstance(line, Line) and line.item > (above.item if isinstance(above, Line) else 0)
-    ]
+    firsts = []
+    for page in pages:
+        seen = 0
+        for at, line in enumerate(page):
+            if isinstance(line, Line) and line.item > seen:
+                firsts += [line] if at else []  # an item at the top may go on from the page before
+                seen = line.item
     if not any(BULLET.match(line.text) for line in firsts):
         for line in firsts:
-            if not (_NUMBERED.match(line.text) or line.font.monospace):
+            if not (_ITEM_LABEL.match(line.text) or line.font.monospace):
                 line.text = "• " + line.text
 
 
@@ -140,7 +142,8 @@ def _starts_block(group: list[Line], line: Line, leading: float) -> bool:
         return ended or (shift > 0.8 and not BULLET.match(above.text))
     if above.font.bold != line.font.bold and not line.text[0].islower():
         return (short and len(group) < 3) if above.font.bold else ended
-    if BULLET.match(group[0].text) and line.left < group[0].left + 0.3 * line.size and (ended or short):
+    is_unindented = not line.item and line.left < group[0].left + 0.3 * line.size
+    if is_unindented and BULLET.match(group[0].text) and (ended or short):
         return True
     return ended and ((0.8 < shift < 4 and short) or bool(_NUMBERED.match(line.text)))
 
@@ -178,7 +181,7 @@ def _is_compound(head: str, tail: str, words: Counter[str]) -> bool:
     )
     if closed or hyphenated:
         return hyphenated > closed
-    if (head in _HEADS and len(tail) > 4) or tail in _TAILS:
+    if (head in _HEADS and len(tail) > 4) or (tail in _TAILS and len(head) > 3):
         return True
     return min(len(head), len(tail)) > 2 and heads > 0 and tails > 1
 

@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,4}(?![\d]|[.,]\d)")
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.I)
 # How far the printed page numbers may be from the count of pages, for covers and front matter.
 _LARGEST_OFFSET = 50
-_HIGHEST_FOOTER = 350  # points above the foot of the page, where y is 0
+_HALF_A_PAGE = 300  # points: a footer is nearer than this to y = 0 or, on a cropped page, farther from the first line
 
 
 def without_running_lines(pages: list[Page], largest_size: float) -> list[Page]:
@@ -36,7 +36,7 @@ def without_running_lines(pages: list[Page], largest_size: float) -> list[Page]:
 def _edges(page: Page, largest_size: float) -> list[tuple[int, Line]]:
     """Return the few lines that stand apart at a page's top and foot, with their indices. A title ends them."""
     order = sorted(enumerate(page), key=lambda each: each[1].baseline)
-    has_foot = bool(order) and order[-1][1].baseline > -_HIGHEST_FOOTER
+    has_foot = bool(order) and order[-1][1].baseline > min(-_HALF_A_PAGE, order[0][1].baseline + _HALF_A_PAGE)
     edges: list[tuple[int, Line]] = []
     for side in (order, order[::-1]) if has_foot else (order,):
         for count, ((_, outer), (_, inner)) in enumerate(pairwise(side[:4]), 1):
