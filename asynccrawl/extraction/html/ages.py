@@ -15,6 +15,8 @@ _DATE = lazy_regex(
     r"\b(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
     r"|(\d\d?\.? [^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),? \d{4})(?!\d)"
 )
+_TIME = lazy_regex(r"\d:\d\d")
+_LONGEST_WEEKDAY = 12
 
 
 def give_date(line: Line, node: Node, kind: int, present: int) -> None:
@@ -25,6 +27,7 @@ def give_date(line: Line, node: Node, kind: int, present: int) -> None:
         return  # a title is too common to look at each
     words = line.last_words()
     if _AGE.fullmatch(words) and tags.words_of(node) == words:
-        date = _DATE.search(attribute(node, "datetime")[:100]) or _DATE.search(attribute(node, "title")[:100])
-        if date:
+        moment = (attribute(node, "datetime") or attribute(node, "title"))[:100]
+        # A title may name some other day. One that stands for the age has a time too, or little else.
+        if (date := _DATE.search(moment)) and (_TIME.search(moment) or len(moment) - len(date[0]) <= _LONGEST_WEEKDAY):
             line.rewrite(date[0])

@@ -108,7 +108,7 @@ _WORDS = {
     COLLAPSIBLE: """accordion collapse collapsed collapsible faq faqs answer tab tabs tabbed tabcontent pane panel
         toggle spoiler expand expandable more slide""",
     FOR_READERS: "sr sronly reader screenreader screenreadertext screenreaderonly visually visuallyhidden",
-    FRAGMENT: "token hljs mord run spell gram hit match highlight highlighted",
+    FRAGMENT: "token hljs mord run rich ql spell gram hit match highlight highlighted",
     SKIP: "skip jump",
     NOTE: "footnote noteref fnref reference citation",
     CALLOUT: "admonition callout alert notecard notice aside",

@@ -98,8 +98,10 @@ def icon_label(cell: Node) -> str:
         node = tags.following(node, cell)
     if len(signs) != 1:  # of two, a style sheet shows one
         return ""
-    is_control = tags.find(cell, tags.LINK) or tags.find(cell, tags.BUTTON) or tags.find(cell, tags.INPUT)
-    return "" if is_control else signs
+    for control in (tags.LINK, tags.BUTTON, tags.LABEL, tags.INPUT):
+        if tags.find(cell, control):
+            return ""
+    return signs
 
 
 def image_source(image: Node) -> str:

@@ -3,13 +3,23 @@
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
 from asynccrawl.extraction.html.line import NO_GAP, SEAM, Line
-from asynccrawl.extraction.html.nodes import Node, address, attribute, first_child, parent_of, previous_sibling
+from asynccrawl.extraction.html.nodes import (
+    Node,
+    address,
+    attribute,
+    first_child,
+    next_sibling,
+    parent_of,
+    previous_sibling,
+    text_of,
+)
 from asynccrawl.regexes import lazy_regex
 
 _WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
 _NAMED_CENTS = lazy_regex(r"(?i)cents?\b|pence|fraction|decimal")
 _RAISED = lazy_regex(r"vertical-align: *+(?!baseline|inherit)")
 _SHORTEST_NAME = 5
+_LONGEST_UNIT = 12  # such as "per month". Before more text, raised figures are a footnote's mark
 
 
 def set_off(line: Line, node: Node, kind: int, name: names.Name, flags: int, box: Box) -> None:
@@ -26,7 +36,9 @@ def are_cents(line: Line, node: Node) -> bool:
     """Whether a phrase could be the cents of the price before it, which shops print small and without a point."""
     if not line.last().isdigit() or not _WHOLE_PRICE.search(line.tail(12)):
         return False
-    return _CENTS.fullmatch(tags.words_of(node)) is not None
+    after = next_sibling(node)
+    is_in_prose = bool(after) and tags.kind_of(after) == tags.TEXT and len(text_of(after).strip()) > _LONGEST_UNIT
+    return not is_in_prose and _CENTS.fullmatch(tags.words_of(node)) is not None
 
 
 def write_point(line: Line, cents: Node) -> None:
@@ -52,7 +64,7 @@ def _follows_another_kind(line: Line, node: Node, name: names.Name) -> bool:
     if not before or not tags.SPAN <= tags.kind_of(before) <= tags.EMPHASIS or not first_child(before):
         return False
     other = names.class_of(before)
-    if other.key == name.key or max(len(name.text), len(other.text)) < _SHORTEST_NAME:
+    if other.key == name.key or not name.count + other.count or max(len(name.text), len(other.text)) < _SHORTEST_NAME:
         return False
     is_letter = line.length - line.written == 1 and line.last().isalpha()  # a symbol or an initial
     return not (is_letter or (name.flags | other.flags) & names.FRAGMENT)

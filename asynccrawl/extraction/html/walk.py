@@ -96,7 +96,7 @@ class Walk(Flow):
             self.element(node, kind, box, wanted)
             self.keeps_lines = not self.keeps_lines
             return
-        if flags & names.OLD_PRICE and not (tags.is_longer(node, LONGEST_LABEL) or tags.find(node, tags.STRIKE)):
+        if flags & names.OLD_PRICE and _is_one_price(node):
             flags |= names.STRUCK
         if present & names.HAS_ID and kind == tags.DIV:
             flags |= names.flags_of_id(node)
@@ -334,6 +334,11 @@ def _is_field(label: Run, value: Run) -> bool:
     if label.text[-1] in ":：" or label.text.rstrip("\ufe0f") in _SIGNS:
         return True
     return bool((label.name.flags | label.box.flags) & names.LABEL) and not is_links(label)
+
+
+def _is_one_price(node: Node) -> bool:
+    text = tags.words_of(node, LONGEST_LABEL)
+    return len(text) <= LONGEST_LABEL and any(map(str.isdigit, text)) and not tags.find(node, tags.STRIKE)
 
 
 def _has_source(glyphs: Node) -> bool:
