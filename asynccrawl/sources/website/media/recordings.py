@@ -59,7 +59,7 @@ class Recordings:
         player = best_player(msgspec.json.decode(each, type=Player) for each in payloads)
         track = await self._track(player.captions, is_stored=version == _FROM_CAPTIONS) if player.captions else None
         can_listen = find_spec("faster_whisper")
-        if track is not None or (node.mime_type and not can_listen):
+        if track is not None or node.reason == Reason.NOINDEX or (node.mime_type and not can_listen):
             answer = await self._glimpse(url)
             if outcome := await self._instead(node, url, answer):
                 return outcome
