@@ -27,7 +27,7 @@ def api_command(parser: ArgumentParser) -> Handler:
     add_address(parser, _DEFAULT_PORT)
     add("--key", metavar="SECRET", help="what callers must send: env:NAME, file:PATH or the key (default: a new one)")
     add("--allow-private", action="store_true", help="let callers name private addresses")
-    add_workers(add)
+    add_workers(parser)
     return _api
 
 

@@ -1,7 +1,7 @@
 """The parser, the options that commands share, and the kinds of value that options take."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace, _ActionsContainer
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
@@ -71,16 +71,20 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_quiet(add: Callable[..., object]) -> None:
-    add("-q", "--quiet", action="store_true", help="print only errors and warnings")
+def add_quiet(parser: _ActionsContainer) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="print only errors and warnings")
 
 
-def add_workers(add: Callable[..., object]) -> None:
-    add("--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)")
+def add_workers(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--workers", type=count, metavar="N", help="processes for parsing (default: one a core, up to 8)"
+    )
 
 
-def add_identities(add: Callable[..., object]) -> None:
-    add("--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups")
+def add_identities(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--as", action="append", dest="identities", metavar="IDENTITY", help="as this reader; repeat for their groups"
+    )
 
 
 def add_config(parser: ArgumentParser) -> None:

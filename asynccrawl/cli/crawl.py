@@ -70,9 +70,9 @@ def _add_run_options(parser: ArgumentParser) -> _ArgumentGroup:
     add("--format", choices=FORMATS, help="the format for -o, as in 'export'")
     add("--include-restricted", action="store_true", help="with -o or --push: as for export and push")
     add("--push", action="store_true", help="then deliver the changes to the sinks")
-    add_workers(add)
+    add_workers(group)
     add("--cluster", metavar="ADDRESS", help="parse on the Dask cluster with this scheduler")
-    add_quiet(add)
+    add_quiet(group)
     return group
 
 

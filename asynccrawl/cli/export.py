@@ -33,7 +33,7 @@ def export_command(parser: ArgumentParser) -> Handler:
     add("--since", type=whole, metavar="CURSOR", help="the changes after it, with deletions; 0 means everything")
     add("--source", action="append", default=[], metavar="NAME", help="only this source")
     add("--include-restricted", action="store_true", help="even in a format that cannot say who may read them")
-    add_quiet(add)
+    add_quiet(parser)
     return _export
 
 

@@ -15,7 +15,7 @@ from asynccrawl.mcp.tools import Tools
 
 def mcp_command(parser: ArgumentParser) -> Handler:
     add = parser.add_argument
-    add_identities(add)
+    add_identities(parser)
     add("--allow-crawl", action="store_true", help="let the assistant crawl sites into the database")
     add("--allow-private", action="store_true", help="let the assistant name private addresses")
     return _mcp

@@ -20,7 +20,7 @@ def push_command(parser: ArgumentParser) -> Handler:
     add("sinks", nargs="*", metavar="SINK", help="default: every sink of the configuration")
     add("--reset", action="store_true", help="send the named sinks everything again")
     add("--include-restricted", action="store_true", help="even to a sink that does not enforce permissions")
-    add_quiet(add)
+    add_quiet(parser)
     add_config(parser)
     add_json(parser)
     return _push

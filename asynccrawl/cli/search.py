@@ -30,7 +30,7 @@ def search_command(parser: ArgumentParser) -> Handler:
     add("--language", action="append", metavar="CODE", help="only this language, such as en or pt-BR")
     add("--type", action="append", help="only this type, such as pdf or text/html")
     add("--metadata", action="append", type=_pair, metavar="KEY=VALUE", help="only documents with this metadata")
-    add_identities(add)
+    add_identities(parser)
     add("--all", action="store_true", help="restricted documents too, whoever may read them")
     add_config(parser)
     add_json(parser)
@@ -46,7 +46,7 @@ def train_command(parser: ArgumentParser) -> Handler:
     add("--prune", action="store_true", help="then drop the vectors of other models, and of texts that are gone")
     add("--workers", type=count, metavar="N", help="processes for a local model (default: one a core)")
     add("--cluster", metavar="ADDRESS", help="run a local model on the Dask cluster with this scheduler")
-    add_quiet(add)
+    add_quiet(parser)
     add_config(parser)
     add_json(parser)
     return _train

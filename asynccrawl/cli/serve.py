@@ -14,8 +14,7 @@ _DEFAULT_PORT = 8642
 
 def serve_command(parser: ArgumentParser) -> Handler:
     add_address(parser, _DEFAULT_PORT)
-    add = parser.add_argument
-    add_workers(add)
+    add_workers(parser)
     add_config(parser)
     return _serve
 

@@ -128,6 +128,7 @@ class Line:
         return self.codes.string(max(self.length - length, 0), self.length)
 
     def ends_with(self, ending: str) -> bool:
+        """Unlike `tail` it makes no string, since it is asked after every link that has a title."""
         at = self.length - len(ending)
         for character in ending:
             if at < 0 or code_at(self.codes, at) != ord(character):

@@ -240,15 +240,15 @@ def _mend_articles(layout: Layout) -> None:
     """An article that is kept has its title, or it would stand under that of the one before."""
     runs = layout.runs
     for box in layout.boxes:
-        if box.kind == tags.ARTICLE and box.start < box.end and _is_linked_title(runs[box.start]):
+        if box.kind == tags.ARTICLE and box.start < box.end and _is_dropped_title(runs[box.start]):
             surplus = 0
             for at in range(box.start + 1, box.end):
                 surplus += len(runs[at].text) if runs[at].kept else -len(runs[at].text)
-            runs[box.start].kept = runs[box.start].kept or surplus > 0
+            runs[box.start].kept = surplus > 0
 
 
-def _is_linked_title(run: Run) -> bool:
-    return run.form == HEADING and run.box.kind <= tags.H2 and is_links(run)
+def _is_dropped_title(run: Run) -> bool:
+    return not run.kept and run.form == HEADING and run.box.kind <= tags.H2 and is_links(run)
 
 
 def _mend_prices(runs: list[Run], chances: Floats, title_at: int) -> None:

@@ -33,12 +33,14 @@ def spelled_out(archive: ZipFile) -> dict[str, bytes]:
     for name in filter(_TEXT_PART.fullmatch, names):
         content = archive.read(name)
         numbered = "word/numbering.xml" in names and (b"numId" in content or b"numId" in style_sheet)
-        if numbered or hides or b"oMath" in content or has_symbols(content):
+        symbols = has_symbols(content)
+        if numbered or hides or symbols or b"oMath" in content:
             root, styles = parsed(content), word_styles(parsed(style_sheet))
             if numbered:
                 _write_numbers(root, Numbering(parsed(archive.read("word/numbering.xml")), styles))
             _write_equations(root)
-            write_symbols(root)
+            if symbols:
+                write_symbols(root)
             if hides:
                 drop_hidden_by_style(root, styles)
             changed[name] = etree.tostring(root, encoding="utf-8")

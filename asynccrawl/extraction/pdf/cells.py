@@ -233,20 +233,21 @@ def _body(lines: list[_Pieces], ruled: list[set[int]], width: int, *, is_grid: b
         for piece in line:
             rows[-1][piece.first].append(piece)
     texts = [list(map(_text, row)) for row in rows]
-    if is_grid and all(2 * len(each) >= width for each in over[1:]):
-        _repeat_merged(texts, over)
+    if is_grid and width > 2 and all(2 * len(each) >= width for each in over[1:]):
+        _repeat_merged(texts, over, width)
     return texts
 
 
-def _repeat_merged(rows: list[list[str]], over: list[set[int]]) -> None:
+def _repeat_merged(rows: list[list[str]], over: list[set[int]], width: int) -> None:
     """In a grid, a label that no rule parts from the gaps in the full rows beside it is theirs too."""
-    for column in range(len(rows[0]) if rows else 0):
+    for column in range(width):
         starts = [number for number, rules in enumerate(over) if not number or column in rules]
-        for start, end in pairwise([*starts, len(rows)]):
-            texts = [row[column] for row in rows[start:end] if row[column]]
-            are_full = all(row.count("") == (not row[column]) for row in rows[start:end])
-            if len(texts) == 1 and len(starts) > 1 and are_full and len(rows[0]) > 2:
-                for row in rows[start:end]:
+        if len(starts) < 2:
+            continue
+        for span in (rows[start:end] for start, end in pairwise([*starts, len(rows)])):
+            texts = [row[column] for row in span if row[column]]
+            if len(texts) == 1 and all(row.count("") == (not row[column]) for row in span):
+                for row in span:
                     row[column] = texts[0]
 
 

@@ -11,8 +11,8 @@ from asynccrawl.sources.website.parsed import BRIEF, Parsed
 from asynccrawl.sources.website.scope import EXCLUDED, FORBIDDEN, Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of, path_of
-from asynccrawl.sources.website.soft_errors import MAINTENANCE, OUTAGE
-from asynccrawl.sources.website.stand_ins import A_LINE, doubted
+from asynccrawl.sources.website.soft_errors import A_LINE, MAINTENANCE, OUTAGE
+from asynccrawl.sources.website.stand_ins import doubted
 from asynccrawl.store.doubts import BLANK, NOTICE
 from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, Children, Edge, NodeRow, Outcome, Outlinks, Verdict
 from asynccrawl.store.records import is_named_after

@@ -9,6 +9,8 @@ from urllib.parse import parse_qsl
 from asynccrawl.model import Reason, Value, digest
 from asynccrawl.regexes import lazy_regex
 
+A_LINE = 200  # characters
+
 NOT_FOUND = lazy_regex(
     r"\b404\b|not (be )?found|(can.?t|cannot|could(n.t| not)) (be )?f(ou|i)nd|(does(n.t| not)|no longer) exist"
     r"|nothing found|nicht gefunden|introuvable|non trouvée|n(o|ão|on) (encontrad|trovat)|niet gevonden"
@@ -60,7 +62,6 @@ _OUTAGE_PATH = lazy_regex(
     re.IGNORECASE,
 )
 _APOLOGY = lazy_regex(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
-_LONGEST_REFUSAL = 200  # characters
 _CLOCK = lazy_regex(r"\d\d:\d\d:\d\d")
 
 
@@ -106,7 +107,7 @@ def has_challenge_script(body: bytes, text: str = "") -> bool:
 
 def says_refused(text: str) -> bool:
     """Whether a page's text is no more than a line that turns its reader away."""
-    return len(text) < _LONGEST_REFUSAL and bool(_REFUSAL.search(text))
+    return len(text) < A_LINE and bool(_REFUSAL.search(text))
 
 
 def named_detour(source: str, target: str) -> Reason | None:

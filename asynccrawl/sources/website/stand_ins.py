@@ -11,11 +11,9 @@ from asynccrawl.sources.website.media.players import is_recording_type
 from asynccrawl.sources.website.parsed import BRIEF, Parsed
 from asynccrawl.sources.website.scope import DOCUMENT_ENDING
 from asynccrawl.sources.website.site import path_of
-from asynccrawl.sources.website.soft_errors import OUTAGE, notice_digest
+from asynccrawl.sources.website.soft_errors import A_LINE, OUTAGE, notice_digest
 from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STUB
 from asynccrawl.store.outcomes import STRIKES, NodeRow, Outcome, Outlinks, Verdict
-
-A_LINE = 200  # characters
 
 
 def served(node: NodeRow, page: Parsed, facts: Facts) -> Outcome | None:

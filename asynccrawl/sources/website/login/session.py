@@ -123,11 +123,12 @@ class Session:
             done.set_result(None)
 
     async def _recover(self, attempt: Callable[[], Awaitable[R]], response: R) -> R:
-        is_refusal = self._turns_away(response) or (isinstance(response, Rendering) and response.was_answered(401, 403))
+        is_clear = self._turns_away(response)
+        is_refusal = is_clear or (isinstance(response, Rendering) and response.was_answered(401, 403))
         if probe := self._probe:
             if await self._view(probe.fetch) == probe.view:
                 return response
-        elif self._futile[is_refusal] >= _FUTILE_SIGN_INS or not (self._account or self._turns_away(response)):
+        elif self._futile[is_refusal] >= _FUTILE_SIGN_INS or not (self._account or is_clear):
             return response
         if not self._account:
             raise self._refusal()
