@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from contextlib import suppress
 from time import monotonic
 
@@ -20,7 +21,6 @@ from asynccrawl.store.commit import Committed, commit
 from asynccrawl.store.database import Connection
 from asynccrawl.store.outcomes import DEAD_END, ROOT, Generation, NodeRow, Outcome, Verdict
 from asynccrawl.store.records import without
-from asynccrawl.store.tally import Tally
 
 log = logging.getLogger(__name__)
 
@@ -156,13 +156,18 @@ class Loop(Struct):
         outcomes, self._finished, self._weight = self._finished, [], 0
         done = {node.id for node, _ in outcomes}  # a node may be claimed again at once, for its listing's next page
 
-        def exchange(db: Connection, tally: Tally) -> tuple[Committed, dict[str, list[NodeRow]]]:
-            return commit(db, self.generation, outcomes, tally), {
+        def claim(db: Connection) -> dict[str, list[NodeRow]]:
+            return {
                 queue: graph.claim(db, self.generation.source, queue, deepest, taken - done, count)
                 for queue, (taken, count) in wants.items()
             }
 
-        committed, claimed = await self.journal.write(exchange)
+        if outcomes:
+            committed, claimed = await self.journal.write(
+                lambda db, tally: (commit(db, self.generation, outcomes, tally), claim(db))
+            )
+        else:  # with nothing to save, there is no need to wait for the disk
+            committed, claimed = Committed(Counter(), []), await self.journal.store.write(claim)
         self._uncommitted -= len(outcomes)
         for node, _ in outcomes:
             self.frontier.committed(node)

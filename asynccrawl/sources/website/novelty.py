@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse, groupby, pairwise
+from itertools import filterfalse, groupby, pairwise, starmap
 
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.sources.website.families import Address
@@ -36,6 +36,13 @@ _CONTROLS = frozenset(
 """The words of a listing's own controls and captions."""
 
 
+def _sentences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each with whether it is a table's row."""
+    for line in map(untimed, lines):
+        is_row = line.startswith("|")
+        yield from ((each, is_row) for each in ([line] if is_row else _SENTENCE_END.split(line)))
+
+
 def _as_quoted(sentence: str) -> str:
     """What the plain text of a page that has this sentence must hold."""
     plain, is_cut_short = as_plain(sentence), sentence.rstrip(" ]").endswith(("…", "..."))
@@ -65,7 +72,7 @@ class Comparison:
     def is_new(self) -> bool:
         if self._address.format and self._has_base:
             return not self._address.is_source and self._adds_to_its_page()
-        if self._has_own_name() or any(self._is_new(sentence, is_row) for sentence, is_row in self._sentences()):
+        if self._has_own_name() or any(starmap(self._is_new, _sentences(self._relatives.unquoted(self._page)))):
             return True
         return self._stands_alone and self._is_another_record()
 
@@ -151,7 +158,7 @@ class Comparison:
 
     def _is_another_record(self) -> bool:
         """Records may share every value with some other, and still each be new."""
-        fields = [sentence for sentence, _ in self._sentences()]
+        fields = [sentence for sentence, _ in _sentences(self._page.raw.splitlines())]
         if any(len(each.split()) >= _A_SENTENCE for each in fields):
             return False
         return not any(self._relatives.having(*map(_as_quoted, fields)))
@@ -176,11 +183,6 @@ class Comparison:
                 break
             pairs.difference_update(pairwise(each.plain.split()))
         return len(pairs) > allowed
-
-    def _sentences(self) -> Iterator[tuple[str, bool]]:
-        for line in untimed(self._page.raw).splitlines():
-            is_row = line.startswith("|")
-            yield from ((each, is_row) for each in ([line] if is_row else _SENTENCE_END.split(line)))
 
     def _is_new(self, sentence: str, is_row: bool) -> bool:
         if not (quoted := _as_quoted(sentence)) or self._relatives.has(quoted):

@@ -66,6 +66,7 @@ class WordIndex:
         self._texts: list[Text] = []
         self._bits: dict[Text, int] = {}
         self._postings: dict[str, int] = {}
+        self._lines: dict[int, int] = {}  # by their hashes
         self._unindexed = 0
         self._searches: list[int] = []
 
@@ -77,6 +78,8 @@ class WordIndex:
                 self._unindexed |= bit
                 self._texts.append(text)
                 self._searches.append(0)
+                for line in map(hash, text.raw.splitlines()):
+                    self._lines[line] = self._lines.get(line, 0) | bit
             members |= self._bits[text]
         return members
 
@@ -94,6 +97,9 @@ class WordIndex:
 
     def has_word(self, members: int, word: str) -> bool:
         return bool(members & self._postings.get(word, 0)) or any(self.search(members, f" {word} "))
+
+    def has_line(self, members: int, line: str) -> bool:
+        return bool(members & self._lines.get(hash(line), 0))
 
     def _index(self, at: int) -> None:
         postings, bit = self._postings, 1 << at
@@ -122,6 +128,10 @@ class Corpus:
     def having(self, *fragments: str) -> Iterator[Text]:
         """Yield the texts that have them all."""
         return self._index.search(self._members, *fragments)
+
+    def unquoted(self, text: Text) -> Iterator[str]:
+        """Yield the lines of a text that none of these has letter for letter. A variant has few."""
+        return (line for line in text.raw.splitlines() if not self._index.has_line(self._members, line))
 
     def likeliest_first(self) -> list[Text]:
         """The text that had the last fragment found will have most of the rest."""

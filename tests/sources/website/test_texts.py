@@ -27,6 +27,16 @@ def test_a_corpus_finds_what_reading_each_of_its_texts_would(seed):
         assert corpus.lacking(WORDS) == [word for word in WORDS if not any(f" {word} " in each.plain for each in some)]
 
 
+def test_only_lines_that_its_own_texts_have_are_quoted():
+    page, near, far = (
+        Text(asynccrawl.extract(each, "text/plain"), [])
+        for each in ("A pump.\n\nA valve.\n\nA seal.", "A pump.\n\nA valve. And more.", "A seal.")
+    )
+    corpus = Corpus([near, far], WordIndex())
+    assert list(corpus.unquoted(page)) == ["A valve."]
+    assert list(corpus.only([near]).unquoted(page)) == ["A valve.", "A seal."]
+
+
 @pytest.mark.parametrize(
     ("text", "plain"),
     [
