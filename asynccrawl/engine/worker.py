@@ -61,6 +61,7 @@ def serve() -> None:
         warnings.simplefilter("ignore")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     memory.limit()
+    memory.keep_freed()
     gc.set_threshold(200_000)  # jobs make many objects and next to no cycles
     while True:
         try:

@@ -1,10 +1,16 @@
-"""A ceiling on a worker's memory, so that a file that explodes fails alone, and the machine does not swap."""
+"""A worker's memory. It has a ceiling, so that a file that explodes fails alone, and the machine does not swap."""
 
 import sys
 
 MOST_BYTES = 3 << 30
+_KEPT_BYTES = 32 << 20
 
 _before: list[tuple[int, int]] = []
+
+
+def keep_freed() -> None:
+    """glibc keeps twice the largest block ever freed. With less, each large page would fault in its memory anew."""
+    bytes(_KEPT_BYTES // 2)
 
 
 def limit() -> None:

@@ -30,7 +30,8 @@ class Following:
 
     async def _cut(self, node: NodeRow, series: Series, links: Children) -> list[Children]:
         """Turn the steps of an endless series into mentions."""
-        steps, why = traps.beyond_the_calendar(node.key, series.steps, date.today()), "a calendar without an end"
+        steps = traps.beyond_the_calendar(node.key, series.steps, date.today()) if series.is_dated else []
+        why = "a calendar without an end"
         if self._streaks.is_barren(series):
             # A streak depends on the order of visits, which is no ground for losing a stored document.
             stored = {key for key, each in (await self.context.recall(series.steps)).items() if each.mime_type}

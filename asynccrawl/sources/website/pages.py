@@ -29,7 +29,6 @@ from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, is_subdomain_home
 from asynccrawl.sources.website.soft_errors import StockAnswer, named_detour
 from asynccrawl.sources.website.stand_ins import is_file
-from asynccrawl.sources.website.traps import month_of
 from asynccrawl.store.outcomes import NodeRow
 
 _CHAINS_KEPT = 10_000
@@ -221,4 +220,4 @@ class Pages:
 
 def _stands_by_itself(key: str, page: Parsed) -> bool:
     """Whether its outcome owes nothing to scripts, a probe, today's date or the sitemaps in robots.txt."""
-    return not (page.has_gap or page.says_not_found or (page.series and month_of(key)) or is_subdomain_home(key))
+    return not (page.has_gap or page.says_not_found or (page.series and page.series.is_dated) or is_subdomain_home(key))

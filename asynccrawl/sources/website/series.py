@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import lru_cache
 
 import msgspec
 
 from asynccrawl.extraction.paragraphs import checksum
 from asynccrawl.regexes import lazy_regex
+from asynccrawl.sources.website.shapes import shape_of, with_shape
 from asynccrawl.sources.website.traps import month_of
 
 # How many pages in a row may bring nothing new.
@@ -17,7 +17,6 @@ _PATIENCE_WITH_PAGE_NUMBERS = 250
 _FAMILIES_KEPT = 2_000
 _GISTS_KEPT = 200  # enough for every month's name, times each way that its weeks can fall
 
-_VARIABLE = re.compile(r"\b[0-9a-f]{8,}\b|\d+")
 _NUMBER = lazy_regex(r"(\d+(?:[.,]\d+)*)")
 _DAY = lazy_regex(r"\d{4}\D?\d\d?\D\d\d?(?!\d)|\d{8}|day=", re.IGNORECASE)
 _CACHE_BUSTER = lazy_regex(r"[?=]\w{8,}")
@@ -44,6 +43,8 @@ class Series(msgspec.Struct, frozen=True):
     gist: str
     """A checksum of what it offers besides."""
     patience: int = _PATIENCE
+    is_dated: bool = False
+    """Its URL names a month."""
 
 
 class Streaks:
@@ -74,17 +75,12 @@ def _nested(key: str, text: str, links: Collection[str]) -> Series | None:
         return None
     steps = [link for link in links if link.startswith(folder) and "/" in link[len(folder) :]]
     gist = _gist(text, *sorted(link.removeprefix(folder) for link in steps))
-    return Series(gist, steps, gist)
+    return Series(gist, steps, gist, is_dated=month_of(key) is not None)
 
 
 def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], list[str]]) -> Series | None:
     """A page with links that differ from its own URL only in their numbers."""
-    if not (first := _VARIABLE.search(key)):
-        return None
-    stem, family = key[: first.start()], _shape(key)
-    tail = family[family.rindex("0") + 1 :]
-    steps = [link for link in links if link.endswith(tail) and link.startswith(stem) and _shape(link) == family]
-    if not steps:
+    if "0" not in (family := shape_of(key)) or not (steps := with_shape(family, links)):
         return None
     others = set(links).difference(steps)
     is_vacant = len(text) < 1000 and bool(VACANT.search(text))
@@ -93,10 +89,10 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
     pictures = [] if is_vacant or is_month else [_CACHE_BUSTER.sub("", "\n".join(images()))]
     if is_dated:
-        others = {_shape(link) if month_of(link) else link for link in others}
+        others = {shape_of(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
         patience = _PATIENCE_WITH_DAYS if _DAY.search(key) else _PATIENCE
-        return Series(family, steps, _gist(*words, *sorted(others), *pictures), patience)
+        return Series(family, steps, _gist(*words, *sorted(others), *pictures), patience, is_dated=True)
     offer = "\n".join((text, *sorted(others)))
     if not (is_vacant or _PAGING.search(key)):
         return Series(family, steps, _gist(offer, *pictures))
@@ -108,11 +104,6 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
 def _gist(*parts: str) -> str:
     """A checksum will do, since only a long run of equal ones has any effect."""
     return format(checksum("\0".join(parts)), "x")
-
-
-@lru_cache(maxsize=20_000)  # the same links are on many pages
-def _shape(key: str) -> str:
-    return _VARIABLE.sub("0", key)
 
 
 def _without_echoes(text: str, key: str) -> str:
