@@ -10,7 +10,7 @@ from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import UsageError
 
 # Raise it with any change to what extraction gives: every source is then fetched again, unconditionally.
-EXTRACTOR_VERSION = 7
+EXTRACTOR_VERSION = 8
 
 JSON_LD = "json_ld"
 """The key of the metadata that holds a page's structured data, which is often longer than its text."""

@@ -228,6 +228,15 @@ def test_a_hyphen_that_is_the_words_own_stays(head, tail, joined):
     assert extract(pdf(lines([f"We wrote of the {head}", f"{tail} today."]))).text == f"We wrote of the {joined} today."
 
 
+@pytest.mark.parametrize(("breaks", "joined"), [(0, "low-margin"), (3, "lowmargin")])
+def test_hyphens_are_the_words_own_where_few_lines_end_in_one(breaks, joined):
+    prose = [f"and line {n} runs on{' and on' * (n % 3)} {'as' if n >= breaks else 'unbro-'}" for n in range(20)]
+    rows = [[["Code"], ["Work"], ["Fee"]], [["A1"], ["Any low-", "margin job"], ["960"]], [["A2"], ["Test"], ["12"]]]
+    text = extract(pdf(lines([*prose, "this is a low-", "margin trade."], y=780), grid(3, 3) + cells(rows))).text
+    assert f"a {joined} trade" in text
+    assert f"| Any {joined} job |" in text
+
+
 def test_tags_give_the_items_of_a_list_whose_bullets_are_shapes():
     texts = ["You will need these things:", "2 eggs", "100 g flour"]
     page = "".join(f"/P << /MCID {n} >> BDC {lines([text], y=700 - 12 * n)} EMC " for n, text in enumerate(texts))

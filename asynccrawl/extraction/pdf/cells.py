@@ -300,10 +300,8 @@ def _wraps(row: _Pieces, above: _Pieces, line: _Pieces) -> bool:
 
 
 def _text(pieces: _Pieces) -> str:
+    """A hyphen that ends a line is left to be judged once the whole file has been read."""
     text = ""
     for piece in pieces:
-        if text.endswith(HYPHEN):
-            text = text[:-1] + ("" if piece.text[0].islower() else "-") + piece.text
-        else:
-            text += (text and joint(text, piece.text)) + piece.text
-    return text.replace(HYPHEN, "-")
+        text += piece.text if not text or text.endswith(HYPHEN) else joint(text, piece.text) + piece.text
+    return text

@@ -11,6 +11,7 @@ from asynccrawl.extraction.blocks import Block
 from asynccrawl.extraction.pdf.cells import LEADER
 from asynccrawl.extraction.pdf.geometry import HYPHEN, Font, Line, Table
 from asynccrawl.extraction.pdf.headings import LARGER, Passage, mark_headings, mark_outline
+from asynccrawl.extraction.pdf.hyphens import Hyphens, ends_in_hyphen
 from asynccrawl.extraction.pdf.lines import BULLET, FIGURE
 from asynccrawl.extraction.pdf.margins import without_running_lines
 from asynccrawl.extraction.pdf.page import Page
@@ -23,11 +24,6 @@ _NUMBERED = re.compile(r"\(?(\d{1,2}|[a-z])[.)]\s|\[\d{1,3}\] [A-Z]")
 _ITEM_LABEL = re.compile(r"[(\[]?(\d+|[A-Za-z]|[ivxIVX]+)[.)\]]")
 _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)]?$")
 _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[/:=?_-])$|(?:https?://)?www\.$")
-_IN_AN_ADDRESS = re.compile(r"\w@\w|www\.|://")
-_CONJUNCTIONS = frozenset(("and", "und", "oder"))
-# In English, these seldom stand beside a hyphen that only breaks a word.
-_HEADS = frozenset(("self", "well", "half", "cost"))
-_TAILS = frozenset(("based", "free", "friendly", "related", "specific", "term", "year", "owned", "known", "scale"))
 
 
 def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
@@ -37,20 +33,20 @@ def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
         for line in lines:
             line.text, line.font = " ".join(line.text.split()), Font(line.font.bold)
     leading = _leading(lines, body.size)
-    words = Counter(" ".join([line.text for line in lines]).lower().split())
     pages = without_running_lines(pages, LARGER * body.size)
     mark_outline(pages, outline)
     _carry_headers(pages)
     _write_bullets(pages)
+    groups = [(number, part) for number, page in enumerate(pages, 1) for part in _groups(page, leading)]
+    hyphens = Hyphens(lines, [pair for _, part in groups if isinstance(part, list) for pair in pairwise(part)])
     parts = [
-        (number, Passage(part, _joined(part, words), number) if isinstance(part, list) else part)
-        for number, page in enumerate(pages, 1)
-        for part in _groups(page, leading)
+        (number, Passage(part, _joined(part, hyphens), number) if isinstance(part, list) else part)
+        for number, part in groups
     ]
     mark_headings([part for _, part in parts if isinstance(part, Passage)], body)
     blocks: list[Block] = []
     for number, part in parts:
-        block = table_block(part.rows, part.header_rows) if isinstance(part, Table) else _block(part)
+        block = _table(part, hyphens) if isinstance(part, Table) else _block(part)
         if block.kind == "list" and blocks and (blocks[-1].kind, blocks[-1].page) == ("list", number):
             blocks[-1].text += "\n" + block.text
         else:
@@ -152,6 +148,11 @@ def _are_numbered(*lines: Line) -> bool:
     return all(_NUMBERED.match(line.text) for line in lines)
 
 
+def _table(table: Table, hyphens: Hyphens) -> Block:
+    rows = [[hyphens.mended(cell) if HYPHEN in cell else cell for cell in row] for row in table.rows]
+    return table_block(rows, table.header_rows)
+
+
 def _block(passage: Passage) -> Block:
     lines, text = passage.lines, passage.text
     if passage.level:
@@ -169,24 +170,7 @@ def _block(passage: Passage) -> Block:
     return Block("text", text)
 
 
-def _is_compound(head: str, tail: str, words: Counter[str]) -> bool:
-    """Whether a hyphen at a line's end is the word's own, by how the document spells its words elsewhere."""
-    if not tail[0].islower() or len(head) < 2 or not head[-1].isalpha() or "-" in head + tail:
-        return True
-    if _IN_AN_ADDRESS.search(f"{head[-100:]}-{tail[:100]}"):
-        return True
-    head, tail = (part.lower().strip(".,;:()“”") for part in (head, tail))
-    closed, hyphenated, heads, tails = (
-        words[word] + words[word + ","] + words[word + "."] for word in (head + tail, f"{head}-{tail}", head, tail)
-    )
-    if closed or hyphenated:
-        return hyphenated > closed
-    if (head in _HEADS and len(tail) > 4) or (tail in _TAILS and len(head) > 3):
-        return True
-    return min(len(head), len(tail)) > 2 and heads > 0 and tails > 1
-
-
-def _joined(lines: list[Line], words: Counter[str]) -> str:
+def _joined(lines: list[Line], hyphens: Hyphens) -> str:
     """Keep a line break only where the next word would have fitted before it: there the author made it."""
     if len(lines) > 1 and reads_leftward(lines[0].text):
         lines = [replace(line, left=-line.right, right=-line.left) for line in lines]
@@ -198,12 +182,10 @@ def _joined(lines: list[Line], words: Counter[str]) -> str:
         ends = [line.right for line in column]
         margins += [max(ends)] * len(ends)
     for (above, line), margin in zip(pairwise(lines), margins, strict=False):
-        word = line.text.split(maxsplit=1)[0]
-        if above.text.endswith((HYPHEN, "-")) and above.text[-2:-1].isalnum():
-            head = above.text[:-1].rpartition(" ")[2]
-            is_suspended = word in _CONJUNCTIONS and not words[head.lower() + word]  # as in "first- and second-year"
-            parts.append(above.text[:-1] + ("- " if is_suspended else "-" * _is_compound(head, word, words)))
+        if ends_in_hyphen(above.text):
+            parts.append(above.text[:-1] + hyphens.joint(above.text, line.text))
         else:
+            word = line.text.split(maxsplit=1)[0]
             gap = "" if _OPEN_ADDRESS.search(above.text.rpartition(" ")[2]) else joint(above.text, line.text)
             needed = (0.6 * len(word) + 2 if gap else 3) * line.size
             ended = not word[0].islower() and (margin - above.right > needed or (above.gapped and line.gapped))
