@@ -129,6 +129,33 @@ def test_struck_and_raised_figures_stay_apart_from_their_neighbours():
     assert extract(saved(book)).text.endswith("| ~~5~~ | ~~10~~ 8 | 10^6 |")
 
 
+def test_an_old_workbook_keeps_them_apart_too():
+    sheet = (book := xlwt.Workbook()).add_sheet("Sheet1")
+    for column, name in enumerate(["Was", "Now", "Count"]):
+        sheet.write(0, column, name)
+    sheet.write(1, 0, 5, xlwt.easyxf("font: struck_out on"))
+    sheet.write_rich_text(1, 1, [("10", xlwt.easyfont("struck_out on")), " 8"])
+    sheet.write_rich_text(1, 2, ["10", ("6", xlwt.easyfont("escapement superscript"))])
+    assert extract(saved(book)).text.endswith("| ~~5~~ | ~~10~~ 8 | 10^6 |")
+
+
+def test_an_open_workbook_is_struck_by_the_style_of_a_span_a_cell_or_a_column():
+    def row(*texts):
+        cells = (f"<table:table-cell {style}><text:p>{text}</text:p></table:table-cell>" for style, text in texts)
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    plain, struck = 'table:style-name="plain"', 'table:style-name="old"'
+    columns = '<table:table-column table:number-columns-repeated="2"/>'
+    columns += '<table:table-column table:default-cell-style-name="old"/>'
+    rows = row(("", "Was"), ("", "Now"), (plain, "Count")) + row(
+        (struck, "5"),
+        ("", '<text:span text:style-name="old">10</text:span> 8'),
+        ("", '10<text:span text:style-name="T1">6</text:span>'),
+    )
+    text = extract(open_document("spreadsheet", f"<table:table>{columns}{rows}</table:table>")).text
+    assert text == "| Was | Now | Count |\n|---|---|---|\n| ~~5~~ | ~~10~~ 8 | ~~10^6~~ |"
+
+
 def test_a_field_above_a_table_is_not_its_header():
     rows = [["Valid from:", "May"], ["Item", "Unit", "Price"], ["Tea", "box", 3], ["Jam", "jar", 4]]
     assert extract(xlsx({"Sheet1": rows})).text.startswith("Valid from: May\n\n| Item | Unit | Price |")
@@ -244,6 +271,8 @@ def open_document(kind, body):
         for name, family, properties in [
             ("T1", "text", 'text-properties style:text-position="super 58%"'),
             ("hide", "text", 'text-properties text:display="none"'),
+            ("old", "text", 'text-properties style:text-line-through-type="single"'),
+            ("old", "table-cell", 'text-properties style:text-line-through-style="solid"'),
             ("show", "text", 'text-properties text:display="true"'),
             ("base", "paragraph", 'text-properties text:display="none"'),
             ('hide" style:parent-style-name="base', "paragraph", "text-properties"),

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from asynccrawl.extraction.office.containers import parsed
-from asynccrawl.extraction.office.styles import inherited, value
+from asynccrawl.extraction.office.styles import DRAW, SLIDES, TABLE, TEXT, inherited, odf_settings, value
 
 _RTF_HIDES = re.compile(rb"\\(?:v|deleted)(?![a-z0])")
 _RTF_SWITCH = re.compile(rb"[{}]|\\[\\{}]|\\(v|deleted|plain|bin)(?![a-z])(\d{0,9}) ?")
@@ -19,18 +19,14 @@ _RTF_KEPT = re.compile(
 )
 
 _ODF_HIDES = re.compile(rb""":(?:(?<!style:)display=["'](?:none|false)|is-hidden=["']true|visibility=["']hidden)""")
-_TEXT, _STYLE, _TABLE, _DRAW, _SLIDES = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("text", "style", "table", "drawing", "presentation")
-)
 # The family of each element's style, and the attribute that names it.
 _STYLED = {
-    **dict.fromkeys([f"{_TEXT}p", f"{_TEXT}h"], ("paragraph", f"{_TEXT}style-name")),
-    **dict.fromkeys([f"{_TEXT}span", f"{_TEXT}a"], ("text", f"{_TEXT}style-name")),
-    f"{_TABLE}table": ("table", f"{_TABLE}style-name"),
-    f"{_DRAW}page": ("drawing-page", f"{_DRAW}style-name"),
+    **dict.fromkeys([f"{TEXT}p", f"{TEXT}h"], ("paragraph", f"{TEXT}style-name")),
+    **dict.fromkeys([f"{TEXT}span", f"{TEXT}a"], ("text", f"{TEXT}style-name")),
+    f"{TABLE}table": ("table", f"{TABLE}style-name"),
+    f"{DRAW}page": ("drawing-page", f"{DRAW}style-name"),
 }
-_HIDING = {f"{_TEXT}display": "none", f"{_TABLE}display": "false", f"{_SLIDES}visibility": "hidden"}
+_HIDING = {f"{TEXT}display": "none", f"{TABLE}display": "false", f"{SLIDES}visibility": "hidden"}
 
 
 def shown_rtf(data: bytes) -> bytes:
@@ -62,17 +58,7 @@ def shown_content(content: bytes, style_sheet: bytes) -> bytes:
     """Return an OpenDocument file's content.xml without hidden text, sections, sheets and slides."""
     if not _ODF_HIDES.search(content) and not _ODF_HIDES.search(style_sheet):
         return content
-    root = parsed(content)
-    styles = {
-        (each.get(f"{_STYLE}family"), each.get(f"{_STYLE}name")): each
-        for part in (parsed(style_sheet), root)
-        for each in part.iter(f"{_STYLE}style")
-    }
-    hides = inherited(
-        styles,
-        lambda style: next((e.get(key) == word for e in style for key, word in _HIDING.items() if e.get(key)), None),
-        lambda style: (style.get(f"{_STYLE}family"), style.get(f"{_STYLE}parent-style-name")),
-    )
+    hides = odf_settings(root := parsed(content), parsed(style_sheet), _hides)
     unseen, gone = set(), []
     for each in root.iter(etree.Element):
         family, name = _STYLED.get(each.tag, ("", "none"))
@@ -80,11 +66,11 @@ def shown_content(content: bytes, style_sheet: bytes) -> bytes:
             gone += each  # its children: the library names the sheets only if there are several
         elif is_hidden or (is_hidden is None and each.getparent() in unseen):
             unseen.add(each)
-    gone += [each for each in unseen if each.tag == f"{_TEXT}note"]
-    for each in root.iter(f"{_TEXT}section", f"{_TEXT}hidden-text", f"{_TEXT}hidden-paragraph"):
-        if each.get(f"{_TEXT}display") == "none" or each.get(f"{_TEXT}is-hidden") == "true":
-            is_mark = each.tag == f"{_TEXT}hidden-paragraph"
-            gone.append(next(each.iterancestors(f"{_TEXT}p", f"{_TEXT}h"), each) if is_mark else each)
+    gone += [each for each in unseen if each.tag == f"{TEXT}note"]
+    for each in root.iter(f"{TEXT}section", f"{TEXT}hidden-text", f"{TEXT}hidden-paragraph"):
+        if each.get(f"{TEXT}display") == "none" or each.get(f"{TEXT}is-hidden") == "true":
+            is_mark = each.tag == f"{TEXT}hidden-paragraph"
+            gone.append(next(each.iterancestors(f"{TEXT}p", f"{TEXT}h"), each) if is_mark else each)
     for each in unseen:
         each.text = None
         for child in each:
@@ -93,6 +79,10 @@ def shown_content(content: bytes, style_sheet: bytes) -> bytes:
         each.tag = "gone"
     etree.strip_elements(root, "gone", with_tail=False)
     return bytes(etree.tostring(root, encoding="utf-8"))
+
+
+def _hides(style: Element) -> bool | None:
+    return next((each.get(key) == word for each in style for key, word in _HIDING.items() if each.get(key)), None)
 
 
 def drop_hidden_by_style(root: Element, styles: Mapping[str, Element]) -> None:

@@ -18,6 +18,7 @@ from asynccrawl.extraction.office.hidden import shown_content, shown_rtf
 from asynccrawl.extraction.office.numbering import item_marker
 from asynccrawl.extraction.office.runs import Run, join_runs
 from asynccrawl.extraction.office.sheets import Merge, sheet_blocks
+from asynccrawl.extraction.office.strikes import STRUCK, with_strikes
 from asynccrawl.extraction.tables import table_block
 
 # The library does not tell raised text from the rest, so a caret is written before it in the file.
@@ -36,11 +37,13 @@ def read_rtf(data: bytes, limit: int) -> Reading:
 def read_package(archive: ZipFile, kind: str, limit: int) -> Reading:
     names = archive.namelist()
     texts = {name: archive.read(name) for name in names if name.endswith(("content.xml", "html", ".htm"))}
-    if content := texts.get("content.xml", b""):
-        texts["content.xml"] = shown_content(content, archive.read("styles.xml") if "styles.xml" in names else b"")
-    styles = b"".join([content, *(archive.read(name) for name in names if name.endswith(".css"))])
-    raised = _raised_tags(styles)
-    data = without_media(archive, {name: raised.sub(rb"\1^", text) for name, text in texts.items()})
+    styles = [texts.get("content.xml", b""), *(archive.read(name) for name in names if name.endswith(".css"))]
+    raised = _raised_tags(b"".join(styles))
+    texts = {name: raised.sub(rb"\1^", text) for name, text in texts.items()}
+    if content := texts.get("content.xml"):
+        shown = shown_content(content, style_sheet := archive.read("styles.xml") if "styles.xml" in names else b"")
+        texts["content.xml"] = with_strikes(shown, style_sheet) if kind == "ods" else shown
+    data = without_media(archive, texts)
     parts = [name for name in names if name == "meta.xml" or name.endswith(".opf")][:1]
     declared = {tag: text for part in parts for tag, _, _, text in reversed(list(elements(archive, part)))}
     metadata = {"author": declared.get("creator"), "description": declared.get("description")}
@@ -173,7 +176,9 @@ class _Tree:
             match node.kind:
                 case "text":
                     style = node.style
-                    yield Run(node.text, link, style.strike, style.bold, style.italic, style.code)
+                    for at, text in enumerate(node.text.split(STRUCK)):
+                        if text:
+                            yield Run(text, link, style.strike or at % 2 == 1, style.bold, style.italic, style.code)
                 case "link":
                     yield from self._runs(node.content, node.target.value if node.target.kind == "external" else "")
                 case "math":

@@ -1,10 +1,14 @@
-"""Reads the settings of Word's XML, and follows the styles that settings are inherited through."""
+"""Reads the settings of Word's and OpenDocument's XML, and follows the styles that settings are inherited through."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from lxml.etree import _Element as Element
 
+TEXT, STYLE, TABLE, DRAW, SLIDES = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
+    for name in ("text", "style", "table", "drawing", "presentation")
+)
 _LONGEST_CHAIN = 20  # it may be a circle
 
 
@@ -39,3 +43,13 @@ def inherited(
         return setting
 
     return {key: nearest(key) for key in styles}
+
+
+def odf_settings(content: Element, style_sheet: Element, own: Callable[[Element], Any]) -> dict[Any, Any]:
+    """The same for an OpenDocument file, by each style's family and name."""
+    styles = {
+        (each.get(f"{STYLE}family"), each.get(f"{STYLE}name")): each
+        for part in (style_sheet, content)
+        for each in part.iter(f"{STYLE}style")
+    }
+    return inherited(styles, own, lambda style: (style.get(f"{STYLE}family"), style.get(f"{STYLE}parent-style-name")))
