@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 import msgspec
 
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.net.secrets import Secret, redact
 
 Place = tuple[str | int, ...]
@@ -173,15 +174,6 @@ def checked(name: str, annotation: Any, value: Any, **details: Any) -> Any:
 def not_blank(text: str) -> None:
     if not text.strip():
         raise UsageError("it cannot be empty")
-
-
-def suggestion(word: str, choices: abc.Iterable[str], cutoff: float = 0.6) -> str:
-    """The end of a message that offers the nearest valid spelling, if there is one."""
-    from difflib import get_close_matches
-
-    spellings = {choice.lower(): choice for choice in choices}
-    near = get_close_matches(word.lower(), spellings, 1, cutoff)
-    return f"; did you mean {spellings[near[0]]!r}?" if near else ""
 
 
 def declared(each: Field[Any]) -> Setting:

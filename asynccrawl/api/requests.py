@@ -1,7 +1,6 @@
 """What callers may send, and the settings that it stands for."""
 
-from functools import cache, lru_cache
-from importlib.util import find_spec
+from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -10,6 +9,7 @@ from msgspec import Meta, field
 from asynccrawl.api.paths import PathFilter
 from asynccrawl.errors import UsageError
 from asynccrawl.extraction.settings import Extraction
+from asynccrawl.extras import has_extra
 from asynccrawl.net import access, urls
 from asynccrawl.net.secrets import Secret
 from asynccrawl.net.settings import HttpSettings, is_plain_header
@@ -84,7 +84,7 @@ class ScrapeOptions(Request, kw_only=True):
         unmet = {
             "skipTlsVerification is ignored: certificates are always checked": self.skip_tls_verification,
             "mobile is ignored": self.mobile,
-            "waitFor is ignored: the server lacks the 'browser' extra": self.wait_for and not _has_browser(),
+            "waitFor is ignored: the server lacks the 'browser' extra": self.wait_for and not has_extra("browser"),
         }
         return [warning for warning, is_asked in unmet.items() if is_asked]
 
@@ -94,7 +94,7 @@ class ScrapeOptions(Request, kw_only=True):
             keep = [content] if content and not self.only_main_content else []
             drop = list(filter(str.strip, self.exclude_tags))
             settings["extraction"] = Extraction(content=content, keep=keep, drop=drop)
-        if self.wait_for and _has_browser():
+        if self.wait_for and has_extra("browser"):
             pause = f"await new Promise(done => setTimeout(done, {int(self.wait_for)}))"
             settings |= {"render": "always", "browser": Browser(script=pause)}
         if self.headers:
@@ -220,8 +220,3 @@ def _page_settings(origin: str, options: bytes, public_only: bool) -> Website:
     """Somebody is waiting, so a failure is tried again only once."""
     website = msgspec.json.decode(options, type=ScrapeOptions).website
     return website(origin, public_only=public_only, ignore_noindex=True, retries=1, max_retry_after=60.0)
-
-
-@cache
-def _has_browser() -> bool:
-    return find_spec("playwright") is not None

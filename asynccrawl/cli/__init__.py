@@ -14,10 +14,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from asynccrawl.cli.arguments import Handler, Parser, add_database, suggestion
+from asynccrawl.cli.arguments import Handler, Parser, add_database
 from asynccrawl.cli.interrupts import INTERRUPTED, on_interrupt
 from asynccrawl.cli.output import complain, note, prepare_streams, say, table
 from asynccrawl.errors import CrawlError, UsageError
+from asynccrawl.hints import suggestion
 
 # Name: (module, summary).
 COMMANDS = {

@@ -2,13 +2,13 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace, _ActionsContainer
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 
 Handler = Callable[[Namespace], Awaitable[int | None]]
 """Does a command's work, and returns its exit code if that is not 0."""
@@ -49,16 +49,11 @@ class Parser(ArgumentParser):
         # Intermixed parsing allows options between the positionals, but loses track of `--`.
         args, unknown = (self.parse_known_args if "--" in words else self.parse_known_intermixed_args)(words)
         if options := [word.partition("=")[0] for word in unknown if word.startswith("-")]:
-            hint = suggestion(options[0], self._option_string_actions) or f"; see {self.prog} --help"
+            hint = suggestion(options[0], self._option_string_actions, 0.7) or f"; see {self.prog} --help"
             self.error(f"there is no option {options[0]}{hint}")
         if unknown:
             self.error(f"too many arguments; see {self.prog} --help")  # unquoted, since a stray word may be a secret
         return args
-
-
-def suggestion(typed: str, choices: Iterable[str]) -> str:
-    near = get_close_matches(typed, choices, 1, 0.7)
-    return f"; did you mean {near[0]}?" if near else ""
 
 
 def add_database(parser: ArgumentParser) -> None:

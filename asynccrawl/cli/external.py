@@ -3,10 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from asynccrawl.cli.arguments import Handler, add_json, suggestion
+from asynccrawl.cli.arguments import Handler, add_json
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.output import command, note, say, show_json, table
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.inspection.external import Domain, external
 from asynccrawl.net import urls
 from asynccrawl.sources.website.settings import Website

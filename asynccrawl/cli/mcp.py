@@ -4,12 +4,11 @@ import asyncio
 import os
 from argparse import ArgumentParser, Namespace
 from contextlib import AsyncExitStack
-from importlib.util import find_spec
 
 from asynccrawl.cli.arguments import Handler, add_identities
 from asynccrawl.cli.interrupts import INTERRUPTED
 from asynccrawl.crawler import Crawler
-from asynccrawl.errors import MissingExtra
+from asynccrawl.extras import require
 from asynccrawl.mcp.tools import Tools
 
 
@@ -22,8 +21,7 @@ def mcp_command(parser: ArgumentParser) -> Handler:
 
 
 async def _mcp(args: Namespace) -> None:
-    if not find_spec("mcp"):
-        raise MissingExtra("mcp", "the MCP server")
+    require("mcp", "the MCP server")
     from asynccrawl.mcp.server import server
 
     try:

@@ -4,11 +4,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from time import monotonic
 
-from asynccrawl.cli.arguments import Handler, add_config, add_json, add_quiet, suggestion
+from asynccrawl.cli.arguments import Handler, add_config, add_json, add_quiet
 from asynccrawl.cli.output import complain, counted, note, one_line, show_json, span, table, warn
 from asynccrawl.config import Config, load
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import CrawlError, UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.sinks.protocol import Destination, PushReport
 
 _MOST_REJECTED = 20

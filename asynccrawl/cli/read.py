@@ -8,11 +8,12 @@ from pathlib import Path
 
 from asynccrawl import config
 from asynccrawl.cli import settings, startup
-from asynccrawl.cli.arguments import Handler, add_config, add_json, path, suggestion
+from asynccrawl.cli.arguments import Handler, add_config, add_json, path
 from asynccrawl.cli.database import stored_sources
 from asynccrawl.cli.formats import fields_of
 from asynccrawl.cli.output import as_json, counted, note, one_line, say, show_json
 from asynccrawl.errors import CrawlError, NodeError, UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.model import Document, Paragraph
 from asynccrawl.net import access, urls
 from asynccrawl.regexes import lazy_regex

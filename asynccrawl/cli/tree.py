@@ -3,10 +3,11 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from asynccrawl.cli.arguments import Handler, add_json, count, suggestion
+from asynccrawl.cli.arguments import Handler, add_json, count
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.output import command, counted, note, one_line, say, show_json
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.inspection.addresses import key_in, owners_of, source_named, websites_of
 from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.model import State, Value

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 from asynccrawl.config.catalogue import DESTINATION, EMBEDDING, SINKS, SOURCES, built_in
 from asynccrawl.config.layers import MERGED, keys_of
 from asynccrawl.config.reader import Reader
-from asynccrawl.declaration import INVALID, Place, suggestion
+from asynccrawl.declaration import INVALID, Place
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.settings import Source
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from asynccrawl.declaration import suggestion
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 
 
 def import_named(reference: str, folder: Path) -> Any:

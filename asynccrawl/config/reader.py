@@ -20,9 +20,9 @@ from asynccrawl.declaration import (
     flattened,
     options_of,
     settable,
-    suggestion,
 )
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import did_you_mean, suggestion
 from asynccrawl.net.secrets import Secret
 from asynccrawl.regexes import lazy_regex
 
@@ -60,8 +60,8 @@ class Reader(Validator):
             if key in known:
                 values[key] = self.read(annotation_of(kind, key), value, (*place, key), declared(known[key]))
             else:
-                nested = (f"; did you mean {name!r}?" for name, _, _ in flattened(kind) if name.endswith(f".{key}"))
-                self.problem((*place, key), f"unknown key{next(nested, None) or suggestion(key, known)}")
+                nested = did_you_mean(name for name, _, _ in flattened(kind) if name.endswith(f".{key}"))
+                self.problem((*place, key), f"unknown key{nested or suggestion(key, known)}")
         return {key: value for key, value in values.items() if value is not INVALID}
 
     def read(self, annotation: Any, value: Any, place: Place, rules: Setting = Setting()) -> Any:  # noqa: B008

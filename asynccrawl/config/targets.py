@@ -11,8 +11,9 @@ from typing import Any
 from asynccrawl.config.catalogue import SOURCES, built_in
 from asynccrawl.config.files import Config
 from asynccrawl.config.layers import Layer, Layers
-from asynccrawl.declaration import settable, suggestion
+from asynccrawl.declaration import settable
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 from asynccrawl.sources.settings import Source

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from asynccrawl.engine.worker import load_function
 from asynccrawl.engine.workers import LONG_JOB_SECONDS, Workers, pickled
-from asynccrawl.errors import CrawlError, MissingExtra, SourceError, UsageError
+from asynccrawl.errors import CrawlError, SourceError, UsageError
+from asynccrawl.extras import require
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -118,10 +119,9 @@ async def run_batch(batch: bytes) -> bytes:
 def _connect(scheduler: "str | Client") -> Any:
     if not isinstance(scheduler, str):
         return scheduler
-    try:
-        from distributed import Client
-    except ImportError:
-        raise MissingExtra("cluster", "running on a cluster") from None
+    require("cluster", "running on a cluster")
+    from distributed import Client
+
     try:
         return Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError):

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import did_you_mean, suggestion
 from asynccrawl.model import Deletion, Reason, Report, Value
 from asynccrawl.net import urls
 from asynccrawl.sources.patterns import Patterns, exclusions_of, page_name
@@ -132,8 +132,8 @@ def remove_rules(db: Connection, name: str, patterns: Sequence[str], fixed: Coll
             return None
         if _SEVERAL.search(pattern):
             return "it looks like several: give one a line"
-        near = len(patterns) <= _RULES_CHECKED and get_close_matches(pattern, source.all_exclusions, 1, 0.8)
-        return "there is no such exclusion" + (f"; did you mean {near[0]}?" if near else "")
+        near = suggestion(pattern, source.all_exclusions, 0.8) if len(patterns) <= _RULES_CHECKED else ""
+        return f"there is no such exclusion{near}"
 
     return Curated(report, tuple(RuleResult(each, were_out[each] - are_out[each], problem(each)) for each in patterns))
 
@@ -182,8 +182,6 @@ def unmatched_rules(db: Connection, source: StoredSource) -> list[str]:
             if rule not in source.state.checked_rules:
                 source.state.checked_rules.append(rule)
                 if not matches(rule):
-                    meant = next(filter(matches, (f"{rule.rstrip('/')}/*", f"{rule}*", f"*{rule.strip('/')}*")), None)
-                    warnings.append(
-                        f"{kind} {rule!r} matches nothing" + (f"; did you mean {meant!r}?" if meant else "")
-                    )
+                    near = filter(matches, (f"{rule.rstrip('/')}/*", f"{rule}*", f"*{rule.strip('/')}*"))
+                    warnings.append(f"{kind} {rule!r} matches nothing{did_you_mean(near)}")
     return warnings

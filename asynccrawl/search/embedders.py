@@ -12,7 +12,8 @@ import msgspec
 import numpy as np
 
 from asynccrawl.compat import batched
-from asynccrawl.errors import MissingExtra, NodeError
+from asynccrawl.errors import NodeError
+from asynccrawl.extras import require
 from asynccrawl.model import digest
 from asynccrawl.net.client import Client
 from asynccrawl.net.secrets import redact
@@ -58,12 +59,10 @@ async def connect(settings: Embedding, runner: Runner) -> AsyncIterator[Embedder
 
 
 async def _local(settings: Embedding, runner: Runner) -> Embedder:
-    try:
-        from asynccrawl.search import local
+    require("embed", "A local model")
+    from asynccrawl.search import local
 
-        model = await asyncio.to_thread(local.load, settings)
-    except ImportError:
-        raise MissingExtra("embed", "A local model") from None
+    model = await asyncio.to_thread(local.load, settings)
 
     async def passages(texts: list[str]) -> list[Floats]:
         job = local.embed, settings, model.fingerprint, settings.passage_prefix, texts

@@ -7,7 +7,8 @@ from contextlib import AsyncExitStack, ExitStack
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from asynccrawl.declaration import checked
-from asynccrawl.errors import CrawlError, MissingExtra, SourceBusy, StoreError, UsageError
+from asynccrawl.errors import CrawlError, SourceBusy, StoreError, UsageError
+from asynccrawl.extras import require
 from asynccrawl.model import Document
 from asynccrawl.search import indexing, vectors
 from asynccrawl.search.results import Hits, Mode, Training
@@ -181,10 +182,9 @@ class Index:
             if not (settings := settings or (last.settings() if last else Embedding())):
                 assert last
                 raise UsageError(f"{last.name} was trained with a function or a key that is not stored: give it again")
-            try:
-                from asynccrawl.search.embedders import connect
-            except ImportError:
-                raise MissingExtra("embed", "Embedding") from None
+            require("embed", "Embedding", only="numpy")
+            from asynccrawl.search.embedders import connect
+
             for each in self._embedders:
                 if each.settings == settings:
                     return each

@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, ClassVar
 
 from asynccrawl.declaration import setting
-from asynccrawl.errors import MissingExtra, UsageError
+from asynccrawl.errors import UsageError
+from asynccrawl.extras import require
 from asynccrawl.model import digest
 from asynccrawl.net.secrets import Secret, reveal
 from asynccrawl.sinks.protocol import Connection, Destination
@@ -44,8 +44,7 @@ class PostgresSink(Destination):
         return self.vectors
 
     def check(self) -> None:
-        if not find_spec("psycopg"):
-            raise MissingExtra("postgres", "The PostgreSQL sink")
+        require("postgres", "The PostgreSQL sink")
         if not reveal(self.url).strip().startswith(("postgresql://", "postgres://")):
             raise UsageError("a PostgreSQL sink's url is written postgresql://user:password@host/database")
 

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from asynccrawl.errors import SourceBusy, UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.model import Permissions, digest
 from asynccrawl.store.database import Connection
 
@@ -97,8 +97,7 @@ def _select(db: Connection, rest: str, *parameters: object) -> list[StoredSource
 def named(db: Connection, name: str) -> StoredSource:
     if found := _select(db, "WHERE name = ?", name):
         return found[0]
-    near = get_close_matches(name, [source.name for source in all_sources(db)], 1)
-    raise UsageError(f"there is no source named {name!r}" + (f"; did you mean {near[0]!r}?" if near else ""))
+    raise UsageError(f"there is no source named {name!r}{suggestion(name, (each.name for each in all_sources(db)))}")
 
 
 def save(db: Connection, source: StoredSource) -> None:

@@ -105,7 +105,7 @@ async def test_a_sink_that_is_down_does_not_stop_the_others(shell, library):
 
 
 def test_mistakes_get_one_line(shell):
-    assert "did you mean files?" in shell.refuses("push", "file")
+    assert "did you mean 'files'?" in shell.refuses("push", "file")
     assert "no database" in shell.refuses("push")
     (config := shell.folder / "asynccrawl.toml").write_text('[sinks.pg]\ntype = "postgres"\nurl = { env = "NO_SUCH" }')
     assert "NO_SUCH is not set" in shell.refuses("push")

@@ -27,7 +27,7 @@ def test_tree_is_cut_evenly_and_says_so(shell, serve):
     assert shell.run("tree", site.url + "/b/*").stdout.startswith("kb /b/\n└─ x/  (2 URLs)")
     (tree,) = shell.json("tree", "--outcome", "failed", "--match", "x/")
     assert [each["node"]["key"] for each in tree["children"][0]["children"][0]["children"]] == paths[3:]
-    assert "did you mean failed?" in shell.refuses("tree", "--outcome", "faild")
+    assert "did you mean 'failed'?" in shell.refuses("tree", "--outcome", "faild")
 
 
 def test_max_age_watches_sources_and_sinks(shell, serve):
@@ -97,7 +97,7 @@ def test_read_stores_nothing(shell, serve):
 
     shell.run("crawl", site.url, "--name", "kb", "--content", ".ad")
     assert [each["text"][:3] for each in shell.json("read", site.url, "--source", "kb")["paragraphs"]] == ["Buy"]
-    assert "did you mean kb?" in shell.refuses("read", site.url, "--source", "kb2")
+    assert "did you mean 'kb'?" in shell.refuses("read", site.url, "--source", "kb2")
 
 
 def test_check_tries_each_source(shell, serve):

@@ -38,7 +38,7 @@ def test_every_setting_and_control_has_a_documented_flag():
     [
         (["--depth", "-1"], "--depth: takes a whole number"),
         (["--depth", "9" * 30], "--depth: takes a whole number"),
-        (["--dept", "1"], "did you mean --depth?"),
+        (["--dept", "1"], "did you mean '--depth'?"),
         (["--throttle", "nan"], "--throttle: takes a time"),
         (["--max-time", "0"], "max_time: expected a number, more than 0"),
         (["--max-pages", "0"], "--max-pages: takes a whole number, 1 or more"),
@@ -104,7 +104,7 @@ def test_a_foreign_database_is_left_alone(shell, serve):
 
 
 def test_an_unknown_command_gets_a_hint(shell):
-    assert "did you mean status?" in shell.refuses("stauts")
+    assert "did you mean 'status'?" in shell.refuses("stauts")
     assert "put 'crawl' before it" in shell.refuses("example.invalid")
     assert "the command comes first" in shell.refuses("--db", "x", "status")
 

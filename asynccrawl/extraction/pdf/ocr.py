@@ -2,12 +2,12 @@
 
 import math
 from functools import cache
-from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
 from asynccrawl.errors import MissingExtra, NodeError
 from asynccrawl.extraction.pdf.geometry import Font, Word
+from asynccrawl.extras import has_extra
 from asynccrawl.model import Reason
 
 _DOTS_PER_POINT = 200 / 72
@@ -64,7 +64,7 @@ def _words(texts: list[str], boxes: list[_Box]) -> list[Word]:
 
 @cache
 def engine() -> Any:
-    if not find_spec("rapidocr"):
+    if not has_extra("ocr"):
         raise NodeError(Reason.SCANNED, str(MissingExtra("ocr", "reading scanned pages")))
     from rapidocr import RapidOCR
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import KW_ONLY, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from asynccrawl.declaration import checked
-from asynccrawl.errors import MissingExtra, UsageError
+from asynccrawl.errors import UsageError
+from asynccrawl.extras import require
 from asynccrawl.net.secrets import Secret
 from asynccrawl.sources.connectors.bodies import without_guessing
 from asynccrawl.sources.connectors.sql_table import Table as Table
@@ -72,8 +72,7 @@ class Sql(Connector):
 
     @asynccontextmanager
     async def connect(self, http: "Client") -> AsyncIterator[Hierarchy]:
-        if not find_spec("sqlalchemy"):
-            raise MissingExtra("sql", "a SQL source")
+        require("sql", "a SQL source")
         from asynccrawl.sources.connectors.sql_rows import open_database
 
         async with open_database(self.database, self.password, self.tables, self.provider, self.deadline) as database:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from asynccrawl.errors import NodeError, UsageError
 from asynccrawl.extraction.settings import split_field
 from asynccrawl.extraction.sniffing import HTML
+from asynccrawl.hints import did_you_mean
 from asynccrawl.model import Reason, State
 from asynccrawl.net import urls
 from asynccrawl.net.response import Response
@@ -144,9 +145,7 @@ class WebsiteVisitor(Visitor):
         if self._matched is not None:
             self._state.checked_rules += self._unchecked
             for selector in (each for each in self._unchecked if each not in self._matched):
-                meant = next(
-                    (f"; did you mean {each!r}?" for each in _spellings(selector) if each in self._matched), ""
-                )
+                meant = did_you_mean(each for each in _spellings(selector) if each in self._matched)
                 self.context.warn(f"the selector {selector!r} matches nothing on any page{meant}")
         if self.context.controls.quick and not (self._has_lastmod or self._is_new):
             self.context.warn("no sitemap gives a lastmod, so --quick cannot see edits: run a full refresh for those")

@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from asynccrawl.errors import MissingExtra, NodeError
+from asynccrawl.extras import has_extra
 from asynccrawl.model import Reason
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
@@ -36,12 +37,10 @@ class Renderer:
     def pool(self) -> "Pool":
         """Raises NodeError without the extra."""
         if not self._pool:
-            try:
-                from asynccrawl.sources.website.browser.pool import Pool
-            except ModuleNotFoundError as error:
-                if not (error.name or "").startswith("playwright"):
-                    raise
-                raise NodeError(Reason.NEEDS_BROWSER, str(MissingExtra("browser", "running scripts"))) from None
+            if not has_extra("browser"):
+                raise NodeError(Reason.NEEDS_BROWSER, str(MissingExtra("browser", "running scripts")))
+            from asynccrawl.sources.website.browser.pool import Pool
+
             self._pool = Pool(self._settings, self._http)
             self._pool.restart(self._storage)
         return self._pool

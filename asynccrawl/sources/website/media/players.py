@@ -36,9 +36,9 @@ def is_recording_type(mime_type: str | None) -> bool:
     return (mime_type or "").lower().startswith(("video/", "audio/"))
 
 
-def best_player(players: Iterable[Player]) -> Player:
-    """Of those that play one recording, the first that says most of it."""
-    return min(players, key=lambda each: (not each.captions, not each.title), default=Player())
+def best_first(players: Iterable[Player]) -> list[Player]:
+    """Rank those that play one recording by how much they say of it. There is always one."""
+    return sorted(players, key=lambda each: (not each.captions, not each.title)) or [Player()]
 
 
 def recordings(players: Iterable["LexborNode"], base: str, site: Site) -> Iterator[Children]:
@@ -57,7 +57,7 @@ def recordings(players: Iterable["LexborNode"], base: str, site: Site) -> Iterat
                 Edge.MENTION, KIND, sources, reason=Reason.NOT_FOLLOWED, detail="its player has another source"
             )
     if chosen:
-        payloads = {key: msgspec.json.encode(best_player(each)).decode() for key, each in described.items()}
+        payloads = {key: msgspec.json.encode(best_first(each)[0]).decode() for key, each in described.items()}
         yield Children(Edge.LINK, KIND, chosen, payloads, keeps_each=True)
 
 

@@ -5,7 +5,6 @@ import mimetypes
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +13,7 @@ import msgspec
 
 from asynccrawl.errors import MissingExtra, NodeError
 from asynccrawl.extraction.sniffing import HTML, sniff
+from asynccrawl.extras import has_extra
 from asynccrawl.model import Reason
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
@@ -23,7 +23,7 @@ from asynccrawl.sources.website.classify import classify, heeded_directives
 from asynccrawl.sources.website.facts import Facts, Redirect
 from asynccrawl.sources.website.fetch import Fetcher, Validators
 from asynccrawl.sources.website.media.jobs import Recording, from_captions, from_sound
-from asynccrawl.sources.website.media.players import Player, best_player, is_recording_type
+from asynccrawl.sources.website.media.players import Player, best_first, is_recording_type
 from asynccrawl.sources.website.parsed import PageOptions
 from asynccrawl.sources.website.scope import Refusal, Scope
 from asynccrawl.sources.website.settings import Website
@@ -56,9 +56,9 @@ class Recordings:
         if node.mime_type and not node.pending:  # nothing leads to it, so it only matters whether it answers
             return await self._instead(node, url, await self._glimpse(url)) or Outcome(Verdict.UNCHECKED)
         payloads = await self.context.store.read(listings.of_live_parents, node.id)
-        player = best_player(msgspec.json.decode(each, type=Player) for each in payloads)
-        track = await self._track(player.captions, is_stored=version == _FROM_CAPTIONS) if player.captions else None
-        can_listen = find_spec("faster_whisper")
+        players = best_first(msgspec.json.decode(each, type=Player) for each in payloads)
+        player, track = await self._first_with_track(players, is_stored=version == _FROM_CAPTIONS)
+        can_listen = has_extra("media")
         if track is not None or node.reason == Reason.NOINDEX or (node.mime_type and not can_listen):
             answer = await self._glimpse(url)
             if outcome := await self._instead(node, url, answer):
@@ -116,6 +116,13 @@ class Recordings:
             return Outcome(Verdict.GONE, Reason.NOINDEX, links=NO_LINKS)
         is_page = sniff(head or answer.body, None, None) == HTML  # such as a soft 404
         return await self.visit_page(node, url, None) if is_page else None
+
+    async def _first_with_track(self, players: list[Player], *, is_stored: bool) -> tuple[Player, bytes | None]:
+        """A page may still name a track that has gone, while another has the new one."""
+        for url in dict.fromkeys(each.captions for each in players if each.captions):
+            if (track := await self._track(url, is_stored=is_stored)) is not None:
+                return next(each for each in players if each.captions == url), track
+        return players[0], None
 
     async def _track(self, url: str, *, is_stored: bool) -> bytes | None:
         """None if the track is missing or off limits. A passing fault is no reason to spend an hour listening."""

@@ -90,9 +90,7 @@ async def test_without_the_extra_a_page_with_a_gap_is_read_as_it_is(serve, trial
 
 @pytest.fixture
 def without_the_extra(monkeypatch):
-    for name in [name for name in sys.modules if name.endswith("website.browser.pool")]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.setitem(sys.modules, "playwright.async_api", None)
+    monkeypatch.setitem(sys.modules, "playwright", None)
 
 
 async def test_without_the_extra_a_shell_fails_and_nothing_is_lost(serve, trial, without_the_extra):

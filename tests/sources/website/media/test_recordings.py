@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from asynccrawl import Extraction, Transcription, UsageError
@@ -74,8 +76,16 @@ async def test_captions_on_any_page_are_used(captioned, trial, mention):
         assert (talk.title, talk.text) == ("The talk", "Hallo.")
 
 
+@pytest.mark.parametrize("dead", ["/a", "/b"])
+async def test_a_track_that_has_gone_hides_no_other(captioned, trial, dead):
+    captioned.routes |= {"/": page("home", "/a", "/b"), "/a": page("a", body=PLAYER), "/b": page("b", body=PLAYER)}
+    captioned.routes[dead] = page("old", body=PLAYER.replace("talk.vtt", "old.vtt"))
+    await trial.crawl(captioned, media=True)
+    assert (await trial.documents(captioned))["/talk.webm"].text == "Hallo."
+
+
 async def test_captions_are_forgotten_with_their_player(captioned, trial, monkeypatch):
-    monkeypatch.setattr(recordings, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "faster_whisper", None)
     await trial.crawl(captioned, media=True)
     captioned.routes["/"] = page("home", "/talk.webm")
     assert (await trial.crawl(captioned, media=True)).failed == 1
@@ -165,7 +175,7 @@ async def test_limits(serve, trial, tmp_path, heard, limit, detail):
 
 
 async def test_without_the_extra_the_warning_says_how_to_install_it(serve, trial, monkeypatch):
-    monkeypatch.setattr(recordings, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "faster_whisper", None)
     site = serve({"/": page("home", "/a.mp3")})
     report = await trial.crawl(site, media=True)
     assert "pip install '.[media]'" in report.warnings[0]
