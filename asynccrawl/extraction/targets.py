@@ -3,6 +3,7 @@
 import re
 
 from asynccrawl.ada import join_url
+from asynccrawl.extraction.sessions import without_session
 
 _LONGEST = 2048
 _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
@@ -10,8 +11,9 @@ _USERINFO = re.compile(r"^(\w+://)[^/]*@")
 
 
 def absolute(base: str | None, reference: str | None) -> str | None:
-    """Resolve a reference, or return None if that gives no valid URL."""
-    return join_url(base or reference, reference) if reference else None
+    """Resolve a reference, without the crawler's session. None if that gives no valid URL."""
+    url = join_url(base or reference, reference) if reference else None
+    return without_session(url) if url else None
 
 
 def safe_target(base: str | None, reference: str) -> str:

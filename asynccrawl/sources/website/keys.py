@@ -7,19 +7,15 @@ requested, because servers can be particular about spelling.
 import re
 from urllib.parse import unquote_plus
 
+from asynccrawl.extraction.sessions import is_session, path_without_session
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 
 _TRACKING: set[str] = {
     *"""gclid gclsrc dclid gbraid wbraid fbclid msclkid yclid ttclid twclid igshid srsltid mc_cid mc_eid mkt_tok _ga _gl
-    _hsenc _hsmi __hstc __hssc __hsfp hsctatracking pk_campaign pk_kwd phpsessid jsessionid cftoken cfid oscsid
-    zenid""".split(),  # noqa: SIM905
+    _hsenc _hsmi __hstc __hssc __hsfp hsctatracking pk_campaign pk_kwd""".split(),  # noqa: SIM905
     *[f"{tool}_{part}" for tool in ("mtm", "mtk", "ptm", "ptk") for part in ("campaign", "kwd", "source", "medium")],
 }
-# Short values of these name real things, such as a conference session.
-_SESSIONS: set[str] = {"sid", "sessid", "session", "sessionid", "session_id"}
-_SESSION_ID = lazy_regex(r"=(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}", re.IGNORECASE)
-_SESSION_IN_PATH = lazy_regex(r";(jsessionid|phpsessid)=[^/;]*|/\(S\([a-z0-5]{24}\)\)", re.IGNORECASE)
 # Those that may not be in their normal form: in lower case, or of a character that needs none.
 _ESCAPE = lazy_regex(r"%(?!2[0-9A-CF]|3[A-F]|5[B-E]|7[B-D]|[89A-F][0-9A-F])[0-9a-fA-F]{2}")
 _UNRESERVED = lazy_regex(r"[\w.~-]", re.ASCII)
@@ -54,9 +50,7 @@ class Keys:
         if (end := target.find("#")) >= 0:
             target, fragment = target[:end], target[end + 1 :]
         start: int = target.find("?")
-        path: str = target[:start] if start >= 0 else target
-        if ";" in path or "(" in path:
-            path = _SESSION_IN_PATH.sub("", path) or "/"
+        path: str = path_without_session(target[:start] if start >= 0 else target) or "/"
         key: str = path
         request: str = path
         if start >= 0:
@@ -86,9 +80,7 @@ class Keys:
 
 def _tracks(name: str, parameter: str) -> bool:
     name = name.lower()
-    if name in _SESSIONS:
-        return _SESSION_ID.fullmatch(parameter, len(name)) is not None
-    return name in _TRACKING or name.startswith(("utm_", "aspsessionid"))
+    return name in _TRACKING or name.startswith("utm_") or is_session(name, parameter)
 
 
 def _normal_escape(escape: re.Match[str]) -> str:

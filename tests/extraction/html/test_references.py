@@ -1,13 +1,15 @@
 import random
 
 import ada_url
+import pytest
 
+from asynccrawl import extract
 from asynccrawl.ada import join_url
 from asynccrawl.extraction.html.references import Targets
 from asynccrawl.extraction.targets import safe_target
 
 PIECES = ["/", "/", "//", "../", "./", "..", ".", "a", "B-c", "x.html", "#", "#top", "?q", "%2e", " ", "\\", ":", "@"]
-PIECES += ["https://h.test", "http://", "HTTP://H:80/", "u:p@", "mailto:", "é", "~+,=", '"']
+PIECES += ["https://h.test", "http://", "HTTP://H:80/", "u:p@", "mailto:", "é", "~+,=", '"', ";jsessionid=1", "?cfid=2"]
 
 
 def test_a_plain_path_resolves_as_the_url_parser_has_it():
@@ -17,6 +19,24 @@ def test_a_plain_path_resolves_as_the_url_parser_has_it():
         for _ in range(5000):
             href = "".join(rng.choices(PIECES, k=rng.randint(1, 5)))
             assert targets.resolve(href) == safe_target(base, href), (base, href)
+
+
+@pytest.mark.parametrize(
+    ("given", "published"),
+    [
+        (f"/topic?t=5&sid={'0a' * 16}#p3", "/topic?t=5#p3"),
+        ("/a.do;jsessionid=0A1B?x=1", "/a.do?x=1"),
+        ("/view?PHPSESSID=0a1b", "/view"),
+        ("/quiz?sesskey=Ab3dEf9hIj&id=3", "/quiz?id=3"),
+        ("/talks?session=12&&a", "/talks?session=12&&a"),
+        ("/app?#/a?cfid=1", "/app?#/a?cfid=1"),
+    ],
+)
+def test_the_crawlers_session_is_not_published(given, published):
+    html = f'<link rel=canonical href="{given}"><p>See <a href="{given}">this</a> <img src="{given}" alt=map> now.'
+    document, url = extract(html, "text/html", url="https://h.test/"), f"https://h.test{published}"
+    assert {span.target for span in document.paragraphs[0].spans} == {url}
+    assert document.metadata["canonical"] == url
 
 
 def test_the_binding_gives_what_the_package_does():

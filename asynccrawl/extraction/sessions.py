@@ -1,0 +1,38 @@
+"""The parts of a URL that belong to one visitor's session. They are secret, and new in every crawl."""
+
+import re
+
+from asynccrawl.regexes import lazy_regex
+
+_SESSIONS: set[str] = {"phpsessid", "jsessionid", "cftoken", "cfid", "oscsid", "zenid"}
+# Short values of these name real things, such as a conference session.
+_PERHAPS_SESSIONS: set[str] = {"sid", "sessid", "session", "sessionid", "session_id"}
+_SESSION_ID = lazy_regex(r"=(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24,}", re.IGNORECASE)
+_IN_PATH = lazy_regex(r";(jsessionid|phpsessid)=[^/;]*|/\(S\([a-z0-5]{24}\)\)", re.IGNORECASE)
+_AGAINST_FORGERY: set[str] = {"sesskey", "sectok", "_wpnonce", "authenticity_token", "form_key", "csrfmiddlewaretoken"}
+_AGAINST_FORGERY |= {"csrf", "_csrf", "_xsrf", "csrftoken", "csrfkey", "csrf_token", "_csrf_token", "atl_token"}
+
+
+def is_session(name: str, parameter: str) -> bool:
+    """Take a query's `name=value`, and its name in lower case."""
+    if name in _PERHAPS_SESSIONS:
+        return _SESSION_ID.fullmatch(parameter, len(name)) is not None
+    return name in _SESSIONS or name.startswith("aspsessionid")
+
+
+def path_without_session(path: str) -> str:
+    return _IN_PATH.sub("", path) if ";" in path or "(" in path else path
+
+
+def without_session(url: str) -> str:
+    """For a URL that is published, so it loses its tokens against forged requests too."""
+    if "?" not in url and ";" not in url and "(" not in url:
+        return url
+    address, mark, fragment = url.partition("#")
+    path, has_query, query = address.partition("?")
+    kept: list[str] = []
+    for parameter in query.split("&"):
+        name = parameter.partition("=")[0].lower()
+        if name not in _AGAINST_FORGERY and not is_session(name, parameter):
+            kept.append(parameter)
+    return f"{path_without_session(path)}{has_query if kept else ''}{'&'.join(kept)}{mark}{fragment}"
