@@ -19,13 +19,18 @@ _OBJECT = lazy_regex(r"(?i)(?<![^&;])(id=\d|\w*(nonce|csrf|sesskey)\w*=\w)")
 _WITH_AN_OBJECT = lazy_regex(rf"(?i)/{_VERB}(?=(\.[a-z]+|/)?\?)|(?<=[?&;])(op|cmd|mode)={_VERB}{_END}")
 _IN_PATH = lazy_regex(rf"(?i)/({_CART})/(?=(.*/)?\d+(/|$))")
 # For a stranger these do nothing, and may be a video's ?action=watch or a manual's /v/3/delete.
-_IN_QUERY_OF_A_MEMBER = lazy_regex(rf"(?i){_COMMAND}(watch|follow|like){_END}")
 _MEMBERS_VERB = (
     rf"({_VERB}|add|create|move|clone|cancel|restore|approve|reject|accept|decline|dismiss|resend|reopen|toggle"
-    r"|enable|disable|(un)?lock|(un)?publish)"
+    r"|enable|disable|(un)?lock|(un)?publish|(de)?activate|revoke|unhold|unassign)"
+)
+# These are also nouns or common in slugs, as in /claim/7, so they count only after their object or without a value.
+_VERB_OR_NOUN = rf"({_MEMBERS_VERB}|take|close|claim|assign|hold|resolve|reset|retry|ban|pin|mark_(as_\w+|(un)?read))"
+_IN_QUERY_OF_A_MEMBER = lazy_regex(
+    rf"(?i){_COMMAND}(watch|follow|like|{_VERB_OR_NOUN}){_END}|(?<![^&;]){_VERB_OR_NOUN}{_END}"
 )
 _IN_PATH_OF_A_MEMBER = lazy_regex(
-    rf"(?i)(?<!/\d{{4}})/\d+/{_MEMBERS_VERB}(?=/?$)|/{_MEMBERS_VERB}/\d+(?=/?$)"
+    rf"(?i)(?<!/\d{{4}})/\d+/({_VERB_OR_NOUN}|[a-z]+_{_MEMBERS_VERB}|{_MEMBERS_VERB}_[a-z]+)(?=/?$)"
+    rf"|/({_MEMBERS_VERB}(_[a-z]+)?|[a-z]+_{_MEMBERS_VERB}|delete-[a-z]+|[a-z]+-delete)/\d+(?=/?$)"
     rf"|/_({_MEMBERS_VERB}|new|upload|settings)(?=/|$)"
     # Merely showing these can make a token or a second factor's secret.
     r"|^/(_?accounts?|users?|my|me|profile)/(settings|preferences|security|(change[-_])?password|api[-_]?keys?)(?=/|$)"
