@@ -81,7 +81,11 @@ def need_of(text: str, body: bytes, tree: LexborHTMLParser) -> Need:
 def _is_hollow(root: LexborNode, text: str) -> bool:
     if PLACEHOLDER.search(shown := _lines(root)) or _UNFILLED.search(shown):
         return True
-    return not root.css_first(_NOT_TEXT) and (not text or any(map(_is_vacancy, root.css("*"))))
+    if root.css_first(_NOT_TEXT):
+        return False
+    # Under a bare title, even a place that is named like a widget is the content, as a restaurant's menu is.
+    places = [each for each in root.css("*") if not (shown and _WIDGET_NAME.search(each.id or ""))]
+    return not text or any(map(_is_vacancy, places))
 
 
 def _is_gap(element: LexborNode) -> bool:

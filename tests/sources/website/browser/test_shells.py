@@ -41,6 +41,7 @@ def needs(body):
         "<p>Please enable JavaScript to continue using this application.</p>",
         f'<div class="cookie-banner">{prose("cookies")}</div><div id="app"></div>',
         "<my-page></my-page>",
+        '<h1>Menu</h1><div id="menu"></div>',
     ],
 )
 def test_a_shell(body):
@@ -55,6 +56,7 @@ def test_a_shell(body):
         f'<div id="root">{html("made on the server")}</div>',
         "<h1>Contact</h1><p>Write to us.</p>",
         "<h1>Hello</h1>",
+        '<h1>Garden</h1><p>Welcome.</p><div id="search-results"></div>',
         '<h1>Contact</h1><p>Write to us at the harbour office, on any weekday.</p><div id="map"></div>',
         '<h1>Index</h1><ul><li><a href="/a">Loading a ship</a></li><li><a href="/b">Unloading it again</a></li></ul>',
         '<div id="fb-root"></div><img src="photo.jpg">',
