@@ -109,7 +109,9 @@ class Listing:
             self.owes_break, self.sign = self.owes_break or not self.at_start or bool(is_blank), ""
 
     def _is_added(self, node: Node, kind: int, flags: int) -> bool:
-        """Whether it is a line's number or a copy button. Their classes are also put on the code that has them."""
+        """Whether it is a line's or a callout's number, or a copy button. Their classes are also put on code."""
+        if kind == tags.STRONG and (before := tags.previous_element(node)) and attribute(before, "class") == "conum":
+            return True
         if flags & names.COPY:
             return text_of(node).strip().istitle()
         if flags & (names.GUTTER | names.DECORATIVE):

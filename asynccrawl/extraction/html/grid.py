@@ -24,6 +24,7 @@ MOST_GROWTH = 20
 # A cell with more than this is a column of the page, unless the table has a header.
 LONGEST_PLAIN_CELL = 1000
 MOST_RUNS_IN_AN_ENTRY = 20
+LONGEST_LINE = 120
 
 
 class Grid:
@@ -85,6 +86,21 @@ class Grid:
             return None
         rows = [cells[at : at + width] for at in range(0, len(cells), width)]
         return self._run(rows, cells, 1) if self._is_tabular(cells) else None
+
+    def of_one_line(self) -> "Run | None":
+        """Return a single row of a few words, such as a function's signature, as the line that it looks like."""
+        runs: list[Run] = self.runs[self.start :]
+        if self.figures or not 1 < len(runs) <= MOST_RUNS_IN_AN_ENTRY or length_of(runs, 0, len(runs)) > LONGEST_LINE:
+            return None
+        for at in range(1, len(runs)):
+            one, other = runs[at - 1], runs[at]
+            is_beside = one.box is not other.box and one.box.parent is other.box.parent
+            if not (is_beside and one.form == other.form == PROSE and one.box.kind == other.box.kind == tags.TD):
+                return None
+        line = new_run(PROSE, "", [], self.table)
+        for run in runs:
+            extend(line, "\n" if line.text[-1:].isdigit() else " ", run)  # or two numbers would read as one
+        return line
 
     def join_entries(self) -> None:
         """In a table with a head and one column, which is a reference, keep the few lines of each entry together."""

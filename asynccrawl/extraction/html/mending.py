@@ -2,7 +2,8 @@
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.features import Floats, ending
-from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run, is_links, length_of
+from asynccrawl.extraction.html.layout import HEADING, Box, Layout, Run, is_links, length_of, nearest
+from asynccrawl.extraction.html.nodes import attribute
 from asynccrawl.regexes import lazy_regex
 
 # Below this chance, a run is boilerplate more often than not if other pages have it too.
@@ -12,7 +13,10 @@ ATTACHED_BAR = 0.2
 # The chance needed by text in a box like one that the model is sure of, and by a paragraph in another such box.
 BAR_FOR_PEERS = 0.4
 BAR_FOR_REPLIES = 0.04
+# And by the paragraph after a quotation.
+BAR_FOR_ANSWERS = 0.1
 MOST_RUNS_IN_A_ROW = 20
+MOST_RUNS_IN_A_CARD = 8
 _LONGEST_NOTE_MARK = 5
 _LONGEST_PRICE = 60
 _RUNS_TO_A_PRICE = 3
@@ -27,10 +31,12 @@ def mend(layout: Layout, chances: Floats, title_at: int) -> None:
     _mend_peers(layout, chances)
     _mend_body(layout)
     _mend_wholes(layout, chances)
+    _mend_definitions(layout)
     _mend_series(runs, chances)
     _mend_notes(layout)
     _mend_titles(runs, chances)
-    _mend_articles(layout)
+    _mend_articles(layout, chances)
+    _mend_answers(runs, chances)
     if title_at >= 0:
         title = runs[title_at]
         title.kept = title.kept or (title.form == HEADING and (title.box.kind <= tags.H2 or chances[title_at] > 0.1))
@@ -153,6 +159,18 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
                 runs[at].kept = runs[at].kept or not is_links(runs[at])
 
 
+def _mend_definitions(layout: Layout) -> None:
+    """A term goes with its definition. Without either, the other would seem to belong to its neighbour."""
+    runs = layout.runs
+    for box in layout.boxes:
+        if box.kind == tags.DD and 0 < box.start < box.end <= box.start + MOST_RUNS_IN_A_ROW:
+            term = runs[box.start - 1]
+            if term.box.kind == tags.DT and _has_kept(box, runs):
+                term.kept = True
+            elif term.box.kind == tags.DT and term.kept:
+                _keep(box, runs)
+
+
 def _is_inset(box: Box, runs: list[Run]) -> bool:
     """Whether a box is an aside among the paragraphs, as a box of facts is, and not beside them."""
     if box.kind != tags.ASIDE or not box.start:
@@ -162,11 +180,13 @@ def _is_inset(box: Box, runs: list[Run]) -> bool:
 
 
 def _is_announced(box: Box, runs: list[Run]) -> bool:
-    """Whether a box is a list that a kept line beside it introduces."""
+    """Whether a box is a list that a kept line beside it introduces, or a kept heading among the paragraphs."""
     if box.kind not in (tags.UL, tags.OL, tags.DL) or not 0 < box.start < box.end:
         return False
     before = runs[box.start - 1]
-    return before.kept and before.box.parent is box.parent and ending(before.text) == 3 and not is_suspect(box, False)
+    if not before.kept or before.box.parent is not box.parent or is_suspect(box, False):
+        return False
+    return ending(before.text) == 3 or (before.form == HEADING and _goes_on_the_prose(box, runs))
 
 
 def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:
@@ -215,12 +235,14 @@ def _mend_notes(layout: Layout) -> None:
                     targets.add(mark.target[1:])
     if targets:
         for box in layout.boxes:
-            if (
-                (box.kind >= tags.P or box.flags & names.NOTE)
-                and box.id in targets
-                and box.end - box.start <= MOST_RUNS_IN_A_ROW
-            ):
+            may_be_note = box.kind >= tags.P or bool(box.flags & names.NOTE)
+            if may_be_note and 0 < box.end - box.start <= MOST_RUNS_IN_A_ROW and _anchor(box) in targets:
                 _keep(box, runs)
+
+
+def _anchor(box: Box) -> str:
+    first = tags.first_element(box.node)
+    return box.id or (attribute(first, "id") or attribute(first, "name") if first else "")
 
 
 def _mend_titles(runs: list[Run], chances: Floats) -> None:
@@ -236,15 +258,26 @@ def _mend_titles(runs: list[Run], chances: Floats) -> None:
                 run.kept = runs[at + 2].kept and runs[at + 1].form != HEADING != runs[at + 2].form
 
 
-def _mend_articles(layout: Layout) -> None:
-    """An article that is kept has its title, or it would stand under that of the one before."""
+def _mend_answers(runs: list[Run], chances: Floats) -> None:
+    """A quotation without the answer to it may be the very claim that the author denies."""
+    for at in range(1, len(runs)):
+        run, before = runs[at], runs[at - 1]
+        if before.kept and len(before.quotes) > len(run.quotes) and run.box.kind == tags.P and not is_links(run):
+            quotation = nearest(before.box, tags.QUOTE)
+            is_beside = quotation is not None and quotation.parent is run.box.parent
+            run.kept = run.kept or (is_beside and chances[at] >= BAR_FOR_ANSWERS)
+
+
+def _mend_articles(layout: Layout, chances: Floats) -> None:
+    """An article or a card that is kept has its title, or it would stand under that of the one before."""
     runs = layout.runs
     for box in layout.boxes:
         if box.kind == tags.ARTICLE and box.start < box.end and _is_dropped_title(runs[box.start]):
-            surplus = 0
-            for at in range(box.start + 1, box.end):
-                surplus += len(runs[at].text) if runs[at].kept else -len(runs[at].text)
-            runs[box.start].kept = surplus > 0
+            runs[box.start].kept = _has_kept(box, runs)
+        elif box.flags & names.TITLE and box.end == box.start + 1 and not runs[box.start].kept:
+            card: Box | None = box.parent
+            if card is not None and card.start == box.start and card.end - card.start <= MOST_RUNS_IN_A_CARD:
+                runs[box.start].kept = chances[box.start] >= ATTACHED_BAR and _has_kept(card, runs)
 
 
 def _is_dropped_title(run: Run) -> bool:
@@ -294,3 +327,7 @@ def _mend_lone_title(runs: list[Run], chances: Floats, title_at: int) -> None:
 def _keep(box: Box, runs: list[Run]) -> None:
     for at in range(box.start, box.end):
         runs[at].kept = True
+
+
+def _has_kept(box: Box, runs: list[Run]) -> bool:
+    return any([run.kept for run in runs[box.start : box.end]])

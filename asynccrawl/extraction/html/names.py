@@ -54,6 +54,8 @@ RAISED = 1 << 43
 FOR_READERS = 1 << 44  # has a word of the classes that mean UNSEEN
 OLD_PRICE = 1 << 45
 FRAGMENT = 1 << 46  # may be part of a word
+NAMED_TAB = 1 << 47  # as a title may be, or a panel, or the row of titles
+TITLE = 1 << 48
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -75,7 +77,7 @@ _CLASSES = {
         skiplink skiplinks skipnav skiptocontent mweditsection printfooter materialicons materialiconsoutlined
         materialsymbolsoutlined linenodiv linenumbersrows linenumberswrapper copybtn copybutton srclink viewcodelink
         footnotebackref reversefootnote mwcitebacklink hideme viewsourcebutton tsdbreadcrumb
-        pager relatedposts postsignature messagesignature""",
+        srstatus pager relatedposts postsignature messagesignature""",
     UNSEEN: "showforsr assistivetext elementinvisible hiddenstructure hiddenforsighted accesshide aoffscreen",
     POPUP: "modal tooltiptext tooltipcontent tooltipinner tooltipbody popover popovercontent tippybox ttc",
     HIDDEN: "hidden hide dnone twhidden ishidden uhidden displaynone",
@@ -97,6 +99,7 @@ _CLASSES = {
     GUTTER: "lineno linenos linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
     FORMULA: "math tex latex arithmatex equation formulainl formuladsp mathtex jsinlinemath jsdisplaymath",
     GLYPHS: "katexhtml mathjaxpreview mathjaxdisplay mathjaxchtml mathjaxsvg mathjaxsvgdisplay",
+    NAMED_TAB: "tab tablink tablinks tabbutton tabbtn",
     PATCH: "diff patch",
     SOURCE: "src",
     NUMERATOR: "num numerator",
@@ -117,13 +120,14 @@ _WORDS = {
     LANGUAGE: "language lang highlight brush",
     GUTTER: "ln lineno linenos linenumber gutter",
     COPY: "copy",
-    BADGE: "badge",
+    BADGE: "badge count",
     LABEL: "label",
+    TITLE: "title",
     DROPDOWN: "dropdown",
     MENU: "menu",
     SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing
         social newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal
-        comments""",
+        comments aside prevnext""",
     DIFF: "diff line code",
     ADDED: "add added addition inserted ins",
     REMOVED: "remove removed deletion deleted del",

@@ -52,7 +52,7 @@ class Tabs:
                 self.titles.setdefault(address(panel), tags.words_of(title))
 
     def _named_by(self, title: Node) -> Node:
-        name = attribute(title, "aria-controls") or attribute(title, "data-bs-target") or attribute(title, "href")
+        name = attribute(title, "aria-controls") or attribute(title, "data-bs-target") or _href(title)
         if not name:
             return NO_NODE
         name = name.removeprefix("#")
@@ -67,7 +67,15 @@ class Tabs:
 
 def is_title(node: Node, kind: int, flags: int) -> bool:
     """Besides ARIA's tabs there are labels of radio buttons, which switch panels without a script."""
-    return bool(flags & names.TAB) or (kind == tags.LABEL and has_attribute(node, "for"))
+    if flags & names.TAB or (kind == tags.LABEL and has_attribute(node, "for")):
+        return True
+    return bool(flags & names.NAMED_TAB) and (kind == tags.BUTTON or _href(node).startswith("#"))
+
+
+def _href(title: Node) -> str:
+    """A title may be an item with a link in it."""
+    link = tags.first_element(title) if tags.kind_of(title) == tags.LI else title
+    return attribute(link, "href") if link else ""
 
 
 def first_title(bar: Node) -> Node:

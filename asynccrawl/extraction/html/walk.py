@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from asynccrawl.extraction.html import names, phrases, tabs, tags, visibility
+from asynccrawl.extraction.html import ages, names, phrases, tabs, tags, visibility
 from asynccrawl.extraction.html.code import Listing, is_listing
 from asynccrawl.extraction.html.flow import Flow
 from asynccrawl.extraction.html.grid import Grid
@@ -103,7 +103,7 @@ class Walk(Flow):
         if self.tabs.titles and address(node) in self.tabs.titles:
             self.panel_title(self.tabs.titles.pop(address(node)), box)
             flags = flags & ~names.HIDDEN | names.COLLAPSIBLE
-        if (flags & names.TAB or kind == tags.LABEL) and self.tab(node, kind, flags, box):
+        if (flags & (names.TAB | names.NAMED_TAB) or kind == tags.LABEL) and self.tab(node, kind, flags, box):
             return
         if wanted or not self.tidy or kind == tags.BODY:
             flags &= ~(_LEFT_OUT | names.HIDDEN)
@@ -150,6 +150,8 @@ class Walk(Flow):
         self.boxes.append(box)
         is_struck = bool(flags & names.STRUCK) and self.line.begin("strike")
         self.content(box)
+        if present & names.HAS_TITLE and self.line.length:
+            ages.give_date(self.line, node, kind, present)
         self.flush(box)
         if is_struck:
             self.line.end()
@@ -299,7 +301,7 @@ class Walk(Flow):
         grid = Grid(box, self.boxes[box.index + 1 :], self.runs, self.figures[figures:])
         if box.kind == tags.TABLE:
             self.indent, self.marker = indent, marker
-        run: Run | None = grid.of_rows() if box.kind == tags.TABLE else grid.of_wrapped_cells()
+        run: Run | None = (grid.of_rows() or grid.of_one_line()) if box.kind == tags.TABLE else grid.of_wrapped_cells()
         if run is None:
             if box.kind == tags.TABLE:
                 grid.join_entries()

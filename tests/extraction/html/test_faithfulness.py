@@ -131,6 +131,8 @@ PANELS = "<div role=tabpanel id=a><pre>apt get</pre></div><div role=tabpanel id=
         f"<button role=tab aria-controls=b>Mac</button></div>{PANELS}",
         f"<div><ul role=tablist><li role=tab>Linux<li role=tab>Mac</ul><div>{PANELS}</div></div>",
         f"<nav><ul><li><a data-toggle=tab href=#a>Linux</a><li><a data-toggle=tab href=#b>Mac</a></ul></nav>{PANELS}",
+        f"<ul><li class=tab><a href=#a>Linux</a><li class=tab><a href=#b>Mac</a></ul><div>{PANELS}</div>",
+        f"<div><div><button class=tab>Linux</button><button class=tab>Mac</button></div><div>{PANELS}</div></div>",
         f"<div><div><input id=x><label for=x>Linux</label>"
         f"<input id=y><label for=y>Mac</label></div><div>{PANELS}</div></div>",
         "<div><input id=x><label for=x>Linux</label><div><pre>apt get</pre></div>"
@@ -241,12 +243,18 @@ def test_a_style_can_join_lines_again(read):
         ('<span title="Release 2.14.0">3 days ago</span>', "3 days ago"),
         ('<time datetime="2026-03-04">vor 18 Uhr</time>', "vor 18 Uhr"),
         ('<time datetime="PT2H">2 hours ago</time>', "2 hours ago"),
+        ('<span class=topic__date title="Jan. 4, 2026, 9:01 p.m.">43s</span>', "Jan. 4, 2026"),
+        ('<span class=duration title="Started 2026-03-04 09:01">43s</span>', "43s"),
         ('<span title="Updated 2026-03-04">Chicago</span>', "Chicago"),
         ('long ago<time datetime="2026-03-04"></time>', "long ago"),
     ],
 )
 def test_an_age_gives_way_to_its_date(read, markup, text):
     assert read(f"<p>Posted {markup} by Ann.").text == f"Posted {text} by Ann."
+
+
+def test_an_age_in_a_box_of_its_own_gives_way_too(read):
+    assert read('<div class=date title="2026-03-04 09:01"> <i class=clock></i> 4m </div>').text == "2026-03-04"
 
 
 def test_the_date_for_an_age_keeps_its_link(read):
@@ -321,4 +329,18 @@ def test_phrases_read_as_their_classes_show_them(read, markup, text):
     ],
 )
 def test_blocks_that_kits_and_editors_write(read, markup, text):
+    assert read(markup).text == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>In 2024<span class=year-count>9</span> hives were lost in all.", "In 2024 9 hives were lost in all."),
+        ("<pre>rate = 20 <i class=conum></i><b>(2)</b></pre>", "```\nrate = 20\n```"),
+        ("<h2><a href=#c>◆&nbsp;</a>convert()</h2><p>It converts.", "convert()\n\nIt converts."),
+        ("<table><tr><td>int convert<td>(<td>int x<td>)</table>", "int convert ( int x )"),
+        ("<table><tr><td>Hives<td>12<td>500</table>", "Hives 12\n500"),
+    ],
+)
+def test_what_a_generator_adds_does_not_change_the_text(read, markup, text):
     assert read(markup).text == text

@@ -42,6 +42,8 @@ def test_a_footnote_is_kept_with_its_mark(read, prose):
     mark = "<p>A strong colony has fifty thousand workers in June.<sup><a href=#fn:1>1</a></sup></p>"
     notes = "<div class=footer-notes><ol><li id=fn:1><p>Ibid., p. 7</ol></div>"
     assert read(f"{FRAME}<div>{prose(mark)}</div>{notes}").text.endswith("1. Ibid., p. 7")
+    inner = notes.replace("<li id=fn:1><p>", "<li><span id=fn:1>")
+    assert read(f"{FRAME}<div>{prose(mark)}</div>{inner}").text.endswith("1. Ibid., p. 7")
     assert "Ibid" not in read(f"{FRAME}<div>{prose()}</div>{notes}").text
 
 
@@ -64,10 +66,10 @@ def test_the_fields_under_the_title_are_kept_each_with_its_label(read, head):
     assert blocks[1:5] == [f"{label}\n{value}" for label, value in fields.items()]
 
 
-def kept_despite_the_model(markup):
-    """The texts that are kept if the model is sure of the long runs, and of nothing else."""
+def kept_despite_the_model(markup, chance=0.001):
+    """The texts that are kept if the model is sure of the long runs, and gives the others this chance."""
     layout = walk([parse_html(markup, None, None).tree.body], Extraction(), None, {})
-    keep_by_chance(layout, array("d", [0.99 if len(run.text) > 200 else 0.001 for run in layout.runs]), -1)
+    keep_by_chance(layout, array("d", [0.99 if len(run.text) > 200 else chance for run in layout.runs]), -1)
     return [run.text for run in layout.runs if run.kept and len(run.text) <= 200]
 
 
@@ -79,11 +81,33 @@ def kept_despite_the_model(markup):
         ("<div class=math>\\[x^2\\]</div>", ["x^2"]),
         (f"<p>{LONG}You need:<dl><dt>A veil<dd><p>Always</dl>", ["A veil", "Always"]),
         (f"<article><h2><a href=/wax>Wax</a></h2><p>{LONG}</article>", ["Wax"]),
+        (f"<dl class=facts><dt>Wax<dd><p>{LONG}<dt>Honey<dd><p>None</dl>", ["Wax"]),
+        (f"<dl class=facts><dt>{LONG}<dd><p>Ana<dt>Price<dd><p>12</dl>", ["Ana"]),
+        ("<h2>Sources</h2><ul class=refs><li><a href=//a.test/>Minutes</a></ul>", ["Sources", "Minutes"]),
         ("<article><h2><a href=/wax>Wax</a></h2><p class=teaser>A teaser.</article>", []),
     ],
 )
 def test_what_belongs_to_the_prose_around_it_is_kept(markup, kept):
     assert kept_despite_the_model(f"<p>{LONG}</p>{markup}<p>Then: {LONG}") == kept
+
+
+@pytest.mark.parametrize(
+    ("markup", "kept"),
+    [
+        (f"<div class=post><blockquote><p>{LONG}</blockquote><p>No, it is not.</div>", ["No, it is not."]),
+        (f"<div class=card><div class=card-title>Wax</div><div class=by>Ann</div><p>{LONG}</div>", ["Wax"]),
+        (f"<p>{LONG}<div class=card><div class=card-title>Buy wax</div><p class=ad>Now.</div>", []),
+    ],
+)
+def test_a_doubtful_line_is_kept_if_the_text_would_mislead_without_it(markup, kept):
+    assert kept_despite_the_model(markup, chance=0.25) == kept
+
+
+def test_a_short_post_in_a_listing_keeps_its_title():
+    post = (
+        f"<article><h2><a href=/wax>Wax</a></h2><div class=meta>{'<p class=tag>A tag, and a date' * 30}</div><p>{LONG}"
+    )
+    assert kept_despite_the_model(post) == ["Wax"]
 
 
 def test_the_summary_beside_the_title_is_kept(read, prose):
