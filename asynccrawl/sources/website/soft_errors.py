@@ -49,12 +49,10 @@ _CHALLENGE_MARKS = (
 _SIGN_IN_PATH = lazy_regex(
     r"(?<![a-z])((log|sign)[-_]?(in|on)|sso|auth|authorize)(\.\w+)?/?$|^//(login|sso|auth)\.", re.IGNORECASE
 )
-_SIGN_UP = r"sign[-_ ]?up|regist(er|ration|rieren)|create[-_ ]((an?|your|new)[-_ ])*account"
-_SIGN_UP_PATH = lazy_regex(rf"({_SIGN_UP})(\.\w+)?", re.IGNORECASE)
 _SIGN_IN_TITLE = lazy_regex(
     r"(^|[-–—|·•»:] )(please |user |member )?((log|sign)[- ]?(in|on)( (to|or) .*| required| page)?"
     r"|password (required|protected)|anmeld(en|ung)|connexion|se connecter|iniciar sesión|accedi|inloggen|вход"
-    rf"|ログイン|登录|로그인|{_SIGN_UP})($| ?[-–—|·•»:])",
+    r"|ログイン|登录|로그인)($| ?[-–—|·•»:])",
     re.IGNORECASE,
 )
 _OUTAGE_PATH = lazy_regex(
@@ -127,9 +125,9 @@ def leads_back(url: str, path: str) -> bool:
 
 
 def is_named_sign_in(key: str, title: str) -> bool:
-    """Or sign-up. The whole of its last segment or a part of its title must say so: "Cannot log in" is a topic."""
+    """The whole of its last segment, or of a part of its title, must say so: "Cannot log in" is a forum's topic."""
     segment = key.partition("?")[0].rstrip("/").rpartition("/")[2]
-    return bool(_SIGN_IN_PATH.match(segment) or _SIGN_UP_PATH.fullmatch(segment) or _SIGN_IN_TITLE.search(title))
+    return bool(_SIGN_IN_PATH.match(segment) or _SIGN_IN_TITLE.search(title))
 
 
 def notice_digest(brief: str) -> str:

@@ -188,8 +188,6 @@ def form(title, *links):
         ("/ucp.php?mode=7", "User Control Panel - Login"),
         ("/members", "Log in to Pumps"),
         ("/konto", "Anmelden | Pumpen"),
-        ("/user/sign_up", "Pumps"),
-        ("/join", "Create an account - Pumps"),
     ],
 )
 async def test_a_login_form_is_no_document_and_its_links_are_followed(serve, trial, path, title):
