@@ -30,11 +30,9 @@ PACKAGE = "asynccrawl.extraction"
 HTML = "assembly classifier code document dom features flow formulas grid layout lexicon limits line metadata names"
 HTML += " ages content json_ld mending outline phrases references seams selection tabs tags visibility walk"
 MODULES = [f"asynccrawl.markdown.{name}" for name in ("inline", "offsets", "structure", "writer")]
-MODULES += [
-    f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "sessions", "tables", *(f"html.{n}" for n in HTML.split()))
-]
+MODULES += [f"{PACKAGE}.{name}" for name in ("blocks", "paragraphs", "tables", *(f"html.{n}" for n in HTML.split()))]
 MODULES += [f"asynccrawl.sources.website.{name}" for name in ("keys", "links", "shapes")]
-LENIENT = ["asynccrawl.net.urls", f"{PACKAGE}.targets"]
+LENIENT = ["asynccrawl.net.urls", f"{PACKAGE}.sessions", f"{PACKAGE}.targets"]
 """These are given users' strings, which may be of a subclass. A declared `str` takes none, so theirs are not."""
 MODULES += LENIENT
 BINDING = f"{PACKAGE}.html.nodes"

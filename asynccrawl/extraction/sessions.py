@@ -24,9 +24,9 @@ def path_without_session(path: str) -> str:
     return _IN_PATH.sub("", path) if ";" in path or "(" in path else path
 
 
-def without_session(url: str) -> str:
-    """For a URL that is published, so it loses its tokens against forged requests too."""
-    if "?" not in url and ";" not in url and "(" not in url:
+def without_session(url: str, page: str | None) -> str:
+    """For a link that is published, so it loses its tokens against forged requests too. Other sites' links stay."""
+    if ("?" not in url and ";" not in url and "(" not in url) or (page and _host(page) != _host(url)):
         return url
     address, mark, fragment = url.partition("#")
     path, has_query, query = address.partition("?")
@@ -36,3 +36,7 @@ def without_session(url: str) -> str:
         if name not in _AGAINST_FORGERY and not is_session(name, parameter):
             kept.append(parameter)
     return f"{path_without_session(path)}{has_query if kept else ''}{'&'.join(kept)}{mark}{fragment}"
+
+
+def _host(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0].rpartition("@")[2].lower().removeprefix("www.")

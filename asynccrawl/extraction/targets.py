@@ -13,7 +13,7 @@ _USERINFO = re.compile(r"^(\w+://)[^/]*@")
 def absolute(base: str | None, reference: str | None) -> str | None:
     """Resolve a reference, without the crawler's session. None if that gives no valid URL."""
     url = join_url(base or reference, reference) if reference else None
-    return without_session(url) if url else None
+    return without_session(url, base) if url else None
 
 
 def safe_target(base: str | None, reference: str) -> str:

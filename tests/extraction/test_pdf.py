@@ -228,11 +228,15 @@ def test_a_hyphen_that_is_the_words_own_stays(head, tail, joined):
     assert extract(pdf(lines([f"We wrote of the {head}", f"{tail} today."]))).text == f"We wrote of the {joined} today."
 
 
-@pytest.mark.parametrize(("breaks", "joined"), [(0, "low-margin"), (3, "lowmargin")])
-def test_hyphens_are_the_words_own_where_few_lines_end_in_one(breaks, joined):
+@pytest.mark.parametrize(
+    ("breaks", "producer", "joined"),
+    [(0, "Writer", "low-margin"), (3, "Writer", "lowmargin"), (0, "pdfTeX", "lowmargin")],
+)
+def test_hyphens_are_the_words_own_where_few_lines_end_in_one(breaks, producer, joined):
     prose = [f"and line {n} runs on{' and on' * (n % 3)} {'as' if n >= breaks else 'unbro-'}" for n in range(20)]
     rows = [[["Code"], ["Work"], ["Fee"]], [["A1"], ["Any low-", "margin job"], ["960"]], [["A2"], ["Test"], ["12"]]]
-    text = extract(pdf(lines([*prose, "this is a low-", "margin trade."], y=780), grid(3, 3) + cells(rows))).text
+    pages = lines([*prose, "this is a low-", "margin trade."], y=780), grid(3, 3) + cells(rows)
+    text = extract(pdf(*pages, trailer="/Info 7 0 R", more=[f"<< /Producer ({producer}) >>"])).text
     assert f"a {joined} trade" in text
     assert f"| Any {joined} job |" in text
 

@@ -12,6 +12,7 @@ from asynccrawl.extraction.html.nodes import (
     has_attribute,
     next_sibling,
     parent_of,
+    previous_sibling,
     text_of,
 )
 from asynccrawl.extraction.html.phrases import unmasked
@@ -110,8 +111,8 @@ class Listing:
 
     def _is_added(self, node: Node, kind: int, flags: int) -> bool:
         """Whether it is a line's or a callout's number, or a copy button. Their classes are also put on code."""
-        if kind == tags.STRONG and (before := tags.previous_element(node)) and attribute(before, "class") == "conum":
-            return True
+        if kind == tags.STRONG and (icon := previous_sibling(node)) and tags.kind_of(icon) == tags.EMPHASIS:
+            return attribute(icon, "class") == "conum"
         if flags & names.COPY:
             return text_of(node).strip().istitle()
         if flags & (names.GUTTER | names.DECORATIVE):

@@ -25,6 +25,7 @@ MOST_GROWTH = 20
 LONGEST_PLAIN_CELL = 1000
 MOST_RUNS_IN_AN_ENTRY = 20
 LONGEST_LINE = 120
+_JOINING = frozenset("():=")
 
 
 class Grid:
@@ -88,9 +89,11 @@ class Grid:
         return self._run(rows, cells, 1) if self._is_tabular(cells) else None
 
     def of_one_line(self) -> "Run | None":
-        """Return a single row of a few words, such as a function's signature, as the line that it looks like."""
+        """Return a short row that is one phrase, as a cell of bare punctuation shows: a function's signature."""
         runs: list[Run] = self.runs[self.start :]
         if self.figures or not 1 < len(runs) <= MOST_RUNS_IN_AN_ENTRY or length_of(runs, 0, len(runs)) > LONGEST_LINE:
+            return None
+        if not any([run.text in _JOINING for run in runs]) or any(["\n" in run.text for run in runs]):
             return None
         for at in range(1, len(runs)):
             one, other = runs[at - 1], runs[at]
@@ -99,7 +102,7 @@ class Grid:
                 return None
         line = new_run(PROSE, "", [], self.table)
         for run in runs:
-            extend(line, "\n" if line.text[-1:].isdigit() else " ", run)  # or two numbers would read as one
+            extend(line, " ", run)
         return line
 
     def join_entries(self) -> None:

@@ -186,7 +186,8 @@ def _is_announced(box: Box, runs: list[Run]) -> bool:
     before = runs[box.start - 1]
     if not before.kept or before.box.parent is not box.parent or is_suspect(box, False):
         return False
-    return ending(before.text) == 3 or (before.form == HEADING and _goes_on_the_prose(box, runs))
+    is_contents = any([mark.target.startswith("#") for mark in runs[box.start].marks])
+    return ending(before.text) == 3 or (before.form == HEADING and not is_contents and _goes_on_the_prose(box, runs))
 
 
 def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:

@@ -56,6 +56,7 @@ OLD_PRICE = 1 << 45
 FRAGMENT = 1 << 46  # may be part of a word
 NAMED_TAB = 1 << 47  # as a title may be, or a panel, or the row of titles
 TITLE = 1 << 48
+COUNT = 1 << 49  # no part of the number before it
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -120,7 +121,8 @@ _WORDS = {
     LANGUAGE: "language lang highlight brush",
     GUTTER: "ln lineno linenos linenumber gutter",
     COPY: "copy",
-    BADGE: "badge count",
+    BADGE: "badge",
+    COUNT: "count",
     LABEL: "label",
     TITLE: "title",
     DROPDOWN: "dropdown",

@@ -43,12 +43,14 @@ class Tabs:
         only_filter = distinct == 1 and all(panels)
         if not distinct:
             panels = [] if _alternate(row) else _panels_after(bar, row)
+        if names.flags_of(row[0]) & (names.TAB | names.NAMED_TAB) == names.NAMED_TAB and not _are_panels(panels):
+            return  # a class alone may as well be a filter's, or a link's
         for at in range(len(row)):
             title, panel = row[at], panels[at] if panels else NO_NODE
             # A title that has no panel among others that have is that of a panel that is not in the page.
             self.moved[address(title)] = bool(panels)
             self.in_rows.add(address(title))
-            if panel and not only_filter:
+            if panel and not only_filter and not _is_headed(panel, title):
                 self.titles.setdefault(address(panel), tags.words_of(title))
 
     def _named_by(self, title: Node) -> Node:
@@ -70,6 +72,16 @@ def is_title(node: Node, kind: int, flags: int) -> bool:
     if flags & names.TAB or (kind == tags.LABEL and has_attribute(node, "for")):
         return True
     return bool(flags & names.NAMED_TAB) and (kind == tags.BUTTON or _href(node).startswith("#"))
+
+
+def _are_panels(elements: list[Node]) -> bool:
+    return bool(elements) and all([each and names.flags_of(each) & names.COLLAPSIBLE for each in elements])
+
+
+def _is_headed(panel: Node, title: Node) -> bool:
+    """Whether a panel starts with its title already."""
+    first = tags.first_element(panel)
+    return bool(first) and tags.H1 <= tags.kind_of(first) <= tags.H6 and tags.words_of(first) == tags.words_of(title)
 
 
 def _href(title: Node) -> str:

@@ -266,6 +266,8 @@ class Walk(Flow):
             return False
         if self.tabs.claim(node):
             return True
+        if kind != tags.LABEL and not flags & names.TAB:
+            return False
         self.introduces = not self.line.length and self.tabs.is_in_a_row(node)
         if kind == tags.BUTTON:
             self.apart(node, box)

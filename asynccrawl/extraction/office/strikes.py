@@ -55,4 +55,4 @@ def _default_style(element: Element) -> str | None:
 
 
 def _width(element: Element) -> int:
-    return int(element.get(f"{TABLE}number-columns-repeated", 1))
+    return int(element.get(f"{TABLE}number-columns-repeated") or 1)

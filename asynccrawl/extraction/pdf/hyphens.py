@@ -8,6 +8,7 @@ from itertools import pairwise
 from asynccrawl.extraction.pdf.geometry import HYPHEN, Line
 
 _IN_AN_ADDRESS = re.compile(r"\w@\w|www\.|://")
+_TYPESETTER = re.compile(r"TeX|dvip|InDesign|Quark|FrameMaker|[gt]roff|Typst|Apache FOP|XEP|Antenna House")
 _CONJUNCTIONS = frozenset(("and", "und", "oder"))
 # In English, these seldom stand beside a hyphen that only breaks a word.
 _HEADS = frozenset(("self", "well", "half", "cost"))
@@ -19,14 +20,15 @@ _BROKEN_IF_JUSTIFIED, _BROKEN_IF_RAGGED = 0.04, 0.08
 class Hyphens:
     """Those of one file, which are judged by how it spells its words elsewhere."""
 
-    def __init__(self, lines: list[Line], wrapped: Sequence[tuple[Line, Line]]) -> None:
-        """`wrapped` has each line of a paragraph with the next."""
+    def __init__(self, lines: list[Line], wrapped: Sequence[tuple[Line, Line]], software: str) -> None:
+        """`wrapped` has each line of a paragraph with the next. `software` names what made the file."""
         self._words = Counter(" ".join([line.text for line in lines]).lower().split())
         halves = (_halves(above.text, line.text) for above, line in wrapped if ends_in_hyphen(above.text))
         verdicts = Counter(self._is_own(head, tail) for head, tail in halves)
         usual = _BROKEN_IF_JUSTIFIED if _is_justified(wrapped) else _BROKEN_IF_RAGGED
         # Word processors and browsers break no words unless they are told to.
-        self._breaks_words = 3 * verdicts[False] > verdicts[None] > 0 or verdicts[None] > usual * len(wrapped)
+        seems_to = 3 * verdicts[False] > verdicts[None] or verdicts[None] > usual * len(wrapped)
+        self._breaks_words = seems_to or bool(_TYPESETTER.search(software))
 
     def joint(self, above: str, below: str) -> str:
         """Return what is to stand for the hyphen that ends a line."""

@@ -26,7 +26,7 @@ _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)]?$")
 _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*(?<=[/:=?_-])$|(?:https?://)?www\.$")
 
 
-def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
+def page_blocks(pages: list[Page], outline: list[Bookmark], software: str) -> list[Block]:
     lines = [each for page in pages for each in page if isinstance(each, Line)]
     body = _body_type(lines)
     if body.font.monospace:  # typewritten, so that the font does not mark code
@@ -38,7 +38,8 @@ def page_blocks(pages: list[Page], outline: list[Bookmark]) -> list[Block]:
     _carry_headers(pages)
     _write_bullets(pages)
     groups = [(number, part) for number, page in enumerate(pages, 1) for part in _groups(page, leading)]
-    hyphens = Hyphens(lines, [pair for _, part in groups if isinstance(part, list) for pair in pairwise(part)])
+    wrapped = [pair for _, part in groups if isinstance(part, list) for pair in pairwise(part)]
+    hyphens = Hyphens(lines, wrapped, software)
     parts = [
         (number, Passage(part, _joined(part, hyphens), number) if isinstance(part, list) else part)
         for number, part in groups

@@ -41,8 +41,9 @@ def read_pdf(data: bytes, limit: int, ocr: bool = False) -> Reading:
         try:
             with closing(pdfium.PdfDocument(data)) as document:
                 pages, scanned, recognised = _pages(document, Budget(limit), ocr)
-                title, author, subject = (
-                    wide_string(api.FPDF_GetMetaText, document, key) for key in (b"Title", b"Author", b"Subject")
+                title, author, subject, creator, producer = (
+                    wide_string(api.FPDF_GetMetaText, document, key)
+                    for key in (b"Title", b"Author", b"Subject", b"Creator", b"Producer")
                 )
                 outline = read_outline(document)
                 language = wide_string(api.FPDFCatalog_GetLanguage, document)
@@ -56,7 +57,7 @@ def read_pdf(data: bytes, limit: int, ocr: bool = False) -> Reading:
         )
         raise NodeError(Reason.SCANNED, f"the PDF's pages are pictures {advice}")
     metadata = {"author": author, "description": subject, "scanned_pages": scanned, "ocr_pages": recognised}
-    return Reading(page_blocks(pages, outline), title, language, metadata)
+    return Reading(page_blocks(pages, outline, f"{creator} {producer}"), title, language, metadata)
 
 
 def _measure_streams(data: bytes, budget: Budget) -> None:

@@ -24,13 +24,14 @@ _MEMBERS_VERB = (
     r"|enable|disable|(un)?lock|(un)?publish|(de)?activate|revoke|unhold|unassign)"
 )
 # These are also nouns or common in slugs, as in /claim/7, so they count only after their object or without a value.
-_VERB_OR_NOUN = rf"({_MEMBERS_VERB}|take|close|claim|assign|hold|resolve|reset|retry|ban|pin|mark_(as_\w+|(un)?read))"
+_VERB_OR_NOUN = rf"({_MEMBERS_VERB}|take|close|claim|assign|hold|resolve|reset|retry|ban|mark_(as_\w+|(un)?read))"
+_COMPOUND = rf"[a-z]+_{_VERB}|{_VERB}_[a-z]+"  # the other verbs are in too many slugs, such as door_lock
 _IN_QUERY_OF_A_MEMBER = lazy_regex(
     rf"(?i){_COMMAND}(watch|follow|like|{_VERB_OR_NOUN}){_END}|(?<![^&;]){_VERB_OR_NOUN}{_END}"
 )
 _IN_PATH_OF_A_MEMBER = lazy_regex(
-    rf"(?i)(?<!/\d{{4}})/\d+/({_VERB_OR_NOUN}|[a-z]+_{_MEMBERS_VERB}|{_MEMBERS_VERB}_[a-z]+)(?=/?$)"
-    rf"|/({_MEMBERS_VERB}(_[a-z]+)?|[a-z]+_{_MEMBERS_VERB}|delete-[a-z]+|[a-z]+-delete)/\d+(?=/?$)"
+    rf"(?i)(?<!/\d{{4}})/\d+/({_VERB_OR_NOUN}|{_COMPOUND})(?=/?$)"
+    rf"|/({_MEMBERS_VERB}|{_COMPOUND}|delete-[a-z]+)/\d+(?=/?$)"
     rf"|/_({_MEMBERS_VERB}|new|upload|settings)(?=/|$)"
     # Merely showing these can make a token or a second factor's secret.
     r"|^/(_?accounts?|users?|my|me|profile)/(settings|preferences|security|(change[-_])?password|api[-_]?keys?)(?=/|$)"

@@ -66,7 +66,7 @@ class WordIndex:
         self._texts: list[Text] = []
         self._bits: dict[Text, int] = {}
         self._postings: dict[str, int] = {}
-        self._lines: dict[int, int] = {}  # by their hashes
+        self._lines: dict[int, int] = {}  # by a line's hash, the bit of the last text that has it
         self._unindexed = 0
         self._searches: list[int] = []
 
@@ -78,8 +78,7 @@ class WordIndex:
                 self._unindexed |= bit
                 self._texts.append(text)
                 self._searches.append(0)
-                for line in map(hash, text.raw.splitlines()):
-                    self._lines[line] = self._lines.get(line, 0) | bit
+                self._lines.update(dict.fromkeys(map(hash, text.raw.splitlines()), bit))
             members |= self._bits[text]
         return members
 
@@ -130,7 +129,7 @@ class Corpus:
         return self._index.search(self._members, *fragments)
 
     def unquoted(self, text: Text) -> Iterator[str]:
-        """Yield the lines of a text that none of these has letter for letter. A variant has few."""
+        """Yield a text's lines, but for those known to be in these letter for letter, as most of a variant's are."""
         return (line for line in text.raw.splitlines() if not self._index.has_line(self._members, line))
 
     def likeliest_first(self) -> list[Text]:

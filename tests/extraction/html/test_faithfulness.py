@@ -339,7 +339,18 @@ def test_blocks_that_kits_and_editors_write(read, markup, text):
         ("<pre>rate = 20 <i class=conum></i><b>(2)</b></pre>", "```\nrate = 20\n```"),
         ("<h2><a href=#c>◆&nbsp;</a>convert()</h2><p>It converts.", "convert()\n\nIt converts."),
         ("<table><tr><td>int convert<td>(<td>int x<td>)</table>", "int convert ( int x )"),
-        ("<table><tr><td>Hives<td>12<td>500</table>", "Hives 12\n500"),
+        ("<table><tr><td>Hives<td>12<td>500</table>", "Hives\n\n12\n\n500"),
+        ("<p>Over <span class=count>2.5</span>M bees.", "Over 2.5M bees."),
+        ("<pre>a: 1 <b class=conum>(1)</b>\n<strong>b: 2</strong></pre>", "```\na: 1 (1)\nb: 2\n```"),
+        (
+            "<p>See <a class=tab href=#a>A</a> <a class=tab href=#b>B</a>.<p id=a>One.<p id=b>Two.",
+            "See A B.\n\nOne.\n\nTwo.",
+        ),
+        (
+            "<div><button class=tab>Monthly</button><button class=tab>Yearly</button></div>"
+            "<div><div class=plan>Basic</div><div class=plan>Pro</div></div>",
+            "Basic\n\nPro",
+        ),
     ],
 )
 def test_what_a_generator_adds_does_not_change_the_text(read, markup, text):

@@ -39,6 +39,11 @@ def test_the_crawlers_session_is_not_published(given, published):
     assert document.metadata["canonical"] == url
 
 
+def test_a_link_to_another_site_has_no_session_of_ours():
+    assert safe_target("https://h.test/", "https://other.test/a?cfid=1") == "https://other.test/a?cfid=1"
+    assert safe_target("https://h.test/", "https://www.h.test/a?cfid=1") == "https://www.h.test/a"
+
+
 def test_the_binding_gives_what_the_package_does():
     rng = random.Random(2)
     for _ in range(5000):

@@ -54,6 +54,8 @@ PAGES = [
     "/help/cancel-an-order/7",
     "/claim/7",
     "/door-lock/12",
+    "/category/door_lock/15",
+    "/kb/12/create_account",
     "/users/7/mark_twain",
     "/tips/7/remove-stains",
     "/tips/remove-stains/page/2",

@@ -73,19 +73,22 @@ def need_of(text: str, body: bytes, tree: LexborHTMLParser) -> Need:
     is_central = bool(gaps) and not set(gaps).isdisjoint(root.css(f":is(main, article, [role=main]) :is({_NAMED})"))
     _drop(root, _CAPTIONS)
     words = len(_words(root))
-    if words < (_LITTLE if has_mount else _NEXT_TO_NOTHING) and (has_mount or _is_hollow(root, text)):
+    if words < _LITTLE and has_mount:
         return Need.SHELL
+    if words < _NEXT_TO_NOTHING and (need := _need_of_little(root, text, bool(words))):
+        return need
     return Need.GAP if has_mount or is_awaited or (is_central and words < _LITTLE) else Need.NONE
 
 
-def _is_hollow(root: LexborNode, text: str) -> bool:
+def _need_of_little(root: LexborNode, text: str, has_words: bool) -> Need:
     if PLACEHOLDER.search(shown := _lines(root)) or _UNFILLED.search(shown):
-        return True
+        return Need.SHELL
     if root.css_first(_NOT_TEXT):
-        return False
-    # Under a bare title, even a place that is named like a widget is the content, as a restaurant's menu is.
-    places = [each for each in root.css("*") if not (shown and _WIDGET_NAME.search(each.id or ""))]
-    return not text or any(map(_is_vacancy, places))
+        return Need.NONE
+    vacancies = list(filter(_is_vacancy, root.css("*")))
+    # A short page may be whole beside its search results. Or those may be all that it is for.
+    are_widgets = has_words and all(_WIDGET_NAME.search(each.id or "") for each in vacancies)
+    return Need.SHELL if not text or (vacancies and not are_widgets) else Need.GAP if vacancies else Need.NONE
 
 
 def _is_gap(element: LexborNode) -> bool:

@@ -56,7 +56,6 @@ def test_a_shell(body):
         f'<div id="root">{html("made on the server")}</div>',
         "<h1>Contact</h1><p>Write to us.</p>",
         "<h1>Hello</h1>",
-        '<h1>Garden</h1><p>Welcome.</p><div id="search-results"></div>',
         '<h1>Contact</h1><p>Write to us at the harbour office, on any weekday.</p><div id="map"></div>',
         '<h1>Index</h1><ul><li><a href="/a">Loading a ship</a></li><li><a href="/b">Unloading it again</a></li></ul>',
         '<div id="fb-root"></div><img src="photo.jpg">',
@@ -88,6 +87,12 @@ async def test_without_the_extra_a_page_with_a_gap_is_read_as_it_is(serve, trial
     site = serve({"/": page("home", body='<div id="root"></div>' + SCRIPT)})
     report = await trial.crawl(site)
     assert (report.status, report.added, report.warnings) == ("complete", 1, ())
+
+
+@pytest.mark.parametrize("name", ["search-results", "roadmap"])
+def test_a_short_page_beside_an_empty_widget_is_read_with_or_without_its_scripts(name):
+    facts = parsed(f'<h1>Garden</h1><p>Welcome.</p><div id="{name}"></div>{SCRIPT}')
+    assert (facts.is_shell, facts.has_gap) == (False, True)
 
 
 @pytest.fixture
