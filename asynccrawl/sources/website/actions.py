@@ -3,6 +3,7 @@
 A verb alone is no sign, since pages are named after verbs. It must be given as a command, or be given an object.
 """
 
+from asynccrawl.extraction.sessions import AGAINST_FORGERY
 from asynccrawl.regexes import lazy_regex
 
 _CART = r"add[-_]?to[-_]?(cart|basket|bag|wishlist|compare)|(cart|basket|wishlist)[/.](add|remove)"
@@ -15,7 +16,7 @@ _IN_QUERY = lazy_regex(
     rf"(?i){_COMMAND}({_VERB}([-_]\w+)?|add|create|save|vote|(log|sign)[-_]?out){_END}"
     rf"|(?<![^&;]){_VERB}([-_](id|item))?=(?=[1-9]|0\w|true|yes)"
 )
-_OBJECT = lazy_regex(r"(?i)(?<![^&;])(id=\d|\w*(nonce|csrf|sesskey)\w*=\w)")
+_OBJECT = lazy_regex(rf"(?i)(?<![^&;])(id=\d|\w*(nonce|{'|'.join(AGAINST_FORGERY)})\w*=\w)")
 _WITH_AN_OBJECT = lazy_regex(rf"(?i)/{_VERB}(?=(\.[a-z]+|/)?\?)|(?<=[?&;])(op|cmd|mode)={_VERB}{_END}")
 _IN_PATH = lazy_regex(rf"(?i)/({_CART})/(?=(.*/)?\d+(/|$))")
 # For a stranger these do nothing, and may be a video's ?action=watch or a manual's /v/3/delete.
@@ -25,7 +26,8 @@ _MEMBERS_VERB = (
 )
 # These are also nouns or common in slugs, as in /claim/7, so they count only after their object or without a value.
 _VERB_OR_NOUN = rf"({_MEMBERS_VERB}|take|close|claim|assign|hold|resolve|reset|retry|ban|mark_(as_\w+|(un)?read))"
-_COMPOUND = rf"[a-z]+_{_VERB}|{_VERB}_[a-z]+"  # the other verbs are in too many slugs, such as door_lock
+# The other verbs are in too many slugs, such as door_lock and edit_history.
+_COMPOUND = rf"[a-z]+_{_VERB}|(delete|remove|destroy|purge|revert|(un)?subscribe)_[a-z]+"
 _IN_QUERY_OF_A_MEMBER = lazy_regex(
     rf"(?i){_COMMAND}(watch|follow|like|{_VERB_OR_NOUN}){_END}|(?<![^&;]){_VERB_OR_NOUN}{_END}"
 )

@@ -7,7 +7,7 @@ requested, because servers can be particular about spelling.
 import re
 from urllib.parse import unquote_plus
 
-from asynccrawl.extraction.sessions import is_session, path_without_session
+from asynccrawl.extraction.sessions import is_session, without_embedded
 from asynccrawl.net import urls
 from asynccrawl.regexes import lazy_regex
 
@@ -49,8 +49,9 @@ class Keys:
         fragment: str = ""
         if (end := target.find("#")) >= 0:
             target, fragment = target[:end], target[end + 1 :]
+        target = without_embedded(target)
         start: int = target.find("?")
-        path: str = path_without_session(target[:start] if start >= 0 else target) or "/"
+        path: str = (target[:start] if start >= 0 else target) or "/"
         key: str = path
         request: str = path
         if start >= 0:
@@ -69,7 +70,8 @@ class Keys:
         for parameter in parameters:
             end: int = parameter.find("=")
             name: str = parameter[:end] if end >= 0 else parameter
-            if not _tracks(name, parameter) and not (self.ignored and self.ignored.fullmatch(unquote_plus(name))):
+            is_ignored: bool = self.ignored is not None and self.ignored.fullmatch(unquote_plus(name)) is not None
+            if not is_ignored and not _tracks(name, parameter, query):
                 kept.append(parameter)
                 if parameter:
                     named.append((name, len(kept), parameter))
@@ -78,9 +80,9 @@ class Keys:
         return key, f"{path}?{'&'.join(kept)}" if kept else path
 
 
-def _tracks(name: str, parameter: str) -> bool:
+def _tracks(name: str, parameter: str, query: str) -> bool:
     name = name.lower()
-    return name in _TRACKING or name.startswith("utm_") or is_session(name, parameter)
+    return name in _TRACKING or name.startswith("utm_") or is_session(name, parameter, query)
 
 
 def _normal_escape(escape: re.Match[str]) -> str:

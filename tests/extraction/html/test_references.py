@@ -9,7 +9,18 @@ from asynccrawl.extraction.html.references import Targets
 from asynccrawl.extraction.targets import safe_target
 
 PIECES = ["/", "/", "//", "../", "./", "..", ".", "a", "B-c", "x.html", "#", "#top", "?q", "%2e", " ", "\\", ":", "@"]
-PIECES += ["https://h.test", "http://", "HTTP://H:80/", "u:p@", "mailto:", "é", "~+,=", '"', ";jsessionid=1", "?cfid=2"]
+PIECES += [
+    "https://h.test",
+    "http://",
+    "HTTP://H:80/",
+    "u:p@",
+    "mailto:",
+    "é",
+    "~+,=",
+    '"',
+    ";jsessionid=1",
+    "?zenid=2",
+]
 
 
 def test_a_plain_path_resolves_as_the_url_parser_has_it():
@@ -29,7 +40,12 @@ def test_a_plain_path_resolves_as_the_url_parser_has_it():
         ("/view?PHPSESSID=0a1b", "/view"),
         ("/quiz?sesskey=Ab3dEf9hIj&id=3", "/quiz?id=3"),
         ("/talks?session=12&&a", "/talks?session=12&&a"),
-        ("/app?#/a?cfid=1", "/app?#/a?cfid=1"),
+        ("/app?#/a?zenid=1", "/app?#/a?zenid=1"),
+        ("/?PHPSESSID=0a1b;topic=5.0", "/?topic=5.0"),
+        ("/?topic=5.0;PHPSESSID=0a1b&all", "/?topic=5.0&all"),
+        ("/a.cfm?CFID=12&CFTOKEN=34", "/a.cfm"),
+        ("/field?cfid=12", "/field?cfid=12"),
+        (f"/talk?session_id={'5f' * 12}", f"/talk?session_id={'5f' * 12}"),
     ],
 )
 def test_the_crawlers_session_is_not_published(given, published):
@@ -40,8 +56,9 @@ def test_the_crawlers_session_is_not_published(given, published):
 
 
 def test_a_link_to_another_site_has_no_session_of_ours():
-    assert safe_target("https://h.test/", "https://other.test/a?cfid=1") == "https://other.test/a?cfid=1"
-    assert safe_target("https://h.test/", "https://www.h.test/a?cfid=1") == "https://www.h.test/a"
+    for page in "https://h.test/", None:
+        assert safe_target(page, "https://other.test/a?zenid=1") == "https://other.test/a?zenid=1"
+    assert safe_target("https://h.test/", "https://www.h.test/a?zenid=1") == "https://www.h.test/a"
 
 
 def test_the_binding_gives_what_the_package_does():

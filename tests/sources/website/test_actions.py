@@ -22,6 +22,7 @@ ACTIONS = [
     "/cart/add?id=17",
     "/checkout/cart/add/uenc/aHR0/product/17/",
     "/delete.php?id=4",
+    "/wishlist/item/remove?form_key=1f2e",
     "/news?id=4&op=delete",
     "/comments/remove?_wpnonce=1f2e",
 ]
@@ -53,6 +54,8 @@ PAGES = [
     "/tag/lock/page/2",
     "/help/cancel-an-order/7",
     "/claim/7",
+    "/wiki/12/edit_history",
+    "/category/trash_bags/15",
     "/door-lock/12",
     "/category/door_lock/15",
     "/kb/12/create_account",

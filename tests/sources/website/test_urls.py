@@ -56,6 +56,7 @@ async def test_frames_areas_bases_and_refreshes_are_links(serve, trial):
 
 async def test_tracking_and_session_ids_make_no_new_pages(serve, trial):
     noise = ["/a?utm_source=x&id=1", "/a?id=1&fbclid=9#top", "/a;jsessionid=AB12?id=1", "/a?id=1&sid=" + "a1" * 16]
+    noise += ["/a?PHPSESSID=0a1b;id=1", "/a?CFID=2&id=1&CFTOKEN=3"]
     site = serve({"/": page("home", *noise, "/talks?session=3"), "/a?id=1": page("a"), "/talks?session=3": page("t")})
     await trial.crawl(site)
     assert await trial.paths(site) == set(site.routes)
