@@ -241,6 +241,12 @@ def test_hyphens_are_the_words_own_where_few_lines_end_in_one(breaks, producer, 
     assert f"| Any {joined} job |" in text
 
 
+@pytest.mark.parametrize("halves", [["Depart-", "ment"], ["Thous-", "and"]])
+def test_a_word_that_has_a_cell_to_itself_was_broken_to_fit(halves):
+    rows = [[["Code"], halves, ["Fee"]], [["A1"], ["Any"], ["960"]], [["A2"], ["Test"], ["12"]]]
+    assert f"| {''.join(halves).replace('-', '')} |" in extract(pdf(grid(3, 3) + cells(rows))).text
+
+
 def test_tags_give_the_items_of_a_list_whose_bullets_are_shapes():
     texts = ["You will need these things:", "2 eggs", "100 g flour"]
     page = "".join(f"/P << /MCID {n} >> BDC {lines([text], y=700 - 12 * n)} EMC " for n, text in enumerate(texts))

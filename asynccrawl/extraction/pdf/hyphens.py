@@ -23,25 +23,25 @@ class Hyphens:
     def __init__(self, lines: list[Line], wrapped: Sequence[tuple[Line, Line]], software: str) -> None:
         """`wrapped` has each line of a paragraph with the next. `software` names what made the file."""
         self._words = Counter(" ".join([line.text for line in lines]).lower().split())
-        halves = (_halves(above.text, line.text) for above, line in wrapped if ends_in_hyphen(above.text))
+        halves = (_halves(above.text[:-1], line.text) for above, line in wrapped if ends_in_hyphen(above.text))
         verdicts = Counter(self._is_own(head, tail) for head, tail in halves)
         usual = _BROKEN_IF_JUSTIFIED if _is_justified(wrapped) else _BROKEN_IF_RAGGED
         # Word processors and browsers break no words unless they are told to.
         seems_to = 3 * verdicts[False] > verdicts[None] or verdicts[None] > usual * len(wrapped)
         self._breaks_words = seems_to or bool(_TYPESETTER.search(software))
 
-    def joint(self, above: str, below: str) -> str:
-        """Return what is to stand for the hyphen that ends a line."""
+    def joint(self, above: str, below: str, is_narrow: bool = False) -> str:
+        """Return what is to stand for a hyphen between two lines. Where room is narrow, authors break words by hand."""
         head, tail = _halves(above, below)
-        if tail in _CONJUNCTIONS and not self._words[head.lower() + tail]:  # as in "first- and second-year"
+        if tail in _CONJUNCTIONS and tail != below and not self._words[head.lower() + tail]:  # "first- and second-year"
             return "- "
         is_own = self._is_own(head, tail)
-        return "-" if is_own or (is_own is None and not self._breaks_words) else ""
+        return "-" if is_own or (is_own is None and not (self._breaks_words or is_narrow)) else ""
 
     def mended(self, cell: str) -> str:
         """A cell's lines have been joined, with their hyphens left in."""
-        parts = cell.split(HYPHEN)
-        joints = (self.joint(above + HYPHEN, below) if above and below else "-" for above, below in pairwise(parts))
+        parts, is_one_word = cell.split(HYPHEN), " " not in cell
+        joints = (self.joint(above, below, is_one_word) if above and below else "-" for above, below in pairwise(parts))
         return "".join(map(str.__add__, parts, [*joints, ""]))
 
     def _is_own(self, head: str, tail: str) -> bool | None:
@@ -66,7 +66,7 @@ def ends_in_hyphen(line: str) -> bool:
 
 
 def _halves(above: str, below: str) -> tuple[str, str]:
-    return above[:-1].rpartition(" ")[2], below.lstrip().partition(" ")[0]
+    return above.rpartition(" ")[2], below.lstrip().partition(" ")[0]
 
 
 def _is_justified(wrapped: Sequence[tuple[Line, Line]]) -> bool:

@@ -184,7 +184,7 @@ def _joined(lines: list[Line], hyphens: Hyphens) -> str:
         margins += [max(ends)] * len(ends)
     for (above, line), margin in zip(pairwise(lines), margins, strict=False):
         if ends_in_hyphen(above.text):
-            parts.append(above.text[:-1] + hyphens.joint(above.text, line.text))
+            parts.append(above.text[:-1] + hyphens.joint(above.text[:-1], line.text))
         else:
             word = line.text.split(maxsplit=1)[0]
             gap = "" if _OPEN_ADDRESS.search(above.text.rpartition(" ")[2]) else joint(above.text, line.text)
