@@ -33,5 +33,7 @@ def give_date(line: Line, node: Node, kind: int, present: int) -> None:
     if (is_bare_age or _AGE.fullmatch(words)) and tags.words_of(node) == words:
         moment = (attribute(node, "datetime") or attribute(node, "title"))[:100]
         # A title may name some other day. One that stands for the age has a time too, or little else.
-        if (date := _DATE.search(moment)) and (_TIME.search(moment) or len(moment) - len(date[0]) <= _LONGEST_WEEKDAY):
-            line.rewrite(date[0])
+        if date := _DATE.search(moment):
+            is_alone = not is_bare_age and len(moment) - len(date[0]) <= _LONGEST_WEEKDAY
+            if is_alone or _TIME.search(moment):
+                line.rewrite(date[0])

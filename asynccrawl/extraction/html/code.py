@@ -12,7 +12,6 @@ from asynccrawl.extraction.html.nodes import (
     has_attribute,
     next_sibling,
     parent_of,
-    previous_sibling,
     text_of,
 )
 from asynccrawl.extraction.html.phrases import unmasked
@@ -110,9 +109,7 @@ class Listing:
             self.owes_break, self.sign = self.owes_break or not self.at_start or bool(is_blank), ""
 
     def _is_added(self, node: Node, kind: int, flags: int) -> bool:
-        """Whether it is a line's or a callout's number, or a copy button. Their classes are also put on code."""
-        if kind == tags.STRONG and (icon := previous_sibling(node)) and tags.kind_of(icon) == tags.EMPHASIS:
-            return attribute(icon, "class") == "conum"
+        """Whether it is a line's number or a copy button. Their classes are also put on the code that has them."""
         if flags & names.COPY:
             return text_of(node).strip().istitle()
         if flags & (names.GUTTER | names.DECORATIVE):

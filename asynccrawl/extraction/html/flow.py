@@ -237,7 +237,7 @@ class Flow:
         if find_character(href, "#") >= 0:
             text: str = text_of(node)
             text = text.strip() if text and (text[0] <= " " or text[-1] <= " " or text[-1] == "\xa0") else text
-            if len(text) < 10 and phrases.is_permalink(text, box):
+            if len(text) < 10 and phrases.is_permalink(node, text, box):
                 self.permalink = phrases.fragment_of(href)
                 return
             if href[0] == "#":

@@ -186,8 +186,12 @@ def _is_announced(box: Box, runs: list[Run]) -> bool:
     before = runs[box.start - 1]
     if not before.kept or before.box.parent is not box.parent or is_suspect(box, False):
         return False
+    if ending(before.text) == 3:
+        return True
+    if before.form != HEADING or (is_links(runs[box.start]) and names.name_of(before.text).flags & names.SUSPECT):
+        return False
     is_contents = any([mark.target.startswith("#") for mark in runs[box.start].marks])
-    return ending(before.text) == 3 or (before.form == HEADING and not is_contents and _goes_on_the_prose(box, runs))
+    return not is_contents and _goes_on_the_prose(box, runs)
 
 
 def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:

@@ -129,7 +129,7 @@ _WORDS = {
     MENU: "menu",
     SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing
         social newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal
-        comments aside prevnext""",
+        comments prevnext""",
     DIFF: "diff line code",
     ADDED: "add added addition inserted ins",
     REMOVED: "remove removed deletion deleted del",

@@ -31,8 +31,10 @@ _LONGEST_ICON_LABEL = 20
 _UNREAD = names.UNSEEN | names.HIDDEN | names.BOILERPLATE
 
 
-def is_permalink(text: str, box: Box) -> bool:
+def is_permalink(link: Node, text: str, box: Box) -> bool:
     """Whether a link to a fragment is only a sign, or an icon in a heading."""
+    if text == "§" and box.kind < tags.H1 and (after := next_sibling(link)) and text_of(after).lstrip()[:1].isdigit():
+        return False  # a law is cited
     return text in _PERMALINK_SIGNS or (text[0] == _BACK_SIGN and len(text) < 4 if text else box.kind >= tags.H1)
 
 

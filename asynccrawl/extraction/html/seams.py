@@ -28,7 +28,12 @@ def set_off(line: Line, node: Node, kind: int, name: names.Name, flags: int, box
         return
     if kind == tags.SPAN and are_cents(line, node) and _is_small(node, name):
         write_point(line, node)
-    elif flags & (names.BLOCK | names.COUNT) or is_laid_out_alone(node, box) or _follows_another_kind(line, node, name):
+    elif (
+        flags & names.BLOCK
+        or (flags & names.COUNT and line.last().isdigit() and text_of(node)[:1].isdigit())
+        or is_laid_out_alone(node, box)
+        or _follows_another_kind(line, node, name)
+    ):
         line.owe(SEAM)
 
 

@@ -2,15 +2,17 @@
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.nodes import NO_NODE, Node, address, attribute, first_child, has_attribute, parent_of
+from asynccrawl.regexes import lazy_regex
 
 _MOST_TABS = 50
 _LEVELS = 3
+_OF_A_TAB = lazy_regex(r"(?i)tab(?!le)")
 
 
 class Tabs:
     """Titles are moved to their panels where those can be found, and otherwise stay where they are."""
 
-    titles: dict[int, str]  # by the address of their panel
+    titles: dict[int, str]  # by the address of their panel; empty if that starts with its title already
     moved: dict[int, bool]  # by the address of each title met so far
     in_rows: set[int]
     root: Node
@@ -41,8 +43,10 @@ class Tabs:
         panels: list[Node] = [self._named_by(title) for title in row]
         distinct = len({address(panel) for panel in panels if panel})
         only_filter = distinct == 1 and all(panels)
-        if not distinct:
-            panels = [] if _alternate(row) else _panels_after(bar, row)
+        if not distinct or only_filter:
+            after: list[Node] = [] if _alternate(row) else _panels_after(bar, row)
+            if not distinct or _are_panels(after):
+                panels, only_filter = after, False
         if names.flags_of(row[0]) & (names.TAB | names.NAMED_TAB) == names.NAMED_TAB and not _are_panels(panels):
             return  # a class alone may as well be a filter's, or a link's
         for at in range(len(row)):
@@ -50,8 +54,9 @@ class Tabs:
             # A title that has no panel among others that have is that of a panel that is not in the page.
             self.moved[address(title)] = bool(panels)
             self.in_rows.add(address(title))
-            if panel and not only_filter and not _is_headed(panel, title):
-                self.titles.setdefault(address(panel), tags.words_of(title))
+            if panel and not only_filter:
+                words = tags.words_of(title)
+                self.titles.setdefault(address(panel), "" if _is_headed(panel, words) else words)
 
     def _named_by(self, title: Node) -> Node:
         name = attribute(title, "aria-controls") or attribute(title, "data-bs-target") or _href(title)
@@ -71,17 +76,21 @@ def is_title(node: Node, kind: int, flags: int) -> bool:
     """Besides ARIA's tabs there are labels of radio buttons, which switch panels without a script."""
     if flags & names.TAB or (kind == tags.LABEL and has_attribute(node, "for")):
         return True
-    return bool(flags & names.NAMED_TAB) and (kind == tags.BUTTON or _href(node).startswith("#"))
+    if not flags & names.NAMED_TAB or ((inner := tags.first_element(node)) and names.flags_of(inner) & names.TAB):
+        return False
+    return kind == tags.BUTTON or _href(node).startswith("#")
 
 
 def _are_panels(elements: list[Node]) -> bool:
-    return bool(elements) and all([each and names.flags_of(each) & names.COLLAPSIBLE for each in elements])
+    named = [each and _OF_A_TAB.search(attribute(each, "role") or attribute(each, "class")) for each in elements]
+    return bool(named) and all(named)
 
 
-def _is_headed(panel: Node, title: Node) -> bool:
-    """Whether a panel starts with its title already."""
+def _is_headed(panel: Node, title: str) -> bool:
     first = tags.first_element(panel)
-    return bool(first) and tags.H1 <= tags.kind_of(first) <= tags.H6 and tags.words_of(first) == tags.words_of(title)
+    if not first or not tags.H1 <= tags.kind_of(first) <= tags.H6:
+        return False
+    return tags.words_of(first) == title and not names.flags_of(first) & (names.HIDDEN | names.UNSEEN | names.NARROW)
 
 
 def _href(title: Node) -> str:

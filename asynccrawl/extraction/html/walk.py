@@ -101,7 +101,8 @@ class Walk(Flow):
         if present & names.HAS_ID and kind == tags.DIV:
             flags |= names.flags_of_id(node)
         if self.tabs.titles and address(node) in self.tabs.titles:
-            self.panel_title(self.tabs.titles.pop(address(node)), box)
+            if title := self.tabs.titles.pop(address(node)):
+                self.panel_title(title, box)
             flags = flags & ~names.HIDDEN | names.COLLAPSIBLE
         if (flags & (names.TAB | names.NAMED_TAB) or kind == tags.LABEL) and self.tab(node, kind, flags, box):
             return

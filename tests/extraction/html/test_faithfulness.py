@@ -132,6 +132,15 @@ PANELS = "<div role=tabpanel id=a><pre>apt get</pre></div><div role=tabpanel id=
         f"<div><ul role=tablist><li role=tab>Linux<li role=tab>Mac</ul><div>{PANELS}</div></div>",
         f"<nav><ul><li><a data-toggle=tab href=#a>Linux</a><li><a data-toggle=tab href=#b>Mac</a></ul></nav>{PANELS}",
         f"<ul><li class=tab><a href=#a>Linux</a><li class=tab><a href=#b>Mac</a></ul><div>{PANELS}</div>",
+        "<ul><li class=tab><a role=tab href=#a>Linux</a><li class=tab><a role=tab href=#b>Mac</a></ul>"
+        + PANELS.replace("role=tabpanel", ""),
+        *(
+            "<div><button role=tab aria-controls=a>Linux</button><button role=tab aria-controls=b>Mac</button></div>"
+            f"<div id=a><h3 {seen}>Linux</h3><pre>apt get</pre></div>"
+            f"<div id=b hidden><h3 {seen}>Mac</h3><pre>brew get</pre></div>"
+            for seen in ("", "hidden", "class=sr-only", "class=d-md-none")
+        ),
+        f"<ul><li role=tab><a href=#x>Linux</a><li role=tab><a href=#x>Mac</a></ul><div id=x>{PANELS}</div>",
         f"<div><div><button class=tab>Linux</button><button class=tab>Mac</button></div><div>{PANELS}</div></div>",
         f"<div><div><input id=x><label for=x>Linux</label>"
         f"<input id=y><label for=y>Mac</label></div><div>{PANELS}</div></div>",
@@ -244,6 +253,7 @@ def test_a_style_can_join_lines_again(read):
         ('<time datetime="2026-03-04">vor 18 Uhr</time>', "vor 18 Uhr"),
         ('<time datetime="PT2H">2 hours ago</time>', "2 hours ago"),
         ('<span class=topic__date title="Jan. 4, 2026, 9:01 p.m.">43s</span>', "Jan. 4, 2026"),
+        ('<span class=age title="Born 1980-03-04">46y</span>', "46y"),
         ('<span class=duration title="Started 2026-03-04 09:01">43s</span>', "43s"),
         ('<span title="Updated 2026-03-04">Chicago</span>', "Chicago"),
         ('long ago<time datetime="2026-03-04"></time>', "long ago"),
@@ -336,19 +346,20 @@ def test_blocks_that_kits_and_editors_write(read, markup, text):
     ("markup", "text"),
     [
         ("<p>In 2024<span class=year-count>9</span> hives were lost in all.", "In 2024 9 hives were lost in all."),
-        ("<pre>rate = 20 <i class=conum></i><b>(2)</b></pre>", "```\nrate = 20\n```"),
+        ("<pre>rate = 20 <i class=conum></i><b>(2)</b></pre>", "```\nrate = 20 (2)\n```"),
+        ("<p>Under <a href=/law#s5>§&nbsp;</a>5 or <a href=#s6>§</a> 6.", "Under § 5 or § 6."),
+        ("<p>Since v<span class=count>2</span>, 10<span class=count-unit>K</span>.", "Since v2, 10K."),
         ("<h2><a href=#c>◆&nbsp;</a>convert()</h2><p>It converts.", "convert()\n\nIt converts."),
         ("<table><tr><td>int convert<td>(<td>int x<td>)</table>", "int convert ( int x )"),
         ("<table><tr><td>Hives<td>12<td>500</table>", "Hives\n\n12\n\n500"),
         ("<p>Over <span class=count>2.5</span>M bees.", "Over 2.5M bees."),
-        ("<pre>a: 1 <b class=conum>(1)</b>\n<strong>b: 2</strong></pre>", "```\na: 1 (1)\nb: 2\n```"),
         (
             "<p>See <a class=tab href=#a>A</a> <a class=tab href=#b>B</a>.<p id=a>One.<p id=b>Two.",
             "See A B.\n\nOne.\n\nTwo.",
         ),
         (
             "<div><button class=tab>Monthly</button><button class=tab>Yearly</button></div>"
-            "<div><div class=plan>Basic</div><div class=plan>Pro</div></div>",
+            "<div><div class=panel>Basic</div><div class=panel>Pro</div></div>",
             "Basic\n\nPro",
         ),
     ],

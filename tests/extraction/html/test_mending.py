@@ -84,6 +84,8 @@ def kept_despite_the_model(markup, chance=0.001):
         (f"<dl class=facts><dt>Wax<dd><p>{LONG}<dt>Honey<dd><p>None</dl>", ["Wax"]),
         (f"<dl class=facts><dt>{LONG}<dd><p>Ana<dt>Price<dd><p>12</dl>", ["Ana"]),
         ("<h2>Sources</h2><ul class=refs><li><a href=//a.test/>Minutes</a></ul>", ["Sources", "Minutes"]),
+        ("<h2>Related posts</h2><ul class=links><li><a href=/wax>Wax</a></ul>", ["Related posts"]),
+        ("<div class='aside aside--warning'><p>Bees sting.</div>", ["Warning: Bees sting."]),
         ("<article><h2><a href=/wax>Wax</a></h2><p class=teaser>A teaser.</article>", []),
     ],
 )
