@@ -20,7 +20,7 @@ class Network:
         self.resolver = resolver or ThreadedResolver()
         self.sockets = Sockets()
         self._limiters: defaultdict[str, RateLimiter] = defaultdict(RateLimiter)
-        self._hosts: defaultdict[str, Host] = defaultdict(Host)
+        self._hosts: defaultdict[str, Host] = defaultdict(lambda: Host(self.sockets))
         self._room = _HOSTS_KEPT
 
     def throttles(self, url: str) -> tuple[RateLimiter, Host]:

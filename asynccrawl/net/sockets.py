@@ -44,10 +44,17 @@ class Sockets:
 
     def __init__(self) -> None:
         self.idle: OrderedDict[ResponseHandler, None] = OrderedDict()
+        self.hosts: set[object] = set()
+        """Those that have requests under way, and no pause or gap to hold them back."""
         self.busy = 0
         self.last_answer = 0.0
         self._limit = connection_limit()
         self._slots = asyncio.Semaphore(self._limit)
+
+    @property
+    def share(self) -> int:
+        """A host's part of the slots. If hosts took turns with more, each would close the others' connections."""
+        return self._limit // (len(self.hosts) or 1) or 1
 
     async def acquire(self) -> None:
         await self._slots.acquire()

@@ -41,6 +41,7 @@ class RateLimiter:
     async def wait(self, host: "Host", sockets: Sockets, longest_pause: float) -> None:
         """Wait for a turn, and take a slot. The slot is last, so that no pause or gap keeps one from other hosts."""
         while True:
+            sockets.hosts.discard(host)
             while (pause := host.paused_until - monotonic()) > 0:  # it may grow meanwhile
                 if pause > longest_pause:
                     raise long_pause(pause)
@@ -50,6 +51,7 @@ class RateLimiter:
                     await self._keep(self.gap(host))
                     await sockets.acquire()
             else:
+                sockets.hosts.add(host)
                 await sockets.acquire()
             if host.paused_until <= monotonic():
                 self._last_sent = monotonic()
@@ -88,12 +90,13 @@ class RateLimiter:
 class Host:
     """One server's share of requests. Like TCP it starts low, grows while answers come, and halves on trouble."""
 
-    def __init__(self) -> None:
+    def __init__(self, sockets: Sockets) -> None:
         self.ceilings: dict[object, int] = {}
         """The concurrency that each running source allows. The lowest holds."""
         self.paused_until = 0.0
         self.paused_for = ""
         self.backoff_gap = 0.0
+        self._sockets = sockets
         self._window = 2.0
         self._active = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
@@ -121,6 +124,8 @@ class Host:
         self._active -= 1
         self._last_released = monotonic()
         self._admit()
+        if not self._active:
+            self._sockets.hosts.discard(self)
 
     def answered(self, latency: float) -> None:
         self._recent_latency += (latency - self._recent_latency) * (0.3 if self._usual_latency else 1)
@@ -154,7 +159,7 @@ class Host:
         return min(self.ceilings.values()) if self.ceilings else 1
 
     def _has_room(self) -> bool:
-        return self._active + 1 <= self._window and self._active < self._ceiling()
+        return self._active + 1 <= self._window and self._active < min(self._ceiling(), self._sockets.share)
 
     def _admit(self) -> None:
         while self._waiting and self._has_room():

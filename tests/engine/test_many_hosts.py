@@ -37,6 +37,20 @@ def test_more_hosts_and_sources_than_open_files(serve):
     assert done.stdout.splitlines() == ["complete 200 0"] * 2, done.stderr
 
 
+async def test_hosts_that_want_more_connections_than_there_are_keep_theirs_open(trial, serve, monkeypatch):
+    monkeypatch.setattr("asynccrawl.net.sockets.connection_limit", lambda: 24)
+    connections = set()
+
+    def answer(request):
+        connections.add(request.transport)
+        return page(request.host + request.path, delay=0.02)
+
+    sites = [serve(dict.fromkeys(hub(100), answer) | {"/": hub(100)["/"]}) for _ in range(8)]
+    async with trial.crawler() as crawler, crawler.crawl(*(Website(site.url) for site in sites)) as run:
+        assert (await run.wait()).added == 808
+    assert len(connections) < 200
+
+
 class Exhausted(StubResolver):
     def __init__(self, times):
         super().__init__()

@@ -8,6 +8,7 @@ from asynccrawl.net import throttle
 from asynccrawl.net.client import Client
 from asynccrawl.net.network import Network
 from asynccrawl.net.settings import HttpSettings
+from asynccrawl.net.sockets import Sockets
 from tests.support.resolver import StubResolver
 from tests.support.sites import Reply, hub, page
 
@@ -104,7 +105,7 @@ async def test_pages_that_always_say_503_do_not_slow_the_rest(serve):
 
 @pytest.mark.parametrize(("idle", "gap"), [(0, 8), (60, 0.5)])
 async def test_a_backoff_fades_while_nothing_is_asked(monkeypatch, idle, gap):
-    host, now = throttle.Host(), time.monotonic()
+    host, now = throttle.Host(Sockets()), time.monotonic()
     monkeypatch.setattr(throttle, "monotonic", lambda: now)
     await host.acquire()
     host.backoff_gap = 8
@@ -112,3 +113,19 @@ async def test_a_backoff_fades_while_nothing_is_asked(monkeypatch, idle, gap):
     now += idle
     await host.acquire()
     assert host.backoff_gap == pytest.approx(gap)
+
+
+@pytest.mark.parametrize(("gap", "share"), [(0, 6), (0.01, 24)])
+async def test_connections_are_shared_by_the_hosts_that_nothing_holds_back(monkeypatch, gap, share):
+    monkeypatch.setattr("asynccrawl.net.sockets.connection_limit", lambda: 24)
+    sockets = Sockets()
+    hosts = [throttle.Host(sockets) for _ in range(4)]
+    for host in hosts:
+        limiter = throttle.RateLimiter()
+        limiter.demands["source"] = gap
+        await host.acquire()
+        await limiter.wait(host, sockets, 0)
+    assert sockets.share == share
+    for host in hosts:
+        host.release()
+    assert sockets.share == 24
