@@ -93,17 +93,17 @@ def identify(
             is_followed = children.kind == "page" and generation.follows(children.edge)
             for key in filterfalse(ids.__contains__, children.urls):
                 ids[key] = last = last + 1
-                url, queue = children.url(key), generation.queue(key)
-                if is_external := is_followed and queue == ELSEWHERE:
+                url, queue, other_host = children.url(key), generation.queue(key), None
+                if is_followed and queue == ELSEWHERE:
+                    other_host = key.split("/", 3)[2]
                     external.append(url)
-                yield last, key, url, children.kind, queue, parent, depth, int(is_external)
+                yield last, key, url, children.kind, queue, parent, depth, other_host
 
-    insert = f"""INSERT INTO nodes
-                     (id, key, url, kind, queue, parent, depth, reached, source, born, state, reason, detail)
-                 SELECT column1, column2, column3, column4, column5, column6, column7, column8 * {generation.id},
-                     {generation.source}, {generation.id}, iif(column8, 'skipped', 'pending'),
-                     iif(column8, 'external', NULL),
-                     iif(column8, substr(column2, 3, instr(substr(column2, 3), '/') - 1), NULL)
+    # With OR FAIL and no function to call, SQLite does not copy each page that it touches to undo the statement alone.
+    insert = f"""INSERT OR FAIL INTO nodes
+                     (id, key, url, kind, queue, parent, depth, detail, source, born, reached, state, reason)
+                 SELECT *, {generation.source}, {generation.id}, iif(column8 IS NULL, 0, {generation.id}),
+                     iif(column8 IS NULL, 'pending', 'skipped'), iif(column8 IS NULL, NULL, 'external')
                  FROM ({{rows}})"""
     (last,) = db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'nodes'").fetchone()
     for rows in bulk.portions(new_rows(last)):
