@@ -8,7 +8,7 @@ from asynccrawl.errors import NodeError
 from asynccrawl.extraction import sniffing, styled
 from asynccrawl.extraction.blocks import Reading
 from asynccrawl.extraction.paragraphs import build_paragraphs
-from asynccrawl.extraction.settings import Extraction
+from asynccrawl.extraction.settings import Extraction, fields_of_url
 from asynccrawl.extraction.sniffing import file_name, sniff
 from asynccrawl.extraction.targets import safe_target
 from asynccrawl.markdown.spans import Span
@@ -77,8 +77,7 @@ def assemble(reading: Reading, mime_type: str, url: str | None, settings: Extrac
         headings = (block.text for block in reading.blocks if block.kind == "heading" and block.text)
         title = _one_line(next(headings, None) or file_name(url))
     metadata = {key: _one_line(value) if isinstance(value, str) else value for key, value in reading.metadata.items()}
-    if settings.url_fields and url and (found := re.search(settings.url_fields, url)):
-        metadata |= found.groupdict()
+    metadata |= fields_of_url(url, settings)
     document = Document(
         url=url,
         title=title,

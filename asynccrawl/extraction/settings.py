@@ -10,7 +10,7 @@ from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import UsageError
 
 # Raise it with any change to what extraction gives: every source is then fetched again, unconditionally.
-EXTRACTOR_VERSION = 8
+EXTRACTOR_VERSION = 9
 
 JSON_LD = "json_ld"
 """The key of the metadata that holds a page's structured data, which is often longer than its text."""
@@ -78,3 +78,9 @@ class Extraction(Settings):
     encoding: str | None = _setting(None, "of text files, in place of the guess", "NAME", check=_check_encoding)
     paragraph_size: int = _setting(1200, "the most characters in a paragraph", least=50)
     max_inflated_bytes: int = _setting(200_000_000, "the largest Office file, unpacked", "SIZE", least=1)
+
+
+def fields_of_url(url: str | None, settings: Extraction) -> dict[str, str]:
+    """Return the groups of `url_fields` that matched anything."""
+    found = re.search(settings.url_fields, url) if settings.url_fields and url else None
+    return {name: value for name, value in found.groupdict().items() if value} if found else {}

@@ -85,6 +85,13 @@ def test_url_fields_apply_to_documents():
     assert extract(b"x", url="https://example.com/v2/a.txt", settings=settings).metadata == {"version": "2"}
 
 
+def test_a_url_field_that_matches_nothing_leaves_a_documents_own():
+    settings = Extraction(url_fields=r"(?:/by/(?P<author>\w+))?/docs/")
+    notes = b"---\nauthor: The keeper\n---\nFeed them."
+    assert extract(notes, url="https://site.test/docs/a.md", settings=settings).metadata == {"author": "The keeper"}
+    assert extract(notes, url="https://site.test/by/us/docs/a.md", settings=settings).metadata == {"author": "us"}
+
+
 def test_languages():
     settings = Extraction(languages=["en", "pt-BR"])
     for language in ("en-GB", "EN", "pt", "pt_br", None):

@@ -148,8 +148,8 @@ class Flow:
             line.write(phrases.unmasked(attribute(node, "data-cfemail")))
         elif flags & names.FORMULA and kind != tags.IMG and self.delimited_formula(node, box):
             pass
-        elif flags & names.CHECKBOX:
-            self.checkbox(attribute(node, "aria-checked") == "true")
+        elif flags & names.CHECKBOX and box.kind < tags.H1:
+            self.checkbox(attribute(node, "aria-checked") == "true" or "fa-check" in attribute(node, "class"))
             self.children(node, box)
         elif kind == tags.STRIKE or flags & names.STRUCK:
             is_new = line.begin("strike")

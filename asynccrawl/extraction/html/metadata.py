@@ -19,7 +19,7 @@ from asynccrawl.extraction.html.nodes import (
     tag_name,
     text_of,
 )
-from asynccrawl.extraction.settings import Extraction, split_field
+from asynccrawl.extraction.settings import Extraction, fields_of_url, split_field
 from asynccrawl.extraction.targets import absolute
 
 # For each fact, where to look, best first. Names that start with "ld:" are JSON-LD's.
@@ -78,9 +78,7 @@ def declarations(dom: Dom, url: str | None) -> Declarations:
 
 def user_fields(tree: LexborHTMLParser, url: str | None, settings: Extraction) -> dict[str, Any]:
     """Return the fields that the source asks for, from the URL and by selector."""
-    fields: dict[str, Any] = {}
-    if url and settings.url_fields and (found := re.search(settings.url_fields, url)):
-        fields = {name: value for name, value in found.groupdict().items() if value}
+    fields: dict[str, Any] = fields_of_url(url, settings)
     for name, field in settings.fields.items():
         selector, attribute = split_field(field)
         values = (node.attrs.get(attribute) if attribute else node.text() for node in tree.css(selector))

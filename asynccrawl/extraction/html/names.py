@@ -104,6 +104,7 @@ _CLASSES = {
     PATCH: "diff patch",
     SOURCE: "src",
     NUMERATOR: "num numerator",
+    CHECKBOX: "fachecksquareo fasquareo",
     EMOJI: "emoji twemoji wpsmiley",
 }
 # Any word of a class or an id.
@@ -169,7 +170,7 @@ _STYLES = {
     DECORATIVE: "user-select:none",
 }
 _LANGUAGE_NAME = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode (?=[a-z]+$))([\w+#-]+)"
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|(?:sourceCode|^highlight) (?=[a-z]+$))([\w+#-]+)"
 )
 # A longer prefix, as in `label-sr-only`, says what is hidden inside the element.
 _UNSEEN_CLASS = lazy_regex(

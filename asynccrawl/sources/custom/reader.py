@@ -1,12 +1,12 @@
 """Bringing one node's document up to date, with no call to `extract` unless its content may have changed."""
 
-import re
 from contextlib import suppress
 from functools import partial
 
 import msgspec
 
 from asynccrawl.errors import NodeError
+from asynccrawl.extraction.settings import fields_of_url
 from asynccrawl.model import PUBLIC, RESTRICTED, Node, Permissions, Reason, State, digest, document_id
 from asynccrawl.sources.custom.access import NOBODY, Withdrawn
 from asynccrawl.sources.custom.connection import Connection
@@ -123,9 +123,8 @@ class Reader:
         return self._settings.permissions(heir.node.permissions or (PUBLIC if heir.unverified else None))
 
     async def _label(self, known: NodeRow, heir: Heir) -> Label:
-        settings, node, metadata = self._settings, heir.node, heir.node.metadata
-        if settings.extraction.url_fields and (found := re.search(settings.extraction.url_fields, node.url or "")):
-            metadata = {key: value for key, value in found.groupdict().items() if value} | metadata
+        settings, node = self._settings, heir.node
+        metadata = fields_of_url(node.url, settings.extraction) | node.metadata
         ending = "" if node.kind == "page" else ending_of(node.name)
         readers = self.most_readers(heir)
         if heir.stale or heir.unverified:  # it may have restrictions that nobody has heard of

@@ -35,6 +35,15 @@ def middle(document):
             "- a. Fed\n  - IV. Once\n  1. Twice\n- b. Moved\n  - Far",
         ),
         ("<pre><code class='sourceCode r'>x</code></pre>", "```r\nx\n```"),
+        (
+            "<figure class='highlight python'><table><tr><td class=gutter><pre>1</pre><td class=code><pre>x</table>"
+            "</figure>",
+            "```python\nx\n```",
+        ),
+        (
+            "<ul><li><i class='fa fa-check-square-o'></i> Fed<li><i class='fa fa-square-o'></i> Moved</ul>",
+            "- [x] Fed\n- [ ] Moved",
+        ),
         ("<ol reversed><li>Two<li>One</ol>", "2. Two\n1. One"),
         (f"<p>Write to <span data-cfemail={MASKED}>[email protected]</span> now.", "Write to ann@hive.test now."),
         (
