@@ -34,7 +34,7 @@ class Patterns:
 
         `copies` has further keys to match, each with the pattern that it goes with.
         """
-        self._site = site
+        self._site = site and site.routed  # or a rule for one route would name the page that holds them all
         self._typed: defaultdict[str, list[str]] = defaultdict(list)
         for pattern in (typed := dict.fromkeys(map(str.strip, patterns))):
             self._typed[self._spell(pattern)].append(pattern)

@@ -159,3 +159,11 @@ async def test_the_subtree_is_the_folder_given_though_the_start_redirects_into_i
     site.routes |= {"/docs/api/": page("api"), "/blog/": page("blog")}
     await trial.crawl(site.url + "/docs/", subtree=True)
     assert await trial.paths(site) == {"/docs/intro/", "/docs/api/"}
+
+
+@pytest.mark.parametrize(("rule", "left"), [("/app/#/admin", {"/", "/app/"}), ("/app/#admin", {"/"})])
+async def test_a_rule_for_a_route_spares_its_page_and_an_anchor_does_not(serve, trial, rule, left):
+    site = serve({"/": page("home", "/app/"), "/app/": page("app")})
+    await trial.crawl(site)
+    await trial.crawl(site, exclude=[rule])
+    assert await trial.paths(site) == left

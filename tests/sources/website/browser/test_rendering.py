@@ -54,6 +54,12 @@ async def test_hash_routes_are_pages_and_plain_anchors_are_not(serve, trial):
     assert trial.reason("/#/gone") == "soft_404"
 
 
+async def test_a_route_can_be_excluded(serve, trial):
+    site = serve({"/": router({"/": view("home", "#/a", "#/b"), "/a": view("a"), "/b": view("b")})})
+    await trial.crawl(site, exclude=["/#/b"])
+    assert await trial.paths(site) == {"/", "/#/a"}
+
+
 async def test_a_link_that_unfolds_a_section_is_no_route(serve, trial):
     toggles = "".join(f'<button aria-expanded="false"><a href="#/{name}">{name}</a></button>' for name in "ab")
     site = serve({"/": router({"/": view("home", "#/a") + toggles, "/a": view("a"), "/b": view("b")})})
