@@ -201,3 +201,11 @@ def test_a_list_is_declared_checked_and_extracted_again_offline(shell, two):
     for site in two:
         site.stop()
     assert shell.json("extract", "--offline", "--drop", "h1")["updated"] == 2
+
+
+def test_commands_ignore_the_parameters_that_a_list_does(shell, two):
+    url = two[0].url + "/d/a?ref=1"
+    (shell.folder / "pages.txt").write_text(url)
+    assert shell.json("crawl", "--urls", "pages.txt", "--ignore-parameter", "ref")["added"] == 1
+    assert shell.json("why", url)["state"] == "crawled"
+    assert shell.json("exclude", url)["deleted"] == 1

@@ -9,7 +9,7 @@ from asynccrawl.sources.lists.files import read_file
 from asynccrawl.sources.lists.settings import UrlList
 from asynccrawl.sources.website.parsed import Parsed
 from asynccrawl.sources.website.scope import Scope
-from asynccrawl.sources.website.site import Site
+from asynccrawl.sources.website.site import stored_site
 from asynccrawl.sources.website.start import Start
 from asynccrawl.sources.website.visitor import WebsiteVisitor
 from asynccrawl.store import lookups
@@ -59,8 +59,7 @@ class ListVisitor(WebsiteVisitor):
                 raise SourceError("no list is stored under this name: give its URLs")
             listed = await asyncio.to_thread(read_file, file)
         found: dict[str, str] = {}
-        nowhere = Site("", routes=True, ignored=tuple(self.settings.ignore_parameters))
-        for key, url in map(nowhere.locate, listed):
+        for key, url in map(stored_site(self.context.source).routed.locate, listed):
             found.setdefault(key, url)
         return found
 

@@ -2,7 +2,6 @@
 
 from asynccrawl.errors import UsageError
 from asynccrawl.model import Reason, State
-from asynccrawl.net import urls
 from asynccrawl.sources.patterns import exclusions_of
 from asynccrawl.sources.visitor import Context, Visitor
 from asynccrawl.sources.website.archive import rendering_of, response_of
@@ -26,7 +25,7 @@ class OfflineVisitor(Visitor):
         super().__init__(context)
         self.settings = settings
         source = context.source
-        site = stored_site(urls.origin(source.state.start or ""), (), source.state)  # a list has no start
+        site = stored_site(source, source.state.start or "")
         self._excluded = exclusions_of(source)
         options = PageOptions(settings.name, site, settings.extraction, settings.audience, outlines=learns(settings))
         self._pages = Pages(settings, Fetcher(settings, context.http), context.runner, options)

@@ -1,6 +1,5 @@
 """The site that a crawl is of, and how its URLs are told apart."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from asynccrawl.net import urls
 from asynccrawl.sources.website.keys import Keys
 
 if TYPE_CHECKING:
-    from asynccrawl.store.sources import SourceState, StoredSource
+    from asynccrawl.store.sources import StoredSource
 
 SITEMAP_PREFIX = "sitemap:"
 """Sets a sitemap's key apart from that of a page at the same URL."""
@@ -59,18 +58,23 @@ class Site(msgspec.Struct, frozen=True, dict=True):
         return url if host_of(key) else self.origin + url[len(urls.origin(url)) :]
 
 
-def stored_site(origin: str, ignored: Iterable[str], state: "SourceState") -> Site:
-    return Site(origin, ignored=tuple(ignored), former=tuple(state.former), aliases=tuple(state.aliases))
+def stored_site(source: "StoredSource", start: str = "") -> Site:
+    """A list of URLs has no start."""
+    return Site(
+        urls.origin(start),
+        ignored=tuple(source.settings.get("ignore_parameters", ())),
+        former=tuple(source.state.former),
+        aliases=tuple(source.state.aliases),
+    )
 
 
 def site_of(source: "StoredSource") -> Site | None:
     """What a website's keys are relative to. A list's are relative to nothing; other sources have None."""
     if source.type == "urls":
-        return Site("", routes=True)
+        return stored_site(source).routed
     if source.type != "website" or not source.url:
         return None
-    origin = urls.origin(source.state.start or source.url)
-    return stored_site(origin, source.settings.get("ignore_parameters", ()), source.state).routed
+    return stored_site(source, source.state.start or source.url).routed
 
 
 def host_of(key: str) -> str:

@@ -88,7 +88,7 @@ class WebsiteVisitor(Visitor):
         await self._fetcher.open()
         self._start = await self._find_start()
         context.http.transport.cookies.keeps_preferences = True
-        self._site = stored_site(urls.origin(self._start.url), settings.ignore_parameters, self._state)
+        self._site = stored_site(context.source, self._start.url)
         self._routed = self._site.routed
         self._scope = scope = self._new_scope()
         context.resources.callback(self._advise)  # however the run ends

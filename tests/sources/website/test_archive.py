@@ -190,3 +190,11 @@ async def test_a_rendered_page_is_kept_both_ways(serve, trial):
         Warc(stream := io.BytesIO(), gzip=False).write(document, await crawler.store.read(of_document, document))
     stream.seek(0)
     assert [each.rec_type for each in ArchiveIterator(stream, check_digests="raise")][1:] == ["response", "conversion"]
+
+
+async def test_a_canonical_loses_its_ignored_parameters_offline_too(serve, trial):
+    copy = page("a", body=NOTE, head='<link rel="canonical" href="/a?ref=1">')
+    site = serve({"/": page("home", "/a", "/b"), "/a": page("a"), "/b": copy})
+    for offline in (False, True):
+        await trial.crawl(site, archive=True, ignore_parameters=["ref"], offline=offline)
+        assert await trial.paths(site) == {"/", "/a"}
