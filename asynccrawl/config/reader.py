@@ -23,11 +23,10 @@ from asynccrawl.declaration import (
 )
 from asynccrawl.errors import UsageError
 from asynccrawl.hints import did_you_mean, suggestion
-from asynccrawl.net.secrets import Secret
+from asynccrawl.net.secrets import Secret, holds_secret
 from asynccrawl.regexes import lazy_regex
 
 _SECRET_FORMS = '{ env = "NAME" } or { file = "PATH" }'
-_URL_WITHOUT_PASSWORD = lazy_regex(r"[\w+]+://([^:@]*@)?(?!.*(pass|pwd|secret|token|key)\w*=)[^@]*", re.IGNORECASE)
 _RELATIVE_SQLITE = lazy_regex(r"^sqlite(\+\w+)?:///(?![/\\]|[A-Za-z]*:|$)")
 # When a string of each form is a path. A model may be a name on its hub instead, and a program one on PATH.
 _PATHS = {"FILE": "", "MODEL": r"(\.\.?|~)[/\\]", "PROGRAM": r".*[/\\]"}
@@ -99,7 +98,7 @@ class Reader(Validator):
         if isinstance(value, str):
             if may_be_plain and (self._folder is None or (rules.plain and rules.plain(str(place[-1]), value))):
                 return value
-            if may_be_plain and _URL_WITHOUT_PASSWORD.fullmatch(value):
+            if may_be_plain and re.match(r"[\w+]+://", value) and not holds_secret(value):
                 return _RELATIVE_SQLITE.sub(lambda found: f"{found[0]}{self._folder}/", value)
             return self.problem(place, f"a secret is never written here: use {_SECRET_FORMS}")
         key = next(iter(value)) if isinstance(value, dict) and len(value) == 1 else ""

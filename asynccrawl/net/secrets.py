@@ -2,14 +2,19 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from asynccrawl.errors import UsageError
+from asynccrawl.regexes import lazy_regex
 
 # Process-wide on purpose: a secret that any code has read may turn up in any exception's message.
 _revealed: set[str] = set()
+_SECRET_IN_URL = lazy_regex(
+    r"://[^/:]*:.*@|[?;].*(pass|pwd|secret|token|key|odbc_connect)[\w.-]*(=|%3D)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,11 @@ class Secret:
 
 def reveal(value: Secret | str) -> str:
     return value.reveal() if isinstance(value, Secret) else value
+
+
+def holds_secret(url: str) -> bool:
+    """Whether the URL of a database or a proxy has a password, or a parameter that is named like one."""
+    return bool(_SECRET_IN_URL.search(url))
 
 
 def conceal(value: str) -> None:

@@ -153,6 +153,8 @@ def test_a_mistake_is_explained(load, text, message):
         'cookies = { id = "hunter22" }',
         'proxy = "http://me:hunter22@localhost:3128"',
         '[sinks.a]\ntype = "postgres"\nurl = "postgresql://localhost/db?password=hunter22"',
+        '[sources.db]\ntype = "sql"\ntables = [{ name = "notes", text = "body" }]\n'
+        'database = "mssql+pyodbc:///?odbc_connect=DSN%3Dx%3BPWD%3Dhunter22"',
     ],
 )
 def test_a_literal_secret_is_refused_and_not_repeated(load, line):

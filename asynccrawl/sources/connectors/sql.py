@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from asynccrawl.declaration import checked
 from asynccrawl.errors import UsageError
 from asynccrawl.extras import require
-from asynccrawl.net.secrets import Secret
+from asynccrawl.net.secrets import Secret, holds_secret
 from asynccrawl.sources.connectors.bodies import without_guessing
 from asynccrawl.sources.connectors.sql_table import Table as Table
 from asynccrawl.sources.custom.settings import Connector, Hierarchy
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from asynccrawl.net.client import Client
 
 _SQLITE_FILE = re.compile(r"sqlite:///([^?]+)")
-_PASSWORD = re.compile(r"://[^/:]*:.*@|\?.*(pass|pwd|secret|token|key|odbc_connect)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Sql(Connector):
             raise UsageError("database is a URL such as sqlite:///notes.db or postgresql://user@host/name")
         if isinstance(address, str) and (found := _SQLITE_FILE.fullmatch(address)):
             address = f"sqlite:///{Path(found[1]).expanduser().absolute()}"  # a later run may start elsewhere
-        is_plain = isinstance(address, str) and not _PASSWORD.search(address)
+        is_plain = isinstance(address, str) and not holds_secret(address)
         self._set("database", address if is_plain or isinstance(address, Secret) else Secret(address))
         self._set("name", checked("name", str, self.name).strip() or self.default_name())
         super().__post_init__()

@@ -305,6 +305,11 @@ def test_default_names(tmp_path, monkeypatch):
     assert names == [f"sqlite:{tmp_path}/notes.db", "postgresql:host:5433/db", "sql:NOT_SET"]
 
 
+def test_a_value_that_ends_like_a_secrets_name_is_no_secret():
+    url = "postgresql://localhost/db?application_name=monkey&sslmode=require"
+    assert Sql(url, tables=[NOTES]).remembered()["database"] == url
+
+
 async def test_rows_are_still_deleted_while_a_key_repeats(trial, db):
     table = Table("notes", query="SELECT * FROM notes UNION ALL SELECT * FROM notes WHERE rev = 2", text="body")
     await trial.crawl(db.source(table))
