@@ -22,7 +22,7 @@ _NOT_TEXT = lazy_regex(
     r"|wm[av]|flv|zip|t?gz|bz2|xz|zst|7z|rar|tar|jar|whl|deb|rpm|apk|dmg|iso|exe|msi|woff2?|[ot]tf|eot)",
     re.IGNORECASE,
 )
-DOCUMENT_ENDING = lazy_regex(r"\.(pdf|docx?|xls[xm]?|ppt|pp[ts]x|od[tsp]|rtf|epub|csv|txt|json)$", re.IGNORECASE)
+_DOCUMENT = lazy_regex(r"\.(pdf|docx?|xls[xm]?|ppt|pp[ts]x|od[tsp]|rtf|epub|csv|txt|json)$", re.IGNORECASE)
 _FEW_PAGES = 2
 LOGOUT = lazy_regex(r"(^|[/=?&_.-])(log|sign)[-_]?(out|off)($|[/?&=.;])", re.IGNORECASE)
 
@@ -128,9 +128,13 @@ class Scope:
             return None
         if path == key and "#" not in key and (ending := _NOT_TEXT.fullmatch(path, path.rfind("/"))):
             return Refusal(Reason.UNSUPPORTED_TYPE, f"a .{ending[1].lower()} file")
-        if not self._settings.documents and DOCUMENT_ENDING.search(path):
+        if not self._settings.documents and names_document(key):
             return Refusal(Reason.UNSUPPORTED_TYPE, "documents are off")
         return None
+
+
+def names_document(key: str) -> bool:
+    return bool(_DOCUMENT.search(key.partition("?")[0]))
 
 
 def _subtree(given: str, start: str) -> str:

@@ -9,7 +9,7 @@ from asynccrawl.sources.website import soft_errors
 from asynccrawl.sources.website.facts import Facts
 from asynccrawl.sources.website.media.players import is_recording_type
 from asynccrawl.sources.website.parsed import BRIEF, Parsed
-from asynccrawl.sources.website.scope import DOCUMENT_ENDING
+from asynccrawl.sources.website.scope import names_document
 from asynccrawl.sources.website.site import path_of
 from asynccrawl.sources.website.soft_errors import A_LINE, OUTAGE, notice_digest
 from asynccrawl.store.doubts import BLANK, EDIT, NOTICE, STUB
@@ -114,4 +114,4 @@ def is_file(node: NodeRow) -> bool:
     if node.mime_type in (None, HTML):
         return False
     is_binary = node.mime_type in BINARY_TYPES.values() or is_recording_type(node.mime_type)
-    return is_binary or bool(DOCUMENT_ENDING.search(node.key.partition("?")[0]))
+    return is_binary or names_document(node.key)

@@ -25,7 +25,7 @@ from asynccrawl.sources.website.following import Following
 from asynccrawl.sources.website.media import players
 from asynccrawl.sources.website.pages import Pages
 from asynccrawl.sources.website.parsed import BRIEF, PageOptions, Parsed
-from asynccrawl.sources.website.scope import DOCUMENT_ENDING, EXCLUDED, FORBIDDEN, Refusal, Scope
+from asynccrawl.sources.website.scope import EXCLUDED, FORBIDDEN, Refusal, Scope, names_document
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, host_of, is_subdomain_home, stored_site
 from asynccrawl.sources.website.start import Start, resolve_start
@@ -272,7 +272,7 @@ class WebsiteVisitor(Visitor):
             raise self._start.error
         self._has_lastmod |= bool(node.payload)
         is_unchanged = controls.quick and not (is_start or _may_have_changed(node))
-        if is_unchanged or (not controls.extract and (_is_recording(node) or DOCUMENT_ENDING.search(node.key))):
+        if is_unchanged or (not controls.extract and (_is_recording(node) or names_document(node.key))):
             if not await self._fetcher.allows(url):
                 return refused(FORBIDDEN)
             return Outcome(Verdict.UNCHECKED if is_unchanged or node.mime_type else Verdict.DISCOVERED)

@@ -167,3 +167,9 @@ async def test_a_rule_for_a_route_spares_its_page_and_an_anchor_does_not(serve, 
     await trial.crawl(site)
     await trial.crawl(site, exclude=[rule])
     assert await trial.paths(site) == left
+
+
+async def test_discovery_knows_a_document_by_its_path_alone(serve, trial):
+    site = serve({"/": page("home", "/report.pdf?v=2", "/view?file=a.pdf"), "/view?file=a.pdf": page("view", "/a")})
+    await trial.crawl(site, extract=False)
+    assert {"/report.pdf?v=2", "/view?file=a.pdf", "/a"}.intersection(site.requested()) == {"/view?file=a.pdf", "/a"}
