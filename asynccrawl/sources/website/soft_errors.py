@@ -40,7 +40,8 @@ CHALLENGE_TITLE = lazy_regex(
     r"|(please )?verify(ing)? (that )?you(.re| are) (a )?human\W*|are you a (robot|human)\W*|human verification",
     re.IGNORECASE,
 )
-WAY_BACK = lazy_regex(r"[?&]\w*(next|return|redirect|continue|goto|destination)\w*=", re.IGNORECASE)
+WAY_BACK_NAMES = "next|return|redirect|continue|goto|destination"
+WAY_BACK = lazy_regex(rf"[?&]\w*({WAY_BACK_NAMES})\w*=", re.IGNORECASE)
 
 _CHALLENGE_MARKS = (
     *(b"_cf_chl_opt", b"cf-browser-verification", b"captcha-delivery.com", b"px-captcha", b"Incapsula incident ID"),

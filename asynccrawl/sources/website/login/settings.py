@@ -11,8 +11,11 @@ from asynccrawl.errors import UsageError
 from asynccrawl.extraction.settings import check_selector
 from asynccrawl.net import urls
 from asynccrawl.net.secrets import Secret
+from asynccrawl.regexes import lazy_regex
+from asynccrawl.sources.website.soft_errors import WAY_BACK_NAMES
 
-_WAY_BACK = re.compile(r"next|redirect|return|continue|dest|from|back", re.IGNORECASE)
+# The last three mean a return address only on a login page.
+_WAY_BACK = lazy_regex(f"{WAY_BACK_NAMES}|dest|from|back", re.IGNORECASE)
 
 _flagged = partial(setting, None, group="credentials")
 _selector = partial(setting, None, form="SELECTOR", check=check_selector)

@@ -169,3 +169,10 @@ def test_only_a_reference_to_the_password_is_remembered():
 def test_bad_settings_are_refused(options, fault):
     with pytest.raises(UsageError, match=fault):
         Login(**options)
+
+
+async def test_the_login_page_is_known_with_any_return_address(serve, trial):
+    members = Members(serve)
+    members.pages["/p0"] = page("p0", "/enter?goto=/p0")
+    await trial.crawl(members.site, login=Login("/enter?goto=/", username=USER, password=PASSWORD))
+    assert trial.outcome("/enter?goto=/p0") == ("login", "it is the login page")
