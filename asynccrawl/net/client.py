@@ -18,7 +18,7 @@ from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.breaker import CircuitBreaker
 from asynccrawl.net.network import Network
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 from asynccrawl.net.secrets import redact
 from asynccrawl.net.settings import HttpSettings
 from asynccrawl.net.throttle import Host, RateLimiter, long_pause
@@ -281,5 +281,4 @@ class Client:
 
 
 def _is_transient(response: Response) -> bool:
-    status = response.status
-    return (status in (408, 429) or (status >= 500 and status != 501)) and "cf-mitigated" not in response.headers
+    return may_pass(response.status) and response.status != 501 and "cf-mitigated" not in response.headers

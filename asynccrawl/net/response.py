@@ -80,6 +80,11 @@ class Response(Value, frozen=True):
             raise NodeError(Reason.UNREADABLE, "the answer is not JSON") from None
 
 
+def may_pass(status: int) -> bool:
+    """Whether a status tells of the server's trouble, and so says nothing about what was asked for."""
+    return status in (408, 429) or status >= 500
+
+
 def _date(text: str) -> datetime | None:
     try:
         date = parsedate_to_datetime(text)

@@ -1,7 +1,7 @@
 """What an HTTP sink's answer means for the push. None of it is ever a document's fault."""
 
 from asynccrawl.errors import HttpError, RetryLater
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 from asynccrawl.sinks.protocol import SinkError
 
 
@@ -10,7 +10,7 @@ def accepted(response: Response, service: str) -> Response:
     if response.ok:
         return response
     detail = f"from {service}: {' '.join(response.body.decode(errors='replace').split())[:300]}".rstrip(": ")
-    if response.status in (408, 429) or response.status >= 500:
+    if may_pass(response.status):
         if response.retry_after is not None:
             raise RetryLater(response.retry_after, f"HTTP {response.status} {detail}")
         raise HttpError(response.status, detail)

@@ -14,7 +14,7 @@ from asynccrawl.errors import NodeError, SourceError
 from asynccrawl.model import Reason, Value
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client, Hops
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.website import robots
 from asynccrawl.sources.website.browser.renderer import Renderer
@@ -210,7 +210,7 @@ class Fetcher:
         request = Request(origin + "/robots.txt", max_bytes=robots.MAX_BYTES, truncate=True)
         try:
             response = await self.http.follow(request, probes=False)
-            if response.status == 429 or response.status >= 500:
+            if may_pass(response.status):
                 response.raise_for_status()
         except NodeError as error:
             if error.reason is Reason.REDIRECT_LOOP or self.settings.ignore_robots:

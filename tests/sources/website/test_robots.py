@@ -51,7 +51,7 @@ def test_directives(value, found):
     assert directives(value) == found
 
 
-@pytest.mark.parametrize("reply", [Reply(status=503), Reply(status=429), Reply(delay=5)])
+@pytest.mark.parametrize("reply", [Reply(status=503), Reply(status=429), Reply(status=408), Reply(delay=5)])
 async def test_without_robots_nothing_is_fetched_or_deleted(serve, trial, reply):
     site = serve(hub(2))
     await trial.crawl(site)

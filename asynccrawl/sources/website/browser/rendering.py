@@ -6,7 +6,7 @@ from typing import Self
 from asynccrawl.errors import HttpError, NodeError, status_of
 from asynccrawl.model import Reason, Value, digest
 from asynccrawl.net import urls
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 
 
 class Rendering(Response, frozen=True, kw_only=True):
@@ -47,7 +47,7 @@ class Faults(Value, frozen=True):
         marks = {digest(url)[:8]: url for url in faults}
         novel = {url: faults[url] for mark, url in marks.items() if mark not in usual}
         own = {url: fault for url, fault in rendering.faults.items() if urls.site(urls.host(url)) == site}
-        outages = {_plain(url): fault for url, fault in own.items() if _may_pass(fault)}
+        outages = {_plain(url): fault for url, fault in own.items() if _is_outage(fault)}
         statuses = {url: status_of(fault) or 0 for url, fault in own.items() if _plain(url) in novel}
         refused = {url: status for url, status in statuses.items() if status in (401, 403)}
         lost = [url for url, fault in own.items() if status_of(fault) in (404, 410) or fault.reason is Reason.STAND_IN]
@@ -73,7 +73,7 @@ def _plain(url: str) -> str:
     return url.partition("?")[0]
 
 
-def _may_pass(fault: NodeError) -> bool:
+def _is_outage(fault: NodeError) -> bool:
     if isinstance(fault, HttpError):
-        return fault.status in (408, 429) or fault.status >= 500
+        return may_pass(fault.status)
     return fault.reason is not Reason.STAND_IN

@@ -10,7 +10,7 @@ from asynccrawl.errors import HttpError
 from asynccrawl.extraction.html import parse_html
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.website.login import signs
 from asynccrawl.sources.website.login.account import Account
@@ -74,7 +74,7 @@ def _judge(page: Response, form: Form | None, account: Account) -> None:
     is_asked_again = form and again and again.password == form.password and not signs.offers_logout(page)
     if is_asked_again or (page.status in (400, 401, 403, 422) and form and page.url == form.action):
         raise account.rejection(complaint(tree) or ("" if page.ok else f"HTTP {page.status}"))
-    if page.status == 429 or page.status >= 500:
+    if may_pass(page.status):
         raise HttpError(page.status)
     notice = complaint(tree) or (tree.text() if len(page.body) < _NOTICE_BYTES else "")
     if (refusal := _REFUSAL.search(notice)) and not signs.offers_logout(page):

@@ -11,7 +11,7 @@ from asynccrawl.errors import HttpError, NodeError, SourceError
 from asynccrawl.model import Reason
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client, Hops
-from asynccrawl.net.response import Response
+from asynccrawl.net.response import Response, may_pass
 from asynccrawl.net.secrets import reveal
 from asynccrawl.net.transport import Request
 from asynccrawl.sources.website import cookies
@@ -171,7 +171,7 @@ class Session:
 
     async def _view(self, fetch: Callable[[], Awaitable[Response]]) -> _View | None:
         response = await self._follow(fetch)
-        if response.status == 429 or response.status >= 500:
+        if may_pass(response.status):
             raise HttpError(response.status)
         if not response.ok or self._turns_away(response) or self._was_denied_data(response):
             return None

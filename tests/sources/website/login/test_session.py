@@ -176,3 +176,11 @@ async def test_the_login_page_is_known_with_any_return_address(serve, trial):
     members.pages["/p0"] = page("p0", "/enter?goto=/p0")
     await trial.crawl(members.site, login=Login("/enter?goto=/", username=USER, password=PASSWORD))
     assert trial.outcome("/enter?goto=/p0") == ("login", "it is the login page")
+
+
+@pytest.mark.parametrize("status", [408, 429, 503])
+async def test_a_start_page_in_trouble_is_no_reason_to_sign_in(serve, trial, status):
+    members = Members(serve)
+    members.site.routes["/"] = Reply(status=status)
+    report = await trial.crawl(members.site, login=LOGIN)
+    assert (report.error, members.attempts) == (f"cannot fetch {members.site.url}/: HTTP {status}", 0)
