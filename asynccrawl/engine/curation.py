@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from asynccrawl.errors import UsageError
 from asynccrawl.hints import did_you_mean, suggestion
 from asynccrawl.model import Deletion, Reason, Report, Value
-from asynccrawl.net import urls
 from asynccrawl.sources.patterns import Patterns, exclusions_of, page_name
 from asynccrawl.sources.website.site import host_of, site_of
 from asynccrawl.store import curation, sources
@@ -91,8 +90,7 @@ def _unmatched(source: StoredSource, rule: str) -> RuleResult:
         return RuleResult(rule, problem="it looks like several: give one a line")
     if (site := site_of(source)) and site.origin and (url := Patterns.url_of(rule, site)):
         host = host_of(site.path_key(url))
-        is_subdomain = source.settings.get("subdomains") and urls.site(host) == urls.site(site.host)
-        if host and "*" not in host and not is_subdomain:
+        if "*" not in host and not site.covers(host):
             return RuleResult(rule, problem=f"{host} is not part of {source.name}")
     hint = "" if "*" in rule else "; a whole branch is written /branch/*"
     return RuleResult(rule, problem=f"it matches nothing that the crawl has met{hint}", may_match_later=True)

@@ -51,10 +51,7 @@ def key_in(source: StoredSource, address: str) -> str | None:
 
 def covers(source: StoredSource, host: str) -> bool:
     """Whether a host, as keys spell it, is part of a website."""
-    if not host:
-        return True
-    site = site_of(source) if source.settings.get("subdomains") else None
-    return site is not None and urls.site(host) == urls.site(site.host)
+    return site.covers(host) if (site := site_of(source)) else not host
 
 
 def websites_of(stored: Sequence[StoredSource], address: str) -> list[StoredSource]:

@@ -53,9 +53,7 @@ class Scope:
 
     def covers(self, key: str) -> bool:
         """A sitemap may be on any host, such as a CDN's. Only the site's own pages are taken from it."""
-        if not (host := host_of(key)) or key.startswith(SITEMAP_PREFIX):
-            return True
-        return self._settings.subdomains and urls.site(host) == urls.site(self.site.host)
+        return not (host := host_of(key)) or key.startswith(SITEMAP_PREFIX) or self.site.covers(host)
 
     def excludes(self, key: str, url: str) -> bool:
         if self._excluded.match(key, url):

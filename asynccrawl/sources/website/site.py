@@ -26,6 +26,7 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     """The hosts that it has moved from, which the user's rules may still name."""
     aliases: tuple[str, ...] = ()
     """Those that have moved whole, so that a link to one of them is a link to the site."""
+    subdomains: bool = False
 
     @cached_property
     def routed(self) -> "Site":
@@ -43,6 +44,10 @@ class Site(msgspec.Struct, frozen=True, dict=True):
     @property
     def host(self) -> str:
         return self.keys.host
+
+    def covers(self, host: str) -> bool:
+        """Whether a host, as `host_of` gives it, is part of the site."""
+        return not host or (self.subdomains and urls.site(host) == urls.site(self.host))
 
     def locate(self, url: str) -> tuple[str, str]:
         """Return a URL's key, and the URL to request: on the site's own origin, without tracking or session ids."""
@@ -65,6 +70,7 @@ def stored_site(source: "StoredSource", start: str = "") -> Site:
         ignored=tuple(source.settings.get("ignore_parameters", ())),
         former=tuple(source.state.former),
         aliases=tuple(source.state.aliases),
+        subdomains=source.settings.get("subdomains", False),
     )
 
 
