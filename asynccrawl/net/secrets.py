@@ -13,7 +13,7 @@ from asynccrawl.regexes import lazy_regex
 # Process-wide on purpose: a secret that any code has read may turn up in any exception's message.
 _revealed: set[str] = set()
 _SECRET_IN_URL = lazy_regex(
-    r"://[^/:]*:.*@|[?;].*(pass|pwd|secret|token|key|odbc_connect)[\w.-]*(=|%3D)", re.IGNORECASE
+    r"://[^/:]*:.*@|[?;&\s].*(pass|pwd|secret|token|key|odbc_connect)[\w.-]*(=|%3D)", re.IGNORECASE
 )
 
 
