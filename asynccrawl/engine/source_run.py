@@ -183,11 +183,11 @@ class SourceRun:
             journal.warn(f"the transforms have not seen {missed:,} of the documents, which were not read: see prune")
         if not (journal.tally.pages or journal.tally.held) and self._visitor.mode != "incremental":
             report = journal.report()
-            causes = [
-                f"{each.count:,} {each.reason}, such as {each.example}" for each in (*report.skips, *report.failures)
-            ]
-            remedy = "; if the site is yours, see --ignore-noindex" * any(" noindex" in each for each in causes)
-            journal.warn(f"no document was found: {'; '.join(causes[:3]) or 'the source lists nothing'}{remedy}")
+            causes = (*report.skips, *report.failures)
+            named = "; ".join(f"{each.count:,} {each.reason}, such as {each.example}" for each in causes[:3])
+            has_noindex = any(each.reason is Reason.NOINDEX for each in causes)
+            remedy = "; if the site is yours, see --ignore-noindex" * has_noindex
+            journal.warn(f"no document was found: {named or 'the source lists nothing'}{remedy}")
 
     @asynccontextmanager
     async def _interruptible(self) -> AsyncIterator[None]:

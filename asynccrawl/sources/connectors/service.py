@@ -26,8 +26,8 @@ LOOKUP_ERRORS = (NodeError, LookupError, TypeError)
 Login = Callable[[], Awaitable[str]]
 """Returns the value of an Authorization header. It is called again when the service refuses that value."""
 
-_CLOSED = re.compile(r"not permitted to use confluence|cannot access confluence|\(rest_\w+\)", re.IGNORECASE)
-"""How Confluence and WordPress word a 403 that is meant."""
+_CLOSED = re.compile(r"not permitted to use confluence|cannot access confluence", re.IGNORECASE)
+"""How Confluence words a 403 that is meant."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,13 @@ class WordPress(Service):
         yield Hierarchy(blog.discover, blog.bodies.take, is_hidden=blog.bodies.is_missing)
 
 
+class _ApiError(HttpError):
+    def __init__(self, response: Response, route: str) -> None:
+        codes = re.findall(r'"code":\s*"(\w+)"', response.body.decode(errors="replace"))
+        self.code: str = codes[-1] if codes else ""  # the last is the most exact
+        super().__init__(response.status, self.code and f"({self.code}) for {route}")
+
+
 class _Blog:
     def __init__(self, settings: WordPress, http: "Client", gated: bool) -> None:
         self._settings = settings
@@ -85,7 +92,8 @@ class _Blog:
             if not (settings.user and is_refused):
                 raise SourceError(f"cannot read the WordPress REST API of {settings.url}: {error}") from None
             self._readers["publish"], self._published = self._member, None
-            if not is_closed_to_visitors(error):
+            is_meant = isinstance(error, _ApiError) and error.code.startswith("rest_")
+            if not (is_meant or is_closed_to_visitors(error)):
                 self._probe_error = f"cannot tell whether visitors may read the posts ({error})"
         if settings.user:
             await _ask(self._member, "users/me")
@@ -97,8 +105,8 @@ class _Blog:
         offset, last, earlier_total, *_ = map(int, f"{cursor or ''} 0 0 0".split())
         try:
             response = await self._posts(parent, offset=offset, per_page=_PAGE, orderby="id", order="asc")
-        except HttpError as error:
-            if "rest_forbidden_status" in error.detail:  # the account's role has no private posts of this type
+        except _ApiError as error:
+            if error.code == "rest_forbidden_status":  # the account's role has no private posts of this type
                 return Listing()
             raise
         posts = response.json()
@@ -164,8 +172,7 @@ async def _ask(api: Api, route: str, **query: object) -> Response:
     # Unlike /wp-json/, this form of address works whatever the site's permalink settings.
     response = await api.get("", {"rest_route": f"/wp/v2/{route}", **query})
     if not response.ok:
-        codes = re.findall(r'"code":\s*"(\w+)"', response.body.decode(errors="replace"))
-        raise HttpError(response.status, f"({codes[-1]}) for {route}" if codes else "")  # the last is the most exact
+        raise _ApiError(response, route)
     if "/wp-login.php" in response.url.partition("?")[0]:
         raise NodeError(Reason.LOGIN, "it redirects to the login page")
     try:

@@ -220,7 +220,8 @@ class WebsiteVisitor(Visitor):
             self._start_outcome = outcome
             if outcome.reason is Reason.NOINDEX and self.settings.has_credentials:
                 self.context.warn(f"{url} says noindex; if the site is yours, see --ignore-noindex")
-            if any(each.urls and each.detail == "nofollow" for each in outcome.links.children):
+            links = (each for each in outcome.links.children if each.kind == "page")
+            if any(each.urls and each.reason is Reason.NOT_FOLLOWED for each in links):
                 self.context.warn(f"{url} says not to follow its links; if the site is yours, see --ignore-robots")
             if self._scope.excludes(node.key, url) and outcome.state is not State.FAILED:
                 detail = f"{EXCLUDED.detail}; as the start, it is still read for its links"

@@ -141,11 +141,12 @@ class Tab:
 
     async def _prepare(self) -> None:
         selector, script = self._settings.wait_for, self._settings.script
+        culprit = "wait_for"
         try:
             if selector:
                 self._doing = f"nothing matched {selector}"
                 await self.page.locator(selector).first.wait_for(state="attached")
-            self._doing = "the script did not finish"
+            culprit, self._doing = "the script", "the script did not finish"
             if isinstance(script, str):
                 # The newlines keep a closing comment from swallowing the braces.
                 await self.page.evaluate(script if _is_function(script) else f"async () => {{\n{script}\n}}")
@@ -156,7 +157,6 @@ class Tab:
         except Exception as error:
             await self.page.evaluate("0")  # raises in its turn if the browser is what failed
             cause = first_line(error) if isinstance(error, BrowserError) else f"{type(error).__name__}: {error}"
-            culprit = "the script" if self._doing.startswith("the script") else "wait_for"
             raise NodeError(Reason.SOURCE_ERROR, f"{culprit} failed: {cause}") from None
         self._doing = "the page did not finish"
         if selector or script:
