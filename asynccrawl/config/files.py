@@ -208,7 +208,4 @@ def _type(reader: Reader, name: object, known: Mapping[str, str], place: Place) 
         return reader.code(name, place)
     if name not in known:
         return reader.problem(place, f"expected one of {', '.join(known)}{suggestion(name, known)}")
-    try:
-        return built_in(known[name])
-    except UsageError as error:  # it needs an extra
-        return reader.problem(place, str(error))
+    return built_in(known[name])

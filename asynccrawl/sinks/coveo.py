@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from asynccrawl.declaration import setting
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class CoveoSink(Destination):
     """A Coveo Push source, with an item for each document."""
-
-    type: ClassVar[str] = "coveo"
 
     organization: str
     source: str

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class FolderSink(Destination):
     """A folder, with a Markdown or JSON file for each document."""
-
-    type: ClassVar[str] = "folder"
 
     path: Path
     format: Literal["markdown", "json"] = "markdown"

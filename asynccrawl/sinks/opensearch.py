@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from asynccrawl.declaration import setting
 from asynccrawl.errors import UsageError
@@ -25,8 +25,6 @@ _INDEX_NAME = re.compile(r'[^-_+.\\/*?"<>|\s,#:][^\\/*?"<>|\s,#:]*')
 @dataclass(frozen=True, kw_only=True)
 class OpenSearchSink(Destination):
     """An index of OpenSearch or Elasticsearch, with an entry for each paragraph."""
-
-    type: ClassVar[str] = "opensearch"
 
     url: str
     index: str = "paragraphs"

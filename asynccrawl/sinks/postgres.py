@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from asynccrawl.declaration import setting
 from asynccrawl.errors import UsageError
@@ -21,8 +21,6 @@ _LONGEST_NAME = 63
 @dataclass(frozen=True, kw_only=True)
 class PostgresSink(Destination):
     """A PostgreSQL table, with a row for each paragraph. Needs the `postgres` extra."""
-
-    type: ClassVar[str] = "postgres"
 
     url: Secret | str
     """postgresql://user:password@host/database"""

@@ -87,12 +87,11 @@ class Session:
     @contextmanager
     def _deadline(self) -> Iterator[None]:
         timer, started = Timer(self._timeout, self.abort), monotonic()
-        if self._timeout:
-            timer.start()
+        timer.start()
         try:
             yield
         except psycopg.OperationalError:
-            if 0 < self._timeout <= monotonic() - started:
+            if monotonic() - started >= self._timeout:
                 raise TimeoutError(f"PostgreSQL did not answer in {self._timeout:g} s") from None
             raise
         finally:

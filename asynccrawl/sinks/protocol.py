@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from asynccrawl.declaration import Settings, setting
 from asynccrawl.errors import CrawlError
 from asynccrawl.model import Document, Permissions, Status, Value
-from asynccrawl.net.secrets import Secret
 from asynccrawl.store.sinks import Model
 
 if TYPE_CHECKING:
@@ -101,8 +100,6 @@ class Connection(ABC):
 class Destination(Settings, ABC):
     """A built-in sink's settings."""
 
-    type: ClassVar[str]
-
     include_restricted: bool = setting(False, "as if every push to it had --include-restricted")
     retries: int = setting(4, "further tries in an outage, after half a second and then twice as long each", least=0)
 
@@ -112,9 +109,6 @@ class Destination(Settings, ABC):
 
     def check(self) -> None:
         """Raise whatever UsageError can be found without the network."""
-        for each in fields(self):
-            if isinstance(value := getattr(self, each.name), Secret):
-                value.reveal()
 
     @abstractmethod
     def location(self) -> str | None:

@@ -68,11 +68,11 @@ async def _submit(form: Form, referrer: str, account: Account, http: Client) -> 
     return await http.follow(Request(target), probes=False)
 
 
-def _judge(page: Response, form: Form | None, account: Account) -> None:
+def _judge(page: Response, form: Form, account: Account) -> None:
     tree = _parse(page)
     again = find_form(tree, page.url, account.login)
-    is_asked_again = form and again and again.password == form.password and not signs.offers_logout(page)
-    if is_asked_again or (page.status in (400, 401, 403, 422) and form and page.url == form.action):
+    is_asked_again = again and again.password == form.password and not signs.offers_logout(page)
+    if is_asked_again or (page.status in (400, 401, 403, 422) and page.url == form.action):
         raise account.rejection(complaint(tree) or ("" if page.ok else f"HTTP {page.status}"))
     if may_pass(page.status):
         raise HttpError(page.status)
