@@ -7,12 +7,11 @@ from asynccrawl.cli.destination import Destination
 from asynccrawl.cli.output import counted, note, one_line, warn
 from asynccrawl.net.settings import is_plain_header
 from asynccrawl.sources.settings import UNSAVED
+from asynccrawl.sources.website.settings import Website
 from asynccrawl.store import lookups, sources
 from asynccrawl.store.database import Store
 from asynccrawl.store.records import unpack
 from asynccrawl.store.sources import StoredSource
-
-_CREDENTIALS = {"basic_auth", "bearer", "cookies", "login"}
 
 
 async def export_urls(store: Store, names: Sequence[str], destination: Destination, args: Namespace) -> None:
@@ -43,4 +42,5 @@ def _is_open(source: StoredSource) -> bool:
         return False
     unsaved = set(settings.get(UNSAVED, ()))
     has_headers = "headers" in unsaved or not all(map(is_plain_header, settings.get("headers", ())))
-    return bool(settings.get("public")) or not (has_headers or _CREDENTIALS & (unsaved | settings.keys()))
+    has_credentials = has_headers or any(each in settings or each in unsaved for each in Website.credential_names)
+    return bool(settings.get("public")) or not has_credentials

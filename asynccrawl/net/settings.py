@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 from asynccrawl.declaration import EXTRACTION, SCOPE, Settings, setting
 from asynccrawl.errors import UsageError
@@ -27,6 +28,9 @@ def _is_only_an_address(key: str, proxy: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class HttpSettings(Settings):
+    credential_names: ClassVar[tuple[str, ...]] = ("basic_auth", "bearer", "cookies")
+    """The settings that are credentials whatever they hold, unlike `headers`."""
+
     throttle: float = _request(0.0, "the least gap between requests to a site", "SECONDS", least=0, label="Throttle")
     concurrency: int = _request(8, "the most requests to a host at once", least=1, label="Concurrency")
     timeout: float = _request(30.0, "time for a whole request, body included", "SECONDS", above=0)
@@ -56,4 +60,4 @@ class HttpSettings(Settings):
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self.basic_auth or self.bearer or self.cookies) or not all(map(is_plain_header, self.headers))
+        return any(getattr(self, each) for each in self.credential_names) or not all(map(is_plain_header, self.headers))

@@ -25,6 +25,7 @@ class Website(Source):
     """The pages and files of a site, found from `url` by its links and sitemaps."""
 
     type: ClassVar[str] = "website"
+    credential_names: ClassVar[tuple[str, ...]] = (*Source.credential_names, "login")
 
     url: str
     _: KW_ONLY
@@ -90,10 +91,6 @@ class Website(Source):
         if self.login and (given := self.login.url):
             url = urls.join(self.url, given) if given.startswith(("/", "#", "?")) else given
             self._set("login", replace(self.login, url=urls.parse_typed(url or given)))
-
-    @property
-    def has_credentials(self) -> bool:
-        return bool(self.login) or super().has_credentials
 
     @property
     def audience(self) -> Permissions:
