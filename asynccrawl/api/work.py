@@ -10,6 +10,7 @@ from asynccrawl.api import ledger
 from asynccrawl.api.ledger import Error, Job, Ledger, Result
 from asynccrawl.api.requests import SOURCE, Batch, Crawl, ScrapeOptions
 from asynccrawl.api.scraper import Scraper
+from asynccrawl.cancellation import together
 from asynccrawl.crawler import Crawler
 from asynccrawl.errors import NodeError, SourceError
 from asynccrawl.model import Reason
@@ -55,12 +56,7 @@ class Work:
                         await self._record(entries)
                         self.waiting -= len(entries)
 
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                for _ in range(min(request.max_concurrency, _BATCH_CONCURRENCY)):
-                    tasks.create_task(scrape())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        await together(scrape() for _ in range(min(request.max_concurrency, _BATCH_CONCURRENCY)))
 
     async def crawl(self, request: Crawl, database: Path) -> None:
         """The crawl writes to a database of its own, and its change log becomes the results."""

@@ -1,7 +1,6 @@
 """What follows the loop: finding the nodes that nothing leads to, deleting, and correcting what was not read."""
 
-import asyncio
-
+from asynccrawl.cancellation import together
 from asynccrawl.compat import batched
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.loop import Loop
@@ -52,12 +51,7 @@ async def find_orphans(loop: Loop, hold: Hold | None) -> Orphans:
                     spared.add(node.id)
                     failed.append((node, outcome))
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(loop.settings.concurrency):
-                    group.create_task(recheck())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        await together(recheck() for _ in range(loop.settings.concurrency))
     return Orphans(orphans.unlinked - spared, orphans.behind_exclusions, failed)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from asynccrawl.cancellation import together
 from asynccrawl.errors import NodeError, SourceError
 from asynccrawl.model import RESTRICTED, Reason
 from asynccrawl.sources.custom.access import NOBODY
@@ -79,10 +80,6 @@ class Amendments:
 
         store, last = self._context.store, 0
         while rows := await store.read(graph.with_documents, self._context.source.id, last, missed_only=missed_only):
-            try:
-                async with asyncio.TaskGroup() as group:
-                    tasks = [(row, group.create_task(outcome_of(row))) for row in rows]
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+            outcomes = await together(map(outcome_of, rows))
             last = rows[-1].id
-            yield [(row, outcome) for row, task in tasks if (outcome := task.result())]
+            yield [(row, outcome) for row, outcome in zip(rows, outcomes, strict=True) if outcome]
