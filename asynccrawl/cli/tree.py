@@ -7,14 +7,12 @@ from asynccrawl.cli.arguments import Handler, add_json, count
 from asynccrawl.cli.database import existing
 from asynccrawl.cli.output import command, counted, note, one_line, say, show_json
 from asynccrawl.errors import UsageError
-from asynccrawl.hints import suggestion
 from asynccrawl.inspection.addresses import key_in, owners_of, source_named, websites_of
 from asynccrawl.inspection.tree import Entry, level
 from asynccrawl.model import State, Value
 from asynccrawl.sources.website.site import site_of
 from asynccrawl.store import sources
 from asynccrawl.store.database import Connection
-from asynccrawl.store.levels import OUTCOMES
 from asynccrawl.store.sources import StoredSource
 
 _ENTRIES, _LEVELS, _LINES = 50, 100, 200
@@ -40,9 +38,6 @@ def tree_command(parser: ArgumentParser) -> Handler:
 
 
 async def _tree(args: Namespace) -> None:
-    if args.outcome and args.outcome not in OUTCOMES:
-        hint = suggestion(args.outcome, OUTCOMES) or f"; it is one of {', '.join(OUTCOMES)}"
-        raise UsageError(f"there is no outcome {args.outcome!r}{hint}")
     async with existing(args.db) as store:
         tops = await store.read(_tops, args.source, args.branch)
         trees = [(source, branch, await store.read(_grow, source.name, branch, args)) for source, branch in tops]

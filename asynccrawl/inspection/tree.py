@@ -9,6 +9,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from asynccrawl.errors import UsageError
+from asynccrawl.hints import suggestion
 from asynccrawl.inspection.addresses import covers
 from asynccrawl.model import Value
 from asynccrawl.sources.patterns import rule_for
@@ -64,7 +65,8 @@ def level(
     A filter keeps the branches of a website that hold a match. Of any other source, it lists the matches themselves.
     """
     if outcome and outcome not in OUTCOMES:
-        raise UsageError(f"an outcome is one of {', '.join(OUTCOMES)}, not {outcome!r}")
+        hint = suggestion(outcome, OUTCOMES) or f"; it is one of {', '.join(OUTCOMES)}"
+        raise UsageError(f"there is no outcome {outcome!r}{hint}")
     stored = sources.named(db, source)
     walk = _by_path if site_of(stored) else _by_parent
     rows = list(islice(walk(db, stored, branch, after, text.strip(), outcome or None), limit + 1))

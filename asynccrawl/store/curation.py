@@ -99,10 +99,9 @@ def prune(db: Connection, name: str, *, dry_run: bool = False) -> Report:
 
 def published(db: Connection, source: int, offset: int, limit: int) -> tuple[int, list[Deletion]]:
     """Return how many documents `remove` would delete, and some of them."""
-    rest = "FROM documents INDEXED BY documents_by_text WHERE source = ? AND duplicate_of IS NULL"
-    rows = db.execute(f"SELECT id, url {rest} ORDER BY node LIMIT ? OFFSET ?", (source, limit, offset))
+    rows = db.execute(f"SELECT id, url {documents.PUBLISHED} ORDER BY node LIMIT ? OFFSET ?", (source, limit, offset))
     some = [Deletion(document, url, Reason.DELETED) for document, url in rows]
-    return db.execute(f"SELECT count(*) {rest}", (source,)).fetchone()[0], some
+    return documents.count_published(db, source), some
 
 
 def remove(db: Connection, name: str) -> Report:

@@ -10,6 +10,8 @@ from asynccrawl.store.outcomes import Generation, Transformed
 from asynccrawl.store.records import Record, much_the_same, repack, unpack, unpack_whole
 from asynccrawl.store.tally import Tally
 
+PUBLISHED = "FROM documents INDEXED BY documents_by_text WHERE source = ? AND duplicate_of IS NULL"
+
 
 def save(db: Connection, generation: Generation, records: Mapping[int, Record], tally: Tally) -> list[int]:
     """Store these nodes' documents. Return the nodes whose documents readers now see added or updated."""
@@ -83,6 +85,10 @@ def unconfirmed(db: Connection, source: int, after: int) -> dict[int, Permission
         (after, source),
     )
     return {node: unpack(body).permissions for node, body in rows}
+
+
+def count_published(db: Connection, source: int) -> int:
+    return int(db.execute(f"SELECT count(*) {PUBLISHED}", (source,)).fetchone()[0])
 
 
 def count_untransformed(db: Connection, source: int, transforms: str) -> int:

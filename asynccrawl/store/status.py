@@ -13,6 +13,7 @@ import msgspec
 from asynccrawl.model import Failure, Reason, Report, Status, Value
 from asynccrawl.store import changes, graph, run_changes, sinks, sources
 from asynccrawl.store.database import Connection
+from asynccrawl.store.documents import count_published
 from asynccrawl.store.runs import unfinished
 from asynccrawl.store.sources import STALE, StoredSource
 
@@ -92,7 +93,7 @@ def status(
                 name=source.name,
                 type=source.type,
                 url=source.url,
-                documents=_documents(db, source),
+                documents=count_published(db, source.id),
                 stale=stale.get(source.id, 0),
                 pending=graph.pending(db, source.id).total(),
                 discovered=discovered.get(source.id, 0),
@@ -144,11 +145,6 @@ def overdue(overview: Overview, max_age: float) -> list[SourceStatus | ReaderSta
         *(each for each in overview.sources if each.refreshed is None or each.refreshed < limit),
         *(each for each in current if each.waiting_since is not None and each.waiting_since < limit),
     ]
-
-
-def _documents(db: Connection, source: StoredSource) -> int:
-    query = "SELECT count(*) FROM documents INDEXED BY documents_by_text WHERE source = ? AND duplicate_of IS NULL"
-    return int(db.execute(query, (source.id,)).fetchone()[0])
 
 
 def _stale(db: Connection) -> dict[int, int]:
