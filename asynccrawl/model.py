@@ -8,10 +8,12 @@ from typing import Any, Literal, Self, get_args
 import msgspec
 
 from asynccrawl.markdown.spans import Span
+from asynccrawl.regexes import lazy_regex
 
 Kind = Literal["file", "folder", "page", "web_file"]
 _KINDS = get_args(Kind)
 Status = Literal["complete", "incomplete", "failed"]
+DOCUMENT_ID = lazy_regex("[0-9a-f]{32}")
 
 
 def digest(*parts: str) -> str:

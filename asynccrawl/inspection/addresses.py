@@ -1,11 +1,11 @@
 """Finding the source and the node that a person means, however they spell it."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asynccrawl.errors import UsageError
+from asynccrawl.model import DOCUMENT_ID
 from asynccrawl.net import urls
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of, site_of
 from asynccrawl.store import graph, lookups, sources
@@ -71,7 +71,7 @@ def node_in(db: Connection, source: StoredSource, address: str) -> int | None:
     known = graph.recall(db, source.id, keys := list(_keys(source, address)))
     if node := next((known[key].id for key in keys if key in known), None):
         return node
-    if re.fullmatch("[0-9a-f]{32}", address) and (node := lookups.node_of_document(db, source, address)):
+    if DOCUMENT_ID.fullmatch(address) and (node := lookups.node_of_document(db, source, address)):
         return node
     spellings = address, urls.join(address, address), _as_path(address).as_uri()
     return None if site_of(source) else lookups.node_at(db, source, spellings)

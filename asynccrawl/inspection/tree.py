@@ -18,7 +18,7 @@ from asynccrawl.store import graph, levels, sources
 from asynccrawl.store.database import Connection
 from asynccrawl.store.levels import OUTCOMES
 from asynccrawl.store.lookups import NodeStatus, statuses
-from asynccrawl.store.outcomes import ROOT
+from asynccrawl.store.outcomes import ELSEWHERE, ROOT
 from asynccrawl.store.sources import StoredSource
 
 _NEXT_PART = re.compile(r"[^/?]*[/?]")
@@ -86,7 +86,7 @@ def _by_path(
         node, key, queue = row
         inner = _branch_of(key, prefix)
         start = _beyond(inner) if inner else _just_after(key)
-        if queue == "elsewhere" and not covers(source, host_of(key)):
+        if queue == ELSEWHERE and not covers(source, host_of(key)):
             continue
         if inner and (count := keys.count(key, start)) > 1:
             entry = Entry(_label(inner, branch), f"{rule_for(inner)}*", inner, count, None)

@@ -9,14 +9,14 @@ from uuid import uuid4
 import msgspec
 
 from asynccrawl.errors import HttpError
-from asynccrawl.model import digest
+from asynccrawl.model import DOCUMENT_ID, digest
 from asynccrawl.net import urls
 from asynccrawl.net.client import Client
 from asynccrawl.net.response import Response
 from asynccrawl.net.transport import Request
 from asynccrawl.sinks.protocol import Batch, Bookmark, Connection, SinkError, SourceNames
 from asynccrawl.sinks.responses import accepted
-from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
+from asynccrawl.sinks.rows import rows_of
 from asynccrawl.store.sinks import Model
 
 _BULK_BYTES = 5_000_000

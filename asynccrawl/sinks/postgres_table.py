@@ -10,11 +10,11 @@ import msgspec
 import psycopg
 
 from asynccrawl.compat import batched
-from asynccrawl.model import Document, digest
+from asynccrawl.model import DOCUMENT_ID, Document, digest
 from asynccrawl.sinks import blocking
 from asynccrawl.sinks.postgres_session import Session, is_passing
 from asynccrawl.sinks.protocol import Batch, Bookmark, Connection, SinkError, SourceNames
-from asynccrawl.sinks.rows import DOCUMENT_ID, rows_of
+from asynccrawl.sinks.rows import rows_of
 from asynccrawl.store.sinks import Model
 
 T = TypeVar("T")

@@ -1,13 +1,10 @@
 """A document as rows, one a paragraph, for the sinks that index paragraphs."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from asynccrawl.extraction.settings import JSON_LD
 from asynccrawl.model import Document
-
-DOCUMENT_ID = re.compile("[0-9a-f]{32}")
 
 
 def metadata_at(document: Document, position: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from asynccrawl.model import Deletion, Reason, Report
 from asynccrawl.store import bulk, deletion, documents, run_changes, sources
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import Generation
+from asynccrawl.store.outcomes import MATCHES_EXCLUSION, Generation
 from asynccrawl.store.sources import STALE, StoredSource
 from asynccrawl.store.tally import Tally
 
@@ -50,8 +50,8 @@ def exclude(db: Connection, source: StoredSource, matches: Matches, *, dry_run: 
     before = db.total_changes
     db.execute(
         f"""UPDATE nodes SET gone = 1, version = NULL, visited = 0, state = 'skipped', reason = 'excluded',
-                detail = 'an exclusion matches it' WHERE id {bulk.AMONG}""",
-        (bulk.listed(matched),),
+                detail = ? WHERE id {bulk.AMONG}""",
+        (MATCHES_EXCLUSION, bulk.listed(matched)),
     )
     deletion.mark(db, behind, Reason.EXCLUDED, deletion.BEHIND_EXCLUSION)
     count = db.total_changes - before

@@ -6,7 +6,7 @@ from contextlib import closing
 from asynccrawl.model import Reason, State, Value, document_id
 from asynccrawl.store import bulk, families, graph
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import ROOT, Edge
+from asynccrawl.store.outcomes import ELSEWHERE, ROOT, Edge
 from asynccrawl.store.sources import STALE, StoredSource
 
 _MOST_HOPS = 10
@@ -96,8 +96,8 @@ def other_hosts(db: Connection, source: StoredSource) -> list[tuple[str, int, st
     return bulk.select(
         db,
         "host, urls, example",
-        """FROM (SELECT substr(key, 3, instr(substr(key, 3), '/') - 1) AS host, count(*) AS urls, min(url) AS example
-                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND queue = 'elsewhere'
+        f"""FROM (SELECT substr(key, 3, instr(substr(key, 3), '/') - 1) AS host, count(*) AS urls, min(url) AS example
+                 FROM nodes WHERE source = ?1 AND key >= '//' AND key < '/0' AND queue = '{ELSEWHERE}'
                    AND reason IS NOT 'redirect' AND reason IS NOT 'unlinked'
                    AND (NOT reached OR reached >= (SELECT completed FROM sources WHERE id = ?1))
                  GROUP BY host)""",

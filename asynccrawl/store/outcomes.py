@@ -11,6 +11,8 @@ from asynccrawl.model import Permissions, Reason, State, Value
 from asynccrawl.store.records import Capture, Record
 
 Mode = Literal["full", "quick", "incremental", "discover", "extract", "only", "offline"]
+TARGETED = ("extract", "only", "offline")
+"""The modes that visit chosen nodes only."""
 ROOT = ""
 CONTAINERS = ("root", "sitemap", "folder")
 """The kinds of node that only list others."""
@@ -20,6 +22,7 @@ ELSEWHERE = "elsewhere"
 """The queue of URLs on other sites, which are recorded and never requested."""
 RECORDINGS = "recordings"
 """The queue of video and audio, whatever their host."""
+MATCHES_EXCLUSION = "an exclusion matches it"
 STRIKES = 3
 """The runs in a row after which a doubtful answer is believed: see doubts.py."""
 CLOSED = "closed"
@@ -215,8 +218,7 @@ class Generation(Value, frozen=True):
 
     @property
     def targeted(self) -> bool:
-        """Whether it visits chosen nodes only."""
-        return self.mode in ("extract", "only", "offline")
+        return self.mode in TARGETED
 
     def follows(self, edge: int) -> bool:
         if edge == Edge.ALIAS:

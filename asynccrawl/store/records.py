@@ -53,12 +53,12 @@ class Capture(Value, frozen=True):
 
     @property
     def received(self) -> bytes:
-        return bytes(zstd.decompress(self.body))
+        return decompress(self.body)
 
     @property
     def content(self) -> bytes:
         """What was extracted: the body or, of a rendered page, what its scripts made of it."""
-        return self.received if self.dom is None else bytes(zstd.decompress(self.dom))
+        return self.received if self.dom is None else decompress(self.dom)
 
     @property
     def content_type(self) -> str | None:

@@ -9,7 +9,7 @@ import msgspec
 from asynccrawl.model import Report, Status
 from asynccrawl.store import archive, bulk, changes, graph, run_changes
 from asynccrawl.store.database import Connection
-from asynccrawl.store.outcomes import ROOT, Children, Edge, Generation, Mode
+from asynccrawl.store.outcomes import ROOT, TARGETED, Children, Edge, Generation, Mode
 
 _RUNS_KEPT = 100
 _DELETIONS_KEPT = 100
@@ -115,9 +115,8 @@ def close(db: Connection, generation: Generation, *, finished: bool) -> None:
 def unfinished(db: Connection, source: int) -> Mode | None:
     """The mode of the last run over the whole source, unless it completed. Later runs of chosen nodes do not count."""
     row = db.execute(
-        """SELECT mode, status FROM runs WHERE source = ? AND mode NOT IN ('extract', 'only', 'offline')
-           ORDER BY id DESC LIMIT 1""",
-        (source,),
+        f"SELECT mode, status FROM runs WHERE source = ? AND mode NOT {bulk.AMONG} ORDER BY id DESC LIMIT 1",
+        (source, bulk.listed(TARGETED)),
     ).fetchone()
     return row[0] if row and row[1] != "complete" else None
 

@@ -17,7 +17,17 @@ from asynccrawl.sources.custom.settings import Connector
 from asynccrawl.sources.patterns import exclusions_of
 from asynccrawl.sources.visitor import Context, Visitor
 from asynccrawl.store import graph
-from asynccrawl.store.outcomes import DEAD_END, NO_LINKS, ROOT, Mode, NodeRow, Outcome, Outlinks, Verdict
+from asynccrawl.store.outcomes import (
+    DEAD_END,
+    MATCHES_EXCLUSION,
+    NO_LINKS,
+    ROOT,
+    Mode,
+    NodeRow,
+    Outcome,
+    Outlinks,
+    Verdict,
+)
 
 
 class CustomVisitor(Visitor):
@@ -70,7 +80,7 @@ class CustomVisitor(Visitor):
 
     def screen(self, node: NodeRow) -> Outcome | None:
         if node.key != ROOT and self._excluded.match(node.key, node.url):
-            return Outcome(Verdict.GONE, Reason.EXCLUDED, "an exclusion matches it", DEAD_END)
+            return Outcome(Verdict.GONE, Reason.EXCLUDED, MATCHES_EXCLUSION, DEAD_END)
         if node.reason == Reason.DELETED and not node.listed:  # only a stale edge leads here
             return Outcome(Verdict.GONE, Reason.DELETED, "the source reported it deleted", DEAD_END)
         return None

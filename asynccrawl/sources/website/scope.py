@@ -14,6 +14,7 @@ from asynccrawl.sources.website.media.players import RECORDING_ENDING
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, host_of
 from asynccrawl.store.families import overruling
+from asynccrawl.store.outcomes import MATCHES_EXCLUSION
 from asynccrawl.store.sources import StoredSource
 
 # Not .js or .css: a page about Node.js is as likely as a link to a script. A colon marks a wiki's File: page.
@@ -35,7 +36,7 @@ class Refusal(NamedTuple):
 
 
 FORBIDDEN = Refusal(Reason.ROBOTS, "robots.txt forbids it")
-EXCLUDED = Refusal(Reason.EXCLUDED, "an exclusion matches it")
+EXCLUDED = Refusal(Reason.EXCLUDED, MATCHES_EXCLUSION)
 
 
 class Scope:
