@@ -22,6 +22,7 @@ from asynccrawl.store.curation import prune, remove
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.lookups import statuses
 from asynccrawl.store.sources import StoredSource
+from asynccrawl.store.tally import summed
 
 
 def exclude_command(parser: ArgumentParser) -> Handler:
@@ -55,7 +56,7 @@ async def _exclude(args: Namespace) -> None:
         chosen = await store.read(_by_source, patterns, args.source)
         reports = await _change(store, curation.restore if args.undo else curation.exclude, chosen)
     if args.json:
-        show_json(_together(reports))
+        show_json(summed(reports))
         return
     for report in reports:
         if args.undo:
@@ -133,12 +134,3 @@ def _owners(db: Connection, stored: Sequence[StoredSource], pattern: str) -> lis
         if not owners and "://" in pattern:
             raise UsageError(f"{pattern} is in none of the sources")
     return owners or [the_only(stored, f"say with --source which source {pattern} is in")]
-
-
-def _together(reports: Sequence[Report]) -> Report:
-    if len(reports) == 1:
-        return reports[0]
-    counts = {name: sum(getattr(each, name) for each in reports) for name in ("deleted", "skipped", "discovered")}
-    deletions = tuple(deletion for each in reports for deletion in each.deletions)
-    warnings = tuple(warning for each in reports for warning in each.warnings)
-    return Report(status="complete", deletions=deletions, warnings=warnings, sources=tuple(reports)).replace(**counts)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from asynccrawl.cli.output import command, complain, counted, note, one_line, span, table, warn
 from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report
+from asynccrawl.store.tally import COUNTS, pages_read
 
-_COUNTS = ("added", "updated", "unchanged", "deleted", "discovered", "skipped", "failed")
 _MOST_CAUSES, _MOST_HELD = 8, 20
 _CREDENTIALS = {
     "HTTP 401": "--basic-auth env:VARIABLE  (or --bearer, --login-url, --session-file)",
@@ -17,7 +17,7 @@ _CREDENTIALS = {
 
 
 def changes_of(report: Report) -> str:
-    counts = [f"{number:,} {name}" for name in _COUNTS if (number := getattr(report, name))]
+    counts = [f"{number:,} {name}" for name in COUNTS if (number := getattr(report, name))]
     return ", ".join(counts) or "nothing read"
 
 
@@ -94,8 +94,7 @@ def _next_steps(report: Report, args: Namespace) -> dict[str, str]:
 
 
 def _is_behind_a_login(report: Report) -> bool:
-    has_read = report.added + report.updated + report.unchanged + report.discovered
-    return not has_read and any(each.reason is Reason.LOGIN for each in (*report.failures, *report.skips))
+    return not pages_read(report) and any(each.reason is Reason.LOGIN for each in (*report.failures, *report.skips))
 
 
 def _is_unread_scan(failure: Failure) -> bool:

@@ -12,6 +12,7 @@ from asynccrawl.store import sources
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.sources import StoredSource
 from asynccrawl.store.status import Overview, RunStatus, recent_runs, status
+from asynccrawl.store.tally import pages_read
 
 Sinks = Mapping[str, Sink | Destination]
 Sample = tuple[float, int, int]
@@ -73,8 +74,7 @@ class Watch:
             moment = run.updated if now - run.updated < _SAMPLE_SECONDS else now
             seconds = round(moment - run.started, 2)
             if not samples or seconds > samples[-1][0]:
-                pages = report.added + report.updated + report.unchanged + report.discovered
-                samples.append((seconds, pages, report.failed))
+                samples.append((seconds, pages_read(report), report.failed))
         return samples
 
 

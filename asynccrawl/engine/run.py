@@ -13,7 +13,7 @@ from asynccrawl.engine.curation import note_copies
 from asynccrawl.engine.journal import Journal
 from asynccrawl.engine.source_run import SourceRun
 from asynccrawl.errors import CrawlError, UsageError
-from asynccrawl.model import Document, Progress, Report, Status
+from asynccrawl.model import Document, Progress, Report
 from asynccrawl.net import access
 from asynccrawl.net.network import Network
 from asynccrawl.net.sockets import open_file_limit
@@ -22,10 +22,9 @@ from asynccrawl.sources.visitor import Runner
 from asynccrawl.store import lookups, sources
 from asynccrawl.store.database import Connection, Store
 from asynccrawl.store.records import unpack
+from asynccrawl.store.tally import summed
 
 _UNREAD_DOCUMENTS = 256
-_COUNTS = ("added", "updated", "unchanged", "deleted", "failed", "skipped", "discovered")
-_LISTS = ("warnings", "failures", "skips", "deletions", "held")
 
 
 class Run:
@@ -125,20 +124,8 @@ class Run:
     def report(self) -> Report:
         """What the run has done so far or, once it has ended, in all."""
         known = self._reports | {name: run.report for name, run in self._runs.items()}
-        reports = tuple(known[each.name] for each in self._settings if each.name in known)
-        statuses = {each.status for each in reports}
-        status: Status = "failed" if "failed" in statuses else "complete" if statuses == {"complete"} else "incomplete"
-        errors = [each.error if len(reports) == 1 else f"{each.source}: {each.error}" for each in reports if each.error]
-        return Report(
-            source=reports[0].source if len(reports) == 1 else "",
-            status=status,
-            seconds=round((self._ended or monotonic()) - self._started, 3),
-            error="; ".join(errors) or None,
-            sources=reports if len(reports) > 1 else (),
-        ).replace(
-            **{name: sum(getattr(each, name) for each in reports) for name in _COUNTS},
-            **{name: tuple(item for each in reports for item in getattr(each, name)) for name in _LISTS},
-        )
+        report = summed([known[each.name] for each in self._settings if each.name in known])
+        return report.replace(seconds=round((self._ended or monotonic()) - self._started, 3))
 
     def _entered(self) -> asyncio.Task[None]:
         if self._task is None:

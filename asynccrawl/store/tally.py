@@ -1,11 +1,15 @@
 """The counts that a run's report is made from."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report
+from asynccrawl.model import GUESSES, Deletion, Failure, Reason, Report, Status
 
+COUNTS = ("added", "updated", "unchanged", "deleted", "discovered", "skipped", "failed")
+_READ = ("added", "updated", "unchanged", "discovered")
+_LISTS = ("warnings", "failures", "skips", "deletions", "held")
 _MOST_CAUSES = 50
 
 Causes = dict[tuple[Reason, str], Failure]
@@ -51,7 +55,7 @@ class Tally(Struct):
     @property
     def pages(self) -> int:
         """What a page budget counts."""
-        return self.unjudged + sum(self.counts[name] for name in ("added", "updated", "unchanged", "discovered"))
+        return self.unjudged + sum(self.counts[name] for name in _READ)
 
     def report(self, **fields: object) -> Report:
         return Report(
@@ -61,6 +65,26 @@ class Tally(Struct):
             held=tuple(self.held),
             warnings=tuple(self.warnings),
         ).replace(**{name: max(count, 0) for name, count in self.counts.items()}, **fields)
+
+
+def pages_read(report: Report) -> int:
+    return sum(getattr(report, name) for name in _READ)
+
+
+def summed(reports: Sequence[Report]) -> Report:
+    """Return one report for those of several sources, without the time."""
+    statuses = {each.status for each in reports}
+    status: Status = "failed" if "failed" in statuses else "complete" if statuses == {"complete"} else "incomplete"
+    errors = [each.error if len(reports) == 1 else f"{each.source}: {each.error}" for each in reports if each.error]
+    return Report(
+        source=reports[0].source if len(reports) == 1 else "",
+        status=status,
+        error="; ".join(errors) or None,
+        sources=tuple(reports) if len(reports) > 1 else (),
+    ).replace(
+        **{name: sum(getattr(each, name) for each in reports) for name in COUNTS},
+        **{name: tuple(item for each in reports for item in getattr(each, name)) for name in _LISTS},
+    )
 
 
 def _group(causes: Causes, cause: Failure) -> None:
