@@ -5,8 +5,7 @@ import logging
 import secrets
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from asynccrawl.api import formats
@@ -41,11 +40,10 @@ async def _api(args: Namespace) -> None:
         logging.getLogger("asynccrawl").addHandler(faults)
     folder, address = Path(f"{args.db}-api"), {"host": args.host, "port": args.port}
     workers = Workers(args.workers)  # unlike a library's, these give way to nothing: callers are waiting
-    async with (
-        _closing(workers),
-        Crawler(runner=workers) as crawler,
-        serve(crawler, folder, key, **address, allow_private=args.allow_private) as url,
-    ):
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(workers.close)
+        crawler = await stack.enter_async_context(Crawler(runner=workers))
+        url = await stack.enter_async_context(serve(crawler, folder, key, **address, allow_private=args.allow_private))
         await workers.start(formats.__name__)
         if not is_loopback(args.host):
             warn("other machines can reach the API, and its key travels unencrypted: put a TLS proxy before it")
@@ -56,11 +54,3 @@ async def _api(args: Namespace) -> None:
         sys.stdout.flush()
         note(f"Jobs are kept in {folder}. Ctrl-C stops the server, and they go on when it starts again.")
         await asyncio.Event().wait()
-
-
-@asynccontextmanager
-async def _closing(workers: Workers) -> AsyncIterator[None]:
-    try:
-        yield
-    finally:
-        await workers.close()
