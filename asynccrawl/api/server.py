@@ -52,8 +52,8 @@ async def serve(
     async with Jobs(scraper, folder) as jobs:
         app = web.Application(middlewares=[_explain, _admit(key)], client_max_size=LARGEST_BODY)
         app.add_routes(_Api(scraper, jobs).routes())
-        async with listening(app, host, port, cancel_handlers=True) as port:
-            yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        async with listening(app, host, port, cancel_handlers=True) as origin:
+            yield origin
 
 
 @dataclass

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from asynccrawl.api import formats
 from asynccrawl.api.server import serve
-from asynccrawl.cli.arguments import Handler, add_address, add_workers, is_loopback
+from asynccrawl.cli.arguments import Handler, add_address, add_workers
 from asynccrawl.cli.output import note, say, warn
 from asynccrawl.cli.settings import secret
 from asynccrawl.crawler import Crawler
 from asynccrawl.engine.workers import Workers
 from asynccrawl.errors import UsageError
+from asynccrawl.net.listening import is_loopback
 from asynccrawl.net.secrets import reveal
 
 _DEFAULT_PORT = 3002  # a self-hosted Firecrawl's

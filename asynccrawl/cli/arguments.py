@@ -152,10 +152,6 @@ def add_address(parser: ArgumentParser, port: int) -> None:
     add("--host", type=_host, default="127.0.0.1", help="the address or name to listen on (default: 127.0.0.1)")
 
 
-def is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1") or host.startswith("127.")
-
-
 def _port(text: str) -> int:
     if (port := whole(text)) > 65_535:
         raise ArgumentTypeError(f"takes a number up to 65535, not {port}")

@@ -4,10 +4,11 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 
 from asynccrawl import config
-from asynccrawl.cli.arguments import Handler, add_address, add_config, add_workers, is_loopback
+from asynccrawl.cli.arguments import Handler, add_address, add_config, add_workers
 from asynccrawl.cli.output import note, say, warn
 from asynccrawl.console.server import serve
 from asynccrawl.crawler import Crawler
+from asynccrawl.net.listening import is_loopback
 
 _DEFAULT_PORT = 8642
 

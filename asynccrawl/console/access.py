@@ -4,12 +4,12 @@ The token is the first part of every path. A cookie would not do: browsers send 
 """
 
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass, field
-from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+
+from asynccrawl.net.listening import as_address, is_everywhere
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _POLICY = (
@@ -42,12 +42,6 @@ class Access:
     """The name or address that the console listens on."""
     token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
 
-    def url(self, port: int) -> str:
-        host = self.host
-        if self._is_everywhere:
-            host = "::1" if ":" in host else "127.0.0.1"
-        return f"http://{f'[{host}]' if ':' in host else host}:{port}/{self.token}/"
-
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if not self._answers_to(request):
@@ -59,15 +53,11 @@ class Access:
             raise web.HTTPForbidden(text="Open the whole address that 'asynccrawl serve' printed: it is new each time.")
         return await handler(request)
 
-    @property
-    def _is_everywhere(self) -> bool:
-        return bool((address := _address(self.host)) and address.is_unspecified)
-
     def _answers_to(self, request: web.Request) -> bool:
         """Any other name may be a stranger's, pointed at this machine. The port is free, for the sake of tunnels."""
         host = request.headers.get("Host", "").lower()
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        return name in (*_LOOPBACK, self.host.lower()) or (self._is_everywhere and _address(name) is not None)
+        return name in (*_LOOPBACK, self.host.lower()) or (is_everywhere(self.host) and as_address(name) is not None)
 
 
 async def confine(_: web.Request, response: web.StreamResponse) -> None:
@@ -81,9 +71,3 @@ def _is_foreign(request: web.Request) -> bool:
         return True
     is_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
     return headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_link
-
-
-def _address(host: str) -> IPv4Address | IPv6Address | None:
-    with suppress(ValueError):
-        return ip_address(host)
-    return None

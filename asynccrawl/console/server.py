@@ -40,7 +40,8 @@ async def serve(crawler: Crawler, config: Config, *, host: str = "127.0.0.1", po
         resources.push_async_callback(api.crawls.close)
         resources.push_async_callback(api.jobs.close)
 
-        yield access.url(await resources.enter_async_context(listening(_application(api, access), host, port)))
+        origin = await resources.enter_async_context(listening(_application(api, access), host, port))
+        yield f"{origin}/{access.token}/"
 
 
 def _application(api: Api, access: Access) -> web.Application:

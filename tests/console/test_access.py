@@ -5,7 +5,6 @@ from urllib.request import urlopen
 import pytest
 from yarl import URL
 
-from asynccrawl.console.access import Access
 from tests.support.commands import Shell
 
 on_the_shared_loop = pytest.mark.asyncio(loop_scope="session")
@@ -57,11 +56,6 @@ async def test_other_origins_are_refused(console):
     assert await status_of(console, console.url + "js/app.js", Sec_Fetch_Site="same-site") == 403
     assert await status_of(console, console.url, Sec_Fetch_Site="cross-site", Sec_Fetch_Dest="iframe") == 403
     assert await status_of(console, console.url, Sec_Fetch_Site="cross-site", Sec_Fetch_Dest="document") == 200
-
-
-@pytest.mark.parametrize(("host", "shown"), [("0.0.0.0", "127.0.0.1"), ("::", "[::1]"), ("kb.lan", "kb.lan")])
-def test_the_printed_address_can_be_opened(host, shown):
-    assert Access(host, "t").url(80) == f"http://{shown}:80/t/"
 
 
 def test_the_command_listens_on_loopback_until_it_is_stopped(tmp_path):
