@@ -41,8 +41,8 @@ async def sign_in(account: Account, http: Client) -> bool:
         if page.status in _NOT_FOR_FORMS and page.url == form.action:
             return False
         if form.password:
+            _judge(page, form, account)
             break
-    _judge(page, form, account)
     return True
 
 
