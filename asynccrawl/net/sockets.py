@@ -83,11 +83,20 @@ class _Protocol(ResponseHandler):
         super().__init__(asyncio.get_running_loop())
         self._sockets = sockets
 
+    def data_received(self, data: bytes) -> None:
+        # aiohttp would drop a whole answer for stray bytes after it, but only if they come in one read with its head.
+        if data.startswith(b"HTTP/1.") and 4 <= (end := data.find(b"\r\n\r\n") + 4) < len(data):
+            super().data_received(data[:end])
+            data = data[end:]
+        if not self.exception():
+            super().data_received(data)
+
     def connection_lost(self, exc: BaseException | None) -> None:
         self._sockets.idle.pop(self, None)
         # aiohttp would end a body that has no length at a reset, just as at a clean close.
-        if exc and self._payload and not self._payload.is_eof():
-            self._payload.set_exception(aiohttp.ClientPayloadError("the connection was reset"))
+        # And it would wait for ever for the rest of one whose chunks are malformed.
+        if (exc or self.exception()) and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(aiohttp.ClientPayloadError("the body broke off"))
         super().connection_lost(exc)
 
 

@@ -104,6 +104,7 @@ async def test_large_headers_pass_within_a_bound(serve):
     [
         b"HTTP/1.1 200 OK\r\nSet-Cookie: a=\x01\r\nContent-Length: 2\r\n\r\nok",
         b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nok",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\nno chunk",
         b"?",
     ],
 )
@@ -114,6 +115,16 @@ async def test_broken_http_is_never_taken_for_a_status(answer):
         except NodeError as error:
             outcome = error.reason
     assert outcome == "network_error" or (outcome == 200 and b"\x01" in answer)
+
+
+@pytest.mark.parametrize("connection", [b"close", b"keep-alive"])
+@pytest.mark.parametrize(
+    "rest",
+    [b"Transfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n0\r\n\r\n", b"Content-Length: 2\r\n\r\nok<!-- 3 ms -->"],
+)
+async def test_stray_bytes_after_a_whole_answer_are_ignored(connection, rest):
+    async with raw_server(b"HTTP/1.1 200 OK\r\nConnection: %s\r\n%s" % (connection, rest)) as url:
+        assert (await get(url)).body == b"ok"
 
 
 async def test_a_name_that_cannot_exist_is_a_network_error():
