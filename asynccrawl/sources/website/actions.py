@@ -14,9 +14,10 @@ _COMMAND, _END = r"(?<![^&;])(action|act|do|task)=(\w+\.)?", r"(?![^&;#])"
 
 _IN_QUERY = lazy_regex(
     rf"(?i){_COMMAND}({_VERB}([-_]\w+)?|add|create|save|vote|(log|sign)[-_]?out){_END}"
-    rf"|(?<![^&;]){_VERB}([-_](id|item))?=(?=[1-9]|0\w|true|yes)"
+    rf"|(?<![^&;]){_VERB}([-_](id|item))?=(?=[1-9]|0\w|true|yes)|^edit{_END}"
 )
-_OBJECT = lazy_regex(rf"(?i)(?<![^&;])(id=\d|\w*(nonce|{'|'.join(AGAINST_FORGERY)})\w*=\w)")
+_TOKENS = "|".join(AGAINST_FORGERY)
+_OBJECT = lazy_regex(rf"(?i)(?<![^&;])(id=\d|\w*(nonce|{_TOKENS})\w*=\w)")
 _WITH_AN_OBJECT = lazy_regex(rf"(?i)/{_VERB}(?=(\.[a-z]+|/)?\?)|(?<=[?&;])(op|cmd|mode)={_VERB}{_END}")
 _IN_PATH = lazy_regex(rf"(?i)/({_CART})/(?=(.*/)?\d+(/|$))")
 # For a stranger these do nothing, and may be a video's ?action=watch or a manual's /v/3/delete.
@@ -29,8 +30,11 @@ _VERB_OR_NOUN = rf"({_MEMBERS_VERB}|take|close|claim|assign|hold|resolve|reset|r
 # The other verbs are in too many slugs, such as door_lock and edit_history.
 _COMPOUND = rf"[a-z]+_{_VERB}|(delete|remove|destroy|purge|revert|(un)?subscribe)_[a-z]+"
 _IN_QUERY_OF_A_MEMBER = lazy_regex(
-    rf"(?i){_COMMAND}(watch|follow|like|{_VERB_OR_NOUN}){_END}|(?<![^&;]){_VERB_OR_NOUN}{_END}"
+    rf"(?i){_COMMAND}(watch|follow|like|set([-_]|(?-i:[A-Z]))\w+|{_VERB_OR_NOUN}){_END}"
+    rf"|(?<![^&;]){_VERB_OR_NOUN}{_END}"
 )
+# Whatever its verb, a link has a token against forgery because following it changes something. Downloads have them too.
+_TOKEN = lazy_regex(rf"(?i)(?<![^&;])({_TOKENS})=(?=[^&;#])")
 _IN_PATH_OF_A_MEMBER = lazy_regex(
     rf"(?i)(?<!/\d{{4}})/\d+/({_VERB_OR_NOUN}|{_COMPOUND})(?=/?$)"
     rf"|/({_MEMBERS_VERB}|{_COMPOUND}|delete-[a-z]+)/\d+(?=/?$)"
@@ -48,4 +52,6 @@ def action_in(key: str, *, is_signed_in: bool = True) -> str | None:
         found = _IN_QUERY.search(query) or (_OBJECT.search(query) and _WITH_AN_OBJECT.search(key))
     if is_signed_in and not found:
         found = _IN_QUERY_OF_A_MEMBER.search(query) or _IN_PATH_OF_A_MEMBER.search(path)
+    if is_signed_in and not found and "download" not in key.lower():
+        found = _TOKEN.search(query)
     return found[0] if found else None
