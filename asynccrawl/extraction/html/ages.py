@@ -7,7 +7,7 @@ from asynccrawl.regexes import lazy_regex
 
 _AMOUNT = r"(an?|one|a few|\d\d?) ?([smhdwy]|(sec|second|min|minute|hr|hour|day|week|mo|month|yr|year)s?)"
 _AGE = lazy_regex(
-    rf"(?i)(about |over |almost |less than )?{_AMOUNT}(, {_AMOUNT})? ago|just now"
+    rf"(?i)(about |over |almost |less than )?{_AMOUNT}((,| and)? {_AMOUNT})? ago|just now"
     r"|vor (\d\d?|eine[mr]) (sek|min|std|stunde|tag|woche|monat|jahr)\w*\.?|(il y a|hace|há) (\d\d?|une?|una|uma?) \w+"
     r"|\d\d? \w+ (geleden|fa|temu|sedan|назад|önce)|\d\d? ?[秒分钟時間小时日天週周ヶか个月年]{1,2}前"
 )

@@ -82,6 +82,8 @@ class Listing:
         flags = names.flags_of(node)
         if flags & _LEFT_OUT or self._is_added(node, kind, flags):
             return
+        if self.sign and kind == tags.DIV and not tags.is_longer(node, 0):
+            return  # a handle for comments, which would take the sign from its line
         if kind != tags.SPAN and kind != tags.LINK and not self.language:
             self._note_language(node, names.class_of(node))
         is_line = bool(flags & (names.LINE | names.BLOCK) or _LINE_KINDS & tags.bit(kind))

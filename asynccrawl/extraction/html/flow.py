@@ -2,7 +2,7 @@
 
 from asynccrawl.extraction.html import ages, formulas, names, phrases, seams, tags
 from asynccrawl.extraction.html.layout import ITEM, PROSE, Box, Figure, Run
-from asynccrawl.extraction.html.line import BREAK, GUARD, SEAM, SPACE, Line
+from asynccrawl.extraction.html.line import BREAK, GUARD, NO_GAP, SEAM, SPACE, Line
 from asynccrawl.extraction.html.nodes import (
     Node,
     address,
@@ -134,11 +134,15 @@ class Flow:
     def inline(self, node: Node, kind: int, name: names.Name, flags: int, present: int, box: Box) -> None:
         line = self.line
         if not line.length:
+            if flags & names.GUTTER and tags.words_of(node).isdecimal():
+                return
             if line.name is names.NAMELESS:
                 line.name = name
-        elif line.gap <= SEAM:
+        elif line.gap <= GUARD:
             seams.set_off(line, node, kind, name, flags, box)
         self.phrase(node, kind, flags, box)
+        if flags & names.BLOCK:
+            line.owe(GUARD)
         if present & (names.HAS_DATETIME | names.HAS_TITLE):
             ages.give_date(line, node, kind, present)
 
@@ -176,8 +180,6 @@ class Flow:
                 self.marked("strong", node, box)
             else:
                 self.children(node, box)
-            if flags & names.BLOCK:
-                line.owe(GUARD)
         elif kind == tags.EMPHASIS:
             self.marked("emphasis", node, box)
         elif kind == tags.BR:
@@ -218,7 +220,9 @@ class Flow:
 
     def apart(self, node: Node, box: Box) -> None:
         """Read a control or a custom element, which may stand in a sentence but is never part of a word."""
-        if self.line.last().isalnum() or self.line.last() in ".,:;!?)":
+        if seams.goes_on_a_number(self.line, node):
+            self.line.gap = NO_GAP
+        elif self.line.last().isalnum() or self.line.last() in ".,:;!?)":
             self.line.owe(SPACE)
         self.children(node, box)
         self.line.owe(GUARD)

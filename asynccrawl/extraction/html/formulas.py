@@ -8,7 +8,7 @@ from asynccrawl.extraction.html.nodes import Node, attribute, first_child, tag_n
 from asynccrawl.extraction.html.tags import elements_from, first_element, following
 from asynccrawl.regexes import lazy_regex
 
-_DELIMITED = lazy_regex(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$", re.DOTALL)
+_DELIMITED = lazy_regex(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.DOTALL)
 _STYLED = lazy_regex(r"\{\\(?:display|text)style (.+)\}", re.DOTALL)
 _RENDERER = lazy_regex(r"(?:latex|mathtex|mimetex|/tex)[^?]{0,60}\?(?:latex=)?([^&]+)")
 _MOST_PARTS = 10_000

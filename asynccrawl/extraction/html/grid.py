@@ -196,8 +196,13 @@ class Grid:
         for run in self.runs[cell.start : cell.end]:
             if run.form == FENCE:
                 run.marks.append(new_mark("code", 0, len(run.text), ""))
-            is_item = bool(run.prefix.strip()) and whole.text[-1:] not in ".:;,"
-            extend(whole, "; " if is_item else "\n" if whole.text[-1:].isdigit() else " ", run)
+            marker = run.prefix.strip()
+            is_item = bool(marker) and whole.text[-1:] not in ".:;,"
+            gap = "; " if is_item else "\n" if whole.text[-1:].isdigit() else " "
+            if marker.endswith("."):  # steps are referred to by their numbers
+                extend(whole, gap, new_run(PROSE, marker.rpartition(" ")[2], [], cell))
+                gap = " "
+            extend(whole, gap, run)
         return whole
 
 

@@ -142,7 +142,7 @@ def _mend_wholes(layout: Layout, chances: Floats) -> None:
     runs = layout.runs
     for box in layout.boxes:
         start, end = box.start, box.end
-        if _is_announced(box, runs) or _is_caption_of_kept(box, runs):
+        if _is_announced(box, runs) or _is_caption_of_kept(box, runs) or _is_digression(box, runs):
             _keep(box, runs)
         is_set_apart = box.kind == tags.DETAILS or box.flags & _SET_APART or _is_inset(box, runs)
         is_whole = box.kind == tags.TR or box.kind == tags.QUOTE or (end - start == 2 and runs[end - 1].continues)
@@ -179,6 +179,16 @@ def _is_inset(box: Box, runs: list[Run]) -> bool:
     return before.kind == tags.P and before.parent is box.parent
 
 
+def _is_digression(box: Box, runs: list[Run]) -> bool:
+    """Whether a box is an aside of plain paragraphs in the midst of kept ones, whatever it is named."""
+    if box.kind != tags.ASIDE or not 0 < box.start < box.end - 1 or box.end == len(runs):
+        return False
+    if not (runs[box.start - 1].kept and runs[box.end].kept and _has_kept_sibling(box, runs)):
+        return False
+    inside: list[Run] = runs[box.start + 1 : box.end]
+    return all([run.box.kind >= tags.P and not run.box.name.count and 2 * run.linked < len(run.text) for run in inside])
+
+
 def _is_announced(box: Box, runs: list[Run]) -> bool:
     """Whether a box is a list that a kept line beside it introduces, or a kept heading among the paragraphs."""
     if box.kind not in (tags.UL, tags.OL, tags.DL) or not 0 < box.start < box.end:
@@ -205,7 +215,11 @@ def _is_caption_of_kept(caption: Box, runs: list[Run]) -> bool:
 
 def _goes_on_the_prose(box: Box, runs: list[Run]) -> bool:
     """Whether a box stands among kept paragraphs, as their sibling, and nothing names it boilerplate."""
-    if box.parent is None or is_suspect(box, "admonition" in box.name.text):
+    return not is_suspect(box, "admonition" in box.name.text) and _has_kept_sibling(box, runs)
+
+
+def _has_kept_sibling(box: Box, runs: list[Run]) -> bool:
+    if box.parent is None:
         return False
     for run in runs[max(box.parent.start, box.start - MOST_RUNS_IN_A_ROW) : box.start]:
         if run.kept and run.box.kind == tags.P and run.box.parent is box.parent:
@@ -296,8 +310,14 @@ def _mend_prices(runs: list[Run], chances: Floats, title_at: int) -> None:
         run = runs[at]
         if run.kept:
             last_kept = at
+        elif at == last_kept + 1 and runs[last_kept].form == HEADING and run.box.parent is runs[last_kept].box.parent:
+            run.kept = _is_price(run)  # on a card, which may be one link
         elif at - (last_kept if chances[at] >= ATTACHED_BAR else title_at) <= _RUNS_TO_A_PRICE:
-            run.kept = len(run.text) <= _LONGEST_PRICE and not is_links(run) and _PRICE.search(run.text) is not None
+            run.kept = not is_links(run) and _is_price(run)
+
+
+def _is_price(run: Run) -> bool:
+    return len(run.text) <= _LONGEST_PRICE and _PRICE.search(run.text) is not None
 
 
 def _mend_standfirst(runs: list[Run], title_at: int) -> None:

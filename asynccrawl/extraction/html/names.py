@@ -97,7 +97,7 @@ _CLASSES = {
     CODE_NAME: "fragment cmcontent viewlines",
     LANGUAGE: "sourcecode",
     LINE: "line codeline tokenline cmline viewline ecline codemirrorline",
-    GUTTER: "lineno linenos linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
+    GUTTER: "lineno linenos linenr linenum linenumber linesnum blobnum hljslnnumbers rougegutter gutter lnt lnr ln",
     FORMULA: "math tex latex arithmatex equation formulainl formuladsp mathtex jsinlinemath jsdisplaymath",
     GLYPHS: "katexhtml mathjaxpreview mathjaxdisplay mathjaxchtml mathjaxsvg mathjaxsvgdisplay",
     NAMED_TAB: "tab tablink tablinks tabbutton tabbtn",
@@ -130,7 +130,7 @@ _WORDS = {
     MENU: "menu",
     SUSPECT: """nav navigation menu sidebar sphinxsidebar footer masthead breadcrumb breadcrumbs related share sharing
         social newsletter subscribe cookie cookies consent ad ads advert advertisement promo sponsored popup modal
-        comments prevnext""",
+        comments prevnext nextprev""",
     DIFF: "diff line code",
     ADDED: "add added addition inserted ins",
     REMOVED: "remove removed deletion deleted del",

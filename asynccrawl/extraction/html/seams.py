@@ -2,12 +2,13 @@
 
 from asynccrawl.extraction.html import names, tags
 from asynccrawl.extraction.html.layout import Box
-from asynccrawl.extraction.html.line import NO_GAP, SEAM, Line
+from asynccrawl.extraction.html.line import GUARD, NO_GAP, SEAM, Line
 from asynccrawl.extraction.html.nodes import (
     Node,
     address,
     attribute,
     first_child,
+    has_attribute,
     next_sibling,
     parent_of,
     previous_sibling,
@@ -16,9 +17,11 @@ from asynccrawl.extraction.html.nodes import (
 from asynccrawl.regexes import lazy_regex
 
 _WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
+_FRACTION = lazy_regex(r"[.,]\d\d( ?[$£€])?")
 _NAMED_CENTS = lazy_regex(r"(?i)cents?\b|pence|fraction|decimal")
 _RAISED = lazy_regex(r"vertical-align: *+(?!baseline|inherit)")
 _SHORTEST_NAME = 5
+_MOST_COLUMNS = 8
 _LONGEST_UNIT = 12  # such as "per month". Before more text, raised figures are a footnote's mark
 
 
@@ -28,11 +31,13 @@ def set_off(line: Line, node: Node, kind: int, name: names.Name, flags: int, box
         return
     if kind == tags.SPAN and are_cents(line, node) and _is_small(node, name):
         write_point(line, node)
+    elif flags & names.BLOCK:
+        line.owe(GUARD)
     elif (
-        flags & names.BLOCK
-        or (flags & names.COUNT and line.last().isdigit() and text_of(node)[:1].isdigit())
+        (flags & names.COUNT and line.last().isdigit() and text_of(node)[:1].isdigit())
         or is_laid_out_alone(node, box)
         or _follows_another_kind(line, node, name)
+        or _is_a_column(node, box)
     ):
         line.owe(SEAM)
 
@@ -44,6 +49,16 @@ def are_cents(line: Line, node: Node) -> bool:
     after = next_sibling(node)
     is_in_prose = bool(after) and tags.kind_of(after) == tags.TEXT and len(text_of(after).strip()) > _LONGEST_UNIT
     return not is_in_prose and _CENTS.fullmatch(tags.words_of(node)) is not None
+
+
+def goes_on_a_number(line: Line, node: Node) -> bool:
+    """Whether a phrase is the rest of a number that is cut at its decimal point, as shops lay prices out."""
+    if line.last().isdigit():
+        return _FRACTION.fullmatch(tags.words_of(node, 5)) is not None
+    if line.last() not in ".," or not _CENTS.fullmatch(tags.words_of(node, 3)) or not line.tail(2)[0].isdigit():
+        return False
+    after = next_sibling(node)
+    return bool(_WHOLE_PRICE.search(line.tail(12)[:-1]) or (after and text_of(after).strip() in ("$", "£", "€")))
 
 
 def write_point(line: Line, cents: Node) -> None:
@@ -73,3 +88,21 @@ def _follows_another_kind(line: Line, node: Node, name: names.Name) -> bool:
         return False
     is_letter = line.length - line.written == 1 and line.last().isalpha()  # a symbol or an initial
     return not (is_letter or (name.flags | other.flags) & names.FRAGMENT)
+
+
+def _is_a_column(node: Node, box: Box) -> bool:
+    """Whether a phrase is one of a few that fill a named `div`. Compilers of apps strip the spaces between those."""
+    if box.kind != tags.DIV or not box.name.count or address(parent_of(node)) != address(box.node):
+        return False
+    if box.flags & (names.FRAGMENT | names.LINE | names.CODE_NAME):
+        return False
+    child, count, longest = first_child(box.node), 0, 0
+    while child:
+        kind = tags.kind_of(child)
+        if kind != tags.IGNORED and not (kind == tags.TEXT and text_of(child).isspace()):
+            count += 1
+            if kind != tags.SPAN or count > _MOST_COLUMNS or has_attribute(child, "style"):
+                return False
+            longest = max(longest, len(tags.words_of(child, 1)))
+        child = next_sibling(child)
+    return longest > 1  # single letters or figures are an animated word or a counter

@@ -116,7 +116,7 @@ def _titles_in(parent: Node, levels: int = _LEVELS) -> list[Node]:
             inner = _titles_in(child, levels - 1) if levels > 1 else []
             if len(inner) == 1 and len(tags.words_of(child)) == len(tags.words_of(inner[0])):
                 found += inner
-            elif found:
+            elif found and tags.is_longer(child, 0):
                 break  # the row ends, and a panel may have tabs of its own
     return found
 

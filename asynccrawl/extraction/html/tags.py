@@ -223,6 +223,8 @@ def words_of(root: Node, enough: int = -1) -> str:
                 set_code(codes, length, 32 if is_space else code)
                 length += 1 - (is_space & was_space)
                 was_space = is_space
+        elif kind < SPAN and not was_space:
+            length, was_space = codes.put(length, " "), True
         node = following(node, root, kind != IGNORED and kind != SCRIPT)
     return codes.string(0, length - was_space) if length else ""
 

@@ -251,6 +251,7 @@ def test_a_style_can_join_lines_again(read):
     ("markup", "text"),
     [
         ('<time datetime="2026-03-04T21:15:45Z">17 hours ago</time>', "2026-03-04"),
+        ('<span title="2026-03-04 21:15:45">5 minutes and 48 seconds ago</span>', "2026-03-04"),
         ('<time datetime="2026-03-04"><b>vor 3 Tagen</b></time>', "2026-03-04"),
         ('<span title="See the timeline at 01/04/27 16:34:22">a minute ago</span>', "01/04/27"),
         ('<abbr title="Monday, March 4, 2026 9:15 pm">2 years ago</abbr>', "March 4, 2026"),
@@ -375,3 +376,55 @@ def test_blocks_that_kits_and_editors_write(read, markup, text):
 )
 def test_what_a_generator_adds_does_not_change_the_text(read, markup, text):
     assert read(markup).text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "parts", "text"),
+    [
+        ("row", ["Valve", "3", "45"], "Valve 3 45"),
+        ("row", ["Order 12", "3 items"], "Order 12 3 items"),
+        ("counter", ["1", "2", "3"], "123"),
+        ("name", ["bee", "keeper"], "beekeeper"),
+        ("price", ["$", "19", ".", "99"], "$19.99"),
+        ("flex", ["$19", ".99"], "$19.99"),
+        ("flex", ["$19.", "99"], "$19.99"),
+        ("flex", ["19", ",99", "€"], "19,99 €"),
+        ("flex", ["19,", "99", "€"], "19,99 €"),
+        ("flex", ["1.", "25", "$30"], "1. 25 $30"),
+        ("flex", ["12", ".45 ACP"], "12 .45 ACP"),
+    ],
+)
+def test_the_parts_of_a_row_stand_apart_but_not_those_of_a_number(read, name, parts, text):
+    assert read(f"<div class={name}>{''.join(f'<span>{each}</span>' for each in parts)}</div>").text == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<div class=flex><span>$19</span><span class=cents>99</span></div>", "$19.99"),
+        ("<p>see<a href=/ class=block>here</a>now<em class=block>or</em>never", "see here now or never"),
+        ("<div class=pre><a href=#l1 class=linenr>  1</a> 100 litres</div>", "100 litres"),
+        (r"<div class=math>\begin{align*} a &amp;= b \end{align*}</div>", r"\begin{align*} a &= b \end{align*}"),
+        (
+            "<table><tr><th>Part<th>Steps<tr><td>Pump<td><ol start=4><li>Drain<li>Fill</ol></table>",
+            "| Part | Steps |\n|---|---|\n| Pump | 4. Drain; 5. Fill |",
+        ),
+        (
+            "<pre><div class='line add'><div>&nbsp;</div><div>x = 1</div></div></pre>",
+            "```\n+ x = 1\n```",
+        ),
+        (
+            "<div><div role=tab aria-controls=a><div>1</div><div>Unpack</div></div><div class=rule></div>"
+            "<div role=tab aria-controls=b><div>2</div><div>Fill</div></div></div>"
+            "<div id=a role=tabpanel>Remove the bolts.</div><div id=b role=tabpanel>Pour it in.</div>",
+            "1 Unpack\n\nRemove the bolts.\n\n2 Fill\n\nPour it in.",
+        ),
+    ],
+)
+def test_layout_does_not_change_what_is_said(read, markup, text):
+    assert read(markup).text == text
+
+
+@pytest.mark.parametrize(("classes", "is_read"), [("modal fade", False), ("modal fade show", True), ("modal", True)])
+def test_a_closed_dialog_is_not_the_content_of_an_empty_page(read, prose, classes, is_read):
+    assert ("colony" in read(f"<p>Search</p><div class='{classes}'>{prose()}</div>").text) == is_read

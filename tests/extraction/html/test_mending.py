@@ -168,3 +168,17 @@ def test_a_reply_is_kept_where_the_model_is_sure_of_no_post():
     assert kept("<h1>Pump</h1>" + "".join(f"<div class=post><p>{each}</div>" for each in chances), chances) == [
         *chances
     ]
+
+
+@pytest.mark.parametrize(
+    ("inside", "is_kept"),
+    [("<p>They run in order.", True), ("<p><a href=/a>Buy it now</a>", False), ("<p class=offer>Half price", False)],
+)
+def test_a_sidebar_of_plain_prose_is_kept_in_the_midst_of_the_text(inside, is_kept):
+    aside = f"<aside class=sidebar><p class=sidebar-title>Tasks</p>{inside}</aside>"
+    assert bool(kept(f"<h1>Bridge</h1><div><p>{LONG}</p>{aside}<p>{LONG}</p></div>", {})) == is_kept
+
+
+def test_a_card_keeps_its_price_though_all_of_it_is_a_link():
+    cards = "".join(f"<a href=/{n}><div><h3>Vase {n}</h3><div>${n}5.00</div></div></a>" for n in (1, 2))
+    assert kept(f"<h1>Vases</h1><p>{LONG}</p>{cards}", {"Vase 1": 0.9}) == ["Vase 1", "$15.00"]
