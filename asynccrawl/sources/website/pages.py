@@ -27,7 +27,7 @@ from asynccrawl.sources.website.parsed import Glance, Page, PageOptions, Parsed
 from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, is_subdomain_home
-from asynccrawl.sources.website.soft_errors import StockAnswer, named_detour
+from asynccrawl.sources.website.soft_errors import A_LINE, StockAnswer, named_detour
 from asynccrawl.sources.website.stand_ins import is_file
 from asynccrawl.store.outcomes import NodeRow
 
@@ -118,7 +118,10 @@ class Pages:
                     if filled.page and filled.page.size > page.size + _A_FEW_WORDS:
                         return filled
                     facts.page = page.replace(has_gap=bool(filled.faults))
-        facts.stock = stock if page.is_stock and not page.is_shell else await self._sibling_answer(url, page)
+        if page.is_stock and not page.is_shell:
+            facts.stock = stock
+        elif page.says_not_found:
+            facts.stock = await self._sibling_answer(url, page)
         facts.digest = digest if _stands_by_itself(node.key, page) else None
         return facts
 
@@ -135,9 +138,7 @@ class Pages:
         return await self._probe(f"{origin}{folder}/{{}}", render=render)
 
     async def _sibling_answer(self, url: str, page: Parsed, *, render: bool = False) -> StockAnswer | None:
-        """A page that says that it was not found is believed if a URL like its own, that cannot exist, says so too."""
-        if not page.says_not_found:
-            return None
+        """A page that seems to be missing is so if a URL like its own, that cannot exist, shows the same."""
         last = _LAST_PART.search(url := url if render else url.partition("#")[0], len(urls.origin(url)))
         stock = last and await self._probe(f"{url[: last.start()]}{{}}{url[last.end() :]}", render=render)
         return stock if stock and stock.matches(url, page.brief) else None
@@ -169,7 +170,9 @@ class Pages:
             elif "#" not in address:
                 stock = await self.stock_answer(url, render=True)
         page = await self.parse(node, url, rendering, stock)
-        stock = stock if page.is_stock else await self._sibling_answer(url, page, render=True)
+        lacks_data = page.size < A_LINE and rendering.was_answered(404, 410)
+        if not page.is_stock:
+            stock = await self._sibling_answer(url, page, render=True) if page.says_not_found or lacks_data else None
         return Facts(rendering, page, stock, faults, shell)
 
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:

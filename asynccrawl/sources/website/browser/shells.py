@@ -77,6 +77,7 @@ def need_of(text: str, body: bytes, tree: LexborHTMLParser) -> Need:
         return Need.SHELL
     if words < _NEXT_TO_NOTHING and (need := _need_of_little(root, text, bool(words))):
         return need
+    is_awaited = is_awaited or any(map(PLACEHOLDER.fullmatch, text.replace("...", "…").splitlines()))
     return Need.GAP if has_mount or is_awaited or (is_central and words < _LITTLE) else Need.NONE
 
 

@@ -1,7 +1,8 @@
 // Runs in every page before the page's own scripts. It tells when they have finished, and what they made.
 (() => {
   const LONGEST_TIMER = 2500, DEEPEST_TIMER = 3;
-  const { setTimeout, clearTimeout } = window;
+  const PHRASES = new Set(["span", "a", "b", "strong", "i", "em", "small", "time"]);
+  const { setTimeout, clearTimeout, getComputedStyle } = window;
   const timers = new Set(), opened = [];
   let depth = 0, changed = performance.now();
 
@@ -45,10 +46,40 @@
 
   let inert, copies, frozen;
 
+  // The parts of a price or of an animated word are boxes too, but their texts touch. A single letter is an initial.
+  function standsApart(element) {
+    if (/^\s*\p{L}?\s*$/u.test(element.textContent)) return false;
+    const [own, ...neighbours] = [element, element.previousElementSibling, element.nextElementSibling].map((each) => {
+      const range = new Range();
+      if (each) range.selectNodeContents(each);
+      return range.getBoundingClientRect();
+    });
+    const touches = ({ left, right, top, bottom, width }) =>
+      width && top < own.bottom && own.top < bottom && Math.min(Math.abs(own.left - right), Math.abs(left - own.right)) < 2;
+    return !neighbours.some(touches);
+  }
+
+  // Extraction reads no style sheets, so what they do to the meaning of text goes into each element's own style.
+  function inlineStyles(element, copy) {
+    if (!(element instanceof HTMLElement) || !element.firstChild || element.closest("pre, code")) return;
+    const { display, whiteSpaceCollapse, textDecorationLine } = getComputedStyle(element);
+    const hasOwnLines = () => [...element.childNodes].some((each) => /\S\s*\n\s*\S/.test(each.data ?? ""));
+    const isBox = PHRASES.has(element.localName) && /^(block|flex|grid|list-item|table.*)$/.test(display);
+    const styles = [
+      isBox && standsApart(element) && "display:block",
+      whiteSpaceCollapse !== "collapse" && hasOwnLines() && "white-space:pre-line",
+      textDecorationLine === "line-through" && "text-decoration:line-through",
+    ].filter(Boolean);
+    if (styles.length) copy.setAttribute("style", [...styles, element.getAttribute("style") ?? ""].join(";"));
+  }
+
   // The tree as it is shown, with open shadow roots in their hosts' place, in a document where nothing runs or loads.
   function flatten(node) {
     const copy = inert.importNode(node, false);
-    if (node.nodeType === Node.ELEMENT_NODE) copies.set(node, copy);
+    if (node.nodeType === Node.ELEMENT_NODE) {
+      copies.set(node, copy);
+      inlineStyles(node, copy);
+    }
     for (const child of shownChildren(node)) {
       if (child.nodeType === Node.TEXT_NODE || (child.nodeType === Node.ELEMENT_NODE && !isCode(child))) {
         copy.appendChild(flatten(child));

@@ -53,6 +53,17 @@ async def test_missing_data_deletes_its_page_whatever_else_always_fails(app, tri
     assert [each.reason for each in (await trial.crawl(app, retries=0)).deletions] == ["soft_404"]
 
 
+async def test_missing_data_deletes_its_page_whatever_the_apology(app, trial):
+    script = APP.replace("that page was not found", "we could not load this")
+    app.otherwise = lambda request: app.missing if request.path.startswith("/api/") else shell(script)
+    app.routes |= {"/api/a": Reply("<p>The pump moves 40 litres."), "/api/b": Reply("<p>The valve is of brass.")}
+    await trial.crawl(app)
+    del app.routes["/api/a"]
+    reports = [await trial.crawl(app) for _ in range(3)]
+    assert not any(each.updated for each in reports)
+    assert await trial.paths(app) == {"/", "/b", "/c"}
+
+
 async def test_a_refusal_is_no_document(app, trial):
     app.routes |= {"/api/a": Reply(status=401), "/api/b": Reply(status=403), "/api/me": Reply(status=401)}
     app.routes["/api/c"] = Reply("<p>To change your password, sign in and open the settings.")

@@ -310,3 +310,16 @@ async def test_an_app_that_shows_the_error_of_a_missing_script_is_not_published(
     (failure,) = (await trial.crawl(site)).failures
     assert failure.detail.startswith(f"it needs {site.url}/chunk.js")
     assert not await trial.paths()
+
+
+async def test_what_a_style_sheet_means_is_read(serve, trial):
+    rules = ".row {display: flex; gap: 1em} .a {display: flex} .b {white-space: pre-wrap}"
+    rules += " .c {text-decoration: line-through}"
+    markup = """<p class=row><span>sales</span><a href=/>open</a><span>12</span><span>3</span></p>
+        <p class=a><span>$</span><span>19</span><span>.</span><span>99</span></p>
+        <p class=a><span>Bee</span><span>keeper</span></p>
+        <p class=b>Old Mill\n12 High Street</p><p>Now\n<span class=c>90</span> 65</p>"""
+    site = serve({"/": shell(f"app.innerHTML = {json.dumps(markup)}", f"<style>{rules}</style><div id=app></div>")})
+    await trial.crawl(site)
+    lines = (await trial.documents(site))["/"].text.split("\n\n")
+    assert lines == ["sales open 12 3", "$19.99", "Beekeeper", "Old Mill\n12 High Street", "Now ~~90~~ 65"]

@@ -73,6 +73,8 @@ def test_a_page_with_little_to_say_is_no_shell(body):
         ('<article><h1>Valves</h1><p>What we learned from a winter of tests.</p><div id="x"></div></article>', True),
         (html("lead", body='<div id="rest">Loading…</div><script>fill("#rest")</script>'), True),
         (html("lead", body='<div id="page-content"></div>'), True),
+        (html("lead", body="<span>Loading hours...</span>"), True),
+        ("<main><h1>Loading a ship</h1><p>Loading takes an hour... or more, with the old crane.</p></main>", False),
         (html("lead", body='<div id="clear"></div>'), False),
         (html("lead", body='<div id="map"></div><script>draw("map")</script><div id="fb-root"></div>'), False),
         ('<main><p>This chapter is still to be written, by us.</p><section id="a"><h2>A</h2></section></main>', False),
