@@ -53,6 +53,8 @@ class Listing:
         for _ in range(3):
             if outer is not None and not self.language:
                 self._note_language(outer.node, outer.name)
+                if outer.kind == tags.FIGURE and outer.name.count == 2 and outer.name.text.startswith("highlight "):
+                    self.language = self.language or outer.name.words()[1]
                 outer = outer.parent
         if self.language in _NO_LANGUAGE:
             self.language = ""

@@ -134,8 +134,8 @@ class Flow:
     def inline(self, node: Node, kind: int, name: names.Name, flags: int, present: int, box: Box) -> None:
         line = self.line
         if not line.length:
-            if flags & names.GUTTER and tags.words_of(node).isdecimal():
-                return
+            if flags & names.GUTTER and name.count == 1 and next_sibling(node) and tags.words_of(node).isdecimal():
+                return  # the number of a line
             if line.name is names.NAMELESS:
                 line.name = name
         elif line.gap <= GUARD:
@@ -152,7 +152,7 @@ class Flow:
             line.write(phrases.unmasked(attribute(node, "data-cfemail")))
         elif flags & names.FORMULA and kind != tags.IMG and self.delimited_formula(node, box):
             pass
-        elif flags & names.CHECKBOX and box.kind < tags.H1:
+        elif flags & names.CHECKBOX and (has_attribute(node, "role") or not (line.length or box.kind >= tags.H1)):
             self.checkbox(attribute(node, "aria-checked") == "true" or "fa-check" in attribute(node, "class"))
             self.children(node, box)
         elif kind == tags.STRIKE or flags & names.STRUCK:
@@ -220,7 +220,7 @@ class Flow:
 
     def apart(self, node: Node, box: Box) -> None:
         """Read a control or a custom element, which may stand in a sentence but is never part of a word."""
-        if seams.goes_on_a_number(self.line, node):
+        if seams.goes_on_a_price(self.line, node):
             self.line.gap = NO_GAP
         elif self.line.last().isalnum() or self.line.last() in ".,:;!?)":
             self.line.owe(SPACE)

@@ -180,8 +180,10 @@ def _is_inset(box: Box, runs: list[Run]) -> bool:
 
 
 def _is_digression(box: Box, runs: list[Run]) -> bool:
-    """Whether a box is an aside of plain paragraphs in the midst of kept ones, whatever it is named."""
+    """Whether a box is an aside of plain paragraphs in the midst of kept ones. Authors call those sidebars too."""
     if box.kind != tags.ASIDE or not 0 < box.start < box.end - 1 or box.end == len(runs):
+        return False
+    if is_links(runs[box.start]) or (box.flags & names.SUSPECT and box.name.text != "sidebar"):
         return False
     if not (runs[box.start - 1].kept and runs[box.end].kept and _has_kept_sibling(box, runs)):
         return False

@@ -57,6 +57,7 @@ FRAGMENT = 1 << 46  # may be part of a word
 NAMED_TAB = 1 << 47  # as a title may be, or a panel, or the row of titles
 TITLE = 1 << 48
 COUNT = 1 << 49  # no part of the number before it
+COLUMNS = 1 << 50  # named like a row of separate facts
 
 _WIDTHS = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -124,6 +125,7 @@ _WORDS = {
     COPY: "copy",
     BADGE: "badge",
     COUNT: "count",
+    COLUMNS: "row cols columns meta metadata stats details info facts",
     LABEL: "label",
     TITLE: "title",
     DROPDOWN: "dropdown",
@@ -170,7 +172,7 @@ _STYLES = {
     DECORATIVE: "user-select:none",
 }
 _LANGUAGE_NAME = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|(?:sourceCode|^highlight) (?=[a-z]+$))([\w+#-]+)"
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode (?=[a-z]+$))([\w+#-]+)"
 )
 # A longer prefix, as in `label-sr-only`, says what is hidden inside the element.
 _UNSEEN_CLASS = lazy_regex(

@@ -12,12 +12,14 @@ from asynccrawl.extraction.html.nodes import (
     next_sibling,
     parent_of,
     previous_sibling,
+    tag_name,
     text_of,
 )
 from asynccrawl.regexes import lazy_regex
 
 _WHOLE_PRICE, _CENTS = lazy_regex(r"[$£€] ?\d[\d,]*$"), lazy_regex(r"[.,]?\d\d")
-_FRACTION = lazy_regex(r"[.,]\d\d( ?[$£€])?")
+_REST = lazy_regex(r"[.,]?\d\d( ?€)?")
+_PRICE = lazy_regex(r"([$£€] ?\d[\d,]*\.\d\d|€ ?\d[\d.]*,\d\d|\d[.,]\d\d ?€)$")
 _NAMED_CENTS = lazy_regex(r"(?i)cents?\b|pence|fraction|decimal")
 _RAISED = lazy_regex(r"vertical-align: *+(?!baseline|inherit)")
 _SHORTEST_NAME = 5
@@ -51,14 +53,13 @@ def are_cents(line: Line, node: Node) -> bool:
     return not is_in_prose and _CENTS.fullmatch(tags.words_of(node)) is not None
 
 
-def goes_on_a_number(line: Line, node: Node) -> bool:
-    """Whether a phrase is the rest of a number that is cut at its decimal point, as shops lay prices out."""
-    if line.last().isdigit():
-        return _FRACTION.fullmatch(tags.words_of(node, 5)) is not None
-    if line.last() not in ".," or not _CENTS.fullmatch(tags.words_of(node, 3)) or not line.tail(2)[0].isdigit():
+def goes_on_a_price(line: Line, node: Node) -> bool:
+    """Whether a phrase is the rest of a price that is cut at its decimal point, to be laid out in boxes."""
+    if not (line.last().isdigit() or line.last() in ".,") or not _REST.fullmatch(rest := tags.words_of(node, 5)):
         return False
     after = next_sibling(node)
-    return bool(_WHOLE_PRICE.search(line.tail(12)[:-1]) or (after and text_of(after).strip() in ("$", "£", "€")))
+    currency: str = " €" if after and text_of(after).strip() == "€" else ""
+    return _PRICE.search(line.tail(12) + rest + currency) is not None
 
 
 def write_point(line: Line, cents: Node) -> None:
@@ -91,17 +92,15 @@ def _follows_another_kind(line: Line, node: Node, name: names.Name) -> bool:
 
 
 def _is_a_column(node: Node, box: Box) -> bool:
-    """Whether a phrase is one of a few that fill a named `div`. Compilers of apps strip the spaces between those."""
-    if box.kind != tags.DIV or not box.name.count or address(parent_of(node)) != address(box.node):
-        return False
-    if box.flags & (names.FRAGMENT | names.LINE | names.CODE_NAME):
+    """Whether a phrase is one of a few that fill a row. The compilers of apps strip the spaces between those."""
+    if box.kind != tags.DIV or not box.flags & names.COLUMNS or address(parent_of(node)) != address(box.node):
         return False
     child, count, longest = first_child(box.node), 0, 0
     while child:
         kind = tags.kind_of(child)
         if kind != tags.IGNORED and not (kind == tags.TEXT and text_of(child).isspace()):
             count += 1
-            if kind != tags.SPAN or count > _MOST_COLUMNS or has_attribute(child, "style"):
+            if tag_name(child) != "span" or count > _MOST_COLUMNS or has_attribute(child, "style"):
                 return False
             longest = max(longest, len(tags.words_of(child, 1)))
         child = next_sibling(child)

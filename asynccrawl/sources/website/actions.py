@@ -33,8 +33,9 @@ _IN_QUERY_OF_A_MEMBER = lazy_regex(
     rf"(?i){_COMMAND}(watch|follow|like|set([-_]|(?-i:[A-Z]))\w+|{_VERB_OR_NOUN}){_END}"
     rf"|(?<![^&;]){_VERB_OR_NOUN}{_END}"
 )
-# Whatever its verb, a link has a token against forgery because following it changes something. Downloads have them too.
+# Whatever its verb, a link has a token against forgery because following it changes something.
 _TOKEN = lazy_regex(rf"(?i)(?<![^&;])({_TOKENS})=(?=[^&;#])")
+_ONLY_READS = lazy_regex(r"(?i)download|/attachment\.php|[?&]page=\d")
 _IN_PATH_OF_A_MEMBER = lazy_regex(
     rf"(?i)(?<!/\d{{4}})/\d+/({_VERB_OR_NOUN}|{_COMPOUND})(?=/?$)"
     rf"|/({_MEMBERS_VERB}|{_COMPOUND}|delete-[a-z]+)/\d+(?=/?$)"
@@ -52,6 +53,6 @@ def action_in(key: str, *, is_signed_in: bool = True) -> str | None:
         found = _IN_QUERY.search(query) or (_OBJECT.search(query) and _WITH_AN_OBJECT.search(key))
     if is_signed_in and not found:
         found = _IN_QUERY_OF_A_MEMBER.search(query) or _IN_PATH_OF_A_MEMBER.search(path)
-    if is_signed_in and not found and "download" not in key.lower():
+    if is_signed_in and not found and not _ONLY_READS.search(key):
         found = _TOKEN.search(query)
     return found[0] if found else None

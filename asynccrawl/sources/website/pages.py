@@ -27,7 +27,7 @@ from asynccrawl.sources.website.parsed import Glance, Page, PageOptions, Parsed
 from asynccrawl.sources.website.scope import Refusal
 from asynccrawl.sources.website.settings import Website
 from asynccrawl.sources.website.site import SITEMAP_PREFIX, Site, is_subdomain_home
-from asynccrawl.sources.website.soft_errors import A_LINE, StockAnswer, named_detour
+from asynccrawl.sources.website.soft_errors import StockAnswer, apologises, named_detour
 from asynccrawl.sources.website.stand_ins import is_file
 from asynccrawl.store.outcomes import NodeRow
 
@@ -170,7 +170,7 @@ class Pages:
             elif "#" not in address:
                 stock = await self.stock_answer(url, render=True)
         page = await self.parse(node, url, rendering, stock)
-        lacks_data = page.size < A_LINE and rendering.was_answered(404, 410)
+        lacks_data = rendering.denied and apologises(page.brief)
         if not page.is_stock:
             stock = await self._sibling_answer(url, page, render=True) if page.says_not_found or lacks_data else None
         return Facts(rendering, page, stock, faults, shell)

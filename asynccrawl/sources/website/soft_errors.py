@@ -63,6 +63,7 @@ _OUTAGE_PATH = lazy_regex(
     re.IGNORECASE,
 )
 _APOLOGY = lazy_regex(r"\W*((wh)?oops|sorry|hmm+|uh.?oh|error|fehler|erreur)\b", re.IGNORECASE)
+_UNLOADED = lazy_regex(r"(could(n.t| not)|can.?(no)?t|failed to|unable to) (be )?(load|fetch)", re.IGNORECASE)
 _CLOCK = lazy_regex(r"\d\d:\d\d:\d\d")
 
 
@@ -94,7 +95,8 @@ class StockAnswer(Value, frozen=True):
     @property
     def is_error(self) -> bool:
         """Otherwise it may be a real page that the host falls back to."""
-        return self.echoes_url or bool(NOT_FOUND.search(start := " ".join(self.words[:60])) or _APOLOGY.match(start))
+        start = " ".join(self.words[:60])
+        return self.echoes_url or bool(NOT_FOUND.search(start) or _APOLOGY.match(start) or _UNLOADED.search(start))
 
 
 def has_challenge_header(headers: Mapping[str, str]) -> bool:
@@ -104,6 +106,11 @@ def has_challenge_header(headers: Mapping[str, str]) -> bool:
 def has_challenge_script(body: bytes, text: str = "") -> bool:
     """A mark that the text shows is being discussed, not run."""
     return any(mark in body and mark.decode() not in text for mark in _CHALLENGE_MARKS)
+
+
+def apologises(brief: str) -> bool:
+    """Whether a page's title and text are no more than a line or two, of which one admits a failure."""
+    return len(brief) < A_LINE and any(_APOLOGY.match(line) or _UNLOADED.search(line) for line in brief.splitlines())
 
 
 def says_refused(text: str) -> bool:

@@ -383,9 +383,13 @@ def test_what_a_generator_adds_does_not_change_the_text(read, markup, text):
     [
         ("row", ["Valve", "3", "45"], "Valve 3 45"),
         ("row", ["Order 12", "3 items"], "Order 12 3 items"),
-        ("counter", ["1", "2", "3"], "123"),
-        ("name", ["bee", "keeper"], "beekeeper"),
-        ("price", ["$", "19", ".", "99"], "$19.99"),
+        ("stats", ["1", "2", "3"], "123"),
+        ("row", ["bee", "keeper"], "beekeeper"),
+        ("editor-block", ["Java", "Script in 20", "24"], "JavaScript in 2024"),
+        ("price-row", ["$", "19", ".", "99"], "$19.99"),
+        ("flex", ["Model 70", ".30"], "Model 70 .30"),
+        ("flex", ["$20,", "12"], "$20, 12"),
+        ("flex", ["$20.5", "12"], "$20.5 12"),
         ("flex", ["$19", ".99"], "$19.99"),
         ("flex", ["$19.", "99"], "$19.99"),
         ("flex", ["19", ",99", "€"], "19,99 €"),
@@ -403,6 +407,9 @@ def test_the_parts_of_a_row_stand_apart_but_not_those_of_a_number(read, name, pa
     [
         ("<div class=flex><span>$19</span><span class=cents>99</span></div>", "$19.99"),
         ("<p>see<a href=/ class=block>here</a>now<em class=block>or</em>never", "see here now or never"),
+        ("<p><span class=no-gutter>250</span> bolts", "250 bolts"),
+        ("<p>Click the <i class='fa fa-square-o'></i> icon", "Click the icon"),
+        ("<div class='highlight notranslate'><pre>x</pre></div>", "```\nx\n```"),
         ("<div class=pre><a href=#l1 class=linenr>  1</a> 100 litres</div>", "100 litres"),
         (r"<div class=math>\begin{align*} a &amp;= b \end{align*}</div>", r"\begin{align*} a &= b \end{align*}"),
         (

@@ -179,6 +179,11 @@ def test_a_sidebar_of_plain_prose_is_kept_in_the_midst_of_the_text(inside, is_ke
     assert bool(kept(f"<h1>Bridge</h1><div><p>{LONG}</p>{aside}<p>{LONG}</p></div>", {})) == is_kept
 
 
+def test_an_advert_of_plain_prose_is_not_kept():
+    aside = "<aside class=ad><p>Advertisement<p>The story goes on below.</aside>"
+    assert kept(f"<h1>Bridge</h1><div><p>{LONG}</p>{aside}<p>{LONG}</p></div>", {}) == []
+
+
 def test_a_card_keeps_its_price_though_all_of_it_is_a_link():
     cards = "".join(f"<a href=/{n}><div><h3>Vase {n}</h3><div>${n}5.00</div></div></a>" for n in (1, 2))
     assert kept(f"<h1>Vases</h1><p>{LONG}</p>{cards}", {"Vase 1": 0.9}) == ["Vase 1", "$15.00"]

@@ -82,6 +82,7 @@ PAGES = [
     "/watch?id=7",
     "/rollcall?vote=12",
     "/books?edition=2&editor=7",
+    "/list?csrfmiddlewaretoken=1f2e&page=2",
     "/file?_wpnonce=1f2e&download=3",
 ]
 

@@ -1,6 +1,6 @@
 // Runs in every page before the page's own scripts. It tells when they have finished, and what they made.
 (() => {
-  const LONGEST_TIMER = 2500, DEEPEST_TIMER = 3;
+  const LONGEST_TIMER = 2500, DEEPEST_TIMER = 3, LONGEST_INITIAL = 2, MOST_MEASURED = 2000;
   const PHRASES = new Set(["span", "a", "b", "strong", "i", "em", "small", "time"]);
   const { setTimeout, clearTimeout, getComputedStyle } = window;
   const timers = new Set(), opened = [];
@@ -44,31 +44,40 @@
     : isCode(node) || node.localName === "script" ? ""
     : Array.from(shownChildren(node), textOf).join("\n");
 
-  let inert, copies, frozen;
+  let inert, copies, frozen, measured;
 
-  // The parts of a price or of an animated word are boxes too, but their texts touch. A single letter is an initial.
-  function standsApart(element) {
-    if (/^\s*\p{L}?\s*$/u.test(element.textContent)) return false;
-    const [own, ...neighbours] = [element, element.previousElementSibling, element.nextElementSibling].map((each) => {
-      const range = new Range();
-      if (each) range.selectNodeContents(each);
-      return range.getBoundingClientRect();
-    });
-    const touches = ({ left, right, top, bottom, width }) =>
-      width && top < own.bottom && own.top < bottom && Math.min(Math.abs(own.left - right), Math.abs(left - own.right)) < 2;
-    return !neighbours.some(touches);
+  // The parts of a price or of an animated word are boxes too, but their texts touch. Measuring can be slow.
+  function standsApart(element, style) {
+    const beside = [neighbour(element, "previousSibling"), neighbour(element, "nextSibling")].filter(Boolean);
+    const isInitial = style.float !== "none" && element.textContent.trim().length <= LONGEST_INITIAL;
+    if (!beside.length || isInitial || !element.checkVisibility({ contentVisibilityAuto: true })) return false;
+    if (++measured > MOST_MEASURED) return false;
+    const own = extentOf(element), least = parseFloat(style.fontSize) / 5;
+    return !beside.map(extentOf).some(({ left, right, top, bottom }) =>
+      top < own.bottom && own.top < bottom && Math.min(Math.abs(own.left - right), Math.abs(left - own.right)) < least);
+  }
+
+  function neighbour(node, way) {
+    do node = node[way]; while (node && node.nodeType !== Node.ELEMENT_NODE && !(node instanceof Text && node.data.trim()));
+    return node;
+  }
+
+  function extentOf(node) {
+    const range = new Range();
+    range.selectNodeContents(node);
+    return range.getBoundingClientRect();
   }
 
   // Extraction reads no style sheets, so what they do to the meaning of text goes into each element's own style.
   function inlineStyles(element, copy) {
     if (!(element instanceof HTMLElement) || !element.firstChild || element.closest("pre, code")) return;
-    const { display, whiteSpaceCollapse, textDecorationLine } = getComputedStyle(element);
-    const hasOwnLines = () => [...element.childNodes].some((each) => /\S\s*\n\s*\S/.test(each.data ?? ""));
-    const isBox = PHRASES.has(element.localName) && /^(block|flex|grid|list-item|table.*)$/.test(display);
+    const style = getComputedStyle(element);
+    const hasOwnLines = [...element.childNodes].some((each) => each.data?.trim().includes("\n"));
+    const isBox = PHRASES.has(element.localName) && /^(block|flex|grid|list-item|table.*)$/.test(style.display);
     const styles = [
-      isBox && standsApart(element) && "display:block",
-      whiteSpaceCollapse !== "collapse" && hasOwnLines() && "white-space:pre-line",
-      textDecorationLine === "line-through" && "text-decoration:line-through",
+      isBox && standsApart(element, style) && "display:block",
+      hasOwnLines && /^(pre|break-spaces)/.test(style.whiteSpace) && "white-space:pre-line",
+      style.textDecorationLine === "line-through" && "text-decoration:line-through",
     ].filter(Boolean);
     if (styles.length) copy.setAttribute("style", [...styles, element.getAttribute("style") ?? ""].join(";"));
   }
@@ -114,6 +123,7 @@
     freeze() {
       inert = document.implementation.createHTMLDocument("");
       copies = new WeakMap();
+      measured = 0;
       frozen = flatten(document.documentElement);
       return location.href;
     },

@@ -53,15 +53,21 @@ async def test_missing_data_deletes_its_page_whatever_else_always_fails(app, tri
     assert [each.reason for each in (await trial.crawl(app, retries=0)).deletions] == ["soft_404"]
 
 
-async def test_missing_data_deletes_its_page_whatever_the_apology(app, trial):
-    script = APP.replace("that page was not found", "we could not load this")
-    app.otherwise = lambda request: app.missing if request.path.startswith("/api/") else shell(script)
-    app.routes |= {"/api/a": Reply("<p>The pump moves 40 litres."), "/api/b": Reply("<p>The valve is of brass.")}
-    await trial.crawl(app)
-    del app.routes["/api/a"]
-    reports = [await trial.crawl(app) for _ in range(3)]
-    assert not any(each.updated for each in reports)
-    assert await trial.paths(app) == {"/", "/b", "/c"}
+async def test_an_apology_for_missing_data_deletes_its_page_but_a_missing_script_does_not(serve, trial):
+    part = """fetch('/api' + location.pathname).then(async answer =>
+        app.innerHTML = answer.ok ? await answer.text() : '<p>We could not load this part.')"""
+    member = shell(
+        "fetch('/api/photo'); app.innerHTML = '<p>In sales.'", "<div id=app></div><script src=/old.js></script>"
+    )
+    site = serve({"/": page("home", "/parts/1", "/parts/2", "/team/3/profile")})
+    site.routes |= {"/api/parts/1": Reply("<p>The pump moves 40 litres."), "/api/parts/2": Reply("<p>It is of brass.")}
+    folders = {"parts": shell(part), "team": member}
+    site.otherwise = lambda request: folders.get(request.path.split("/")[1], Reply(status=404))
+    await trial.crawl(site)
+    del site.routes["/api/parts/1"]
+    report = await trial.crawl(site)
+    assert (report.updated, [each.reason for each in report.deletions]) == (0, ["soft_404"])
+    assert await trial.paths(site) == {"/", "/parts/2", "/team/3/profile"}
 
 
 async def test_a_refusal_is_no_document(app, trial):

@@ -318,8 +318,17 @@ async def test_what_a_style_sheet_means_is_read(serve, trial):
     markup = """<p class=row><span>sales</span><a href=/>open</a><span>12</span><span>3</span></p>
         <p class=a><span>$</span><span>19</span><span>.</span><span>99</span></p>
         <p class=a><span>Bee</span><span>keeper</span></p>
+        <p class=a>1,<span>299</span></p><p><span style="float: left; margin: 9px">“W</span>hen</p>
         <p class=b>Old Mill\n12 High Street</p><p>Now\n<span class=c>90</span> 65</p>"""
     site = serve({"/": shell(f"app.innerHTML = {json.dumps(markup)}", f"<style>{rules}</style><div id=app></div>")})
     await trial.crawl(site)
     lines = (await trial.documents(site))["/"].text.split("\n\n")
-    assert lines == ["sales open 12 3", "$19.99", "Beekeeper", "Old Mill\n12 High Street", "Now ~~90~~ 65"]
+    assert lines == [
+        "sales open 12 3",
+        "$19.99",
+        "Beekeeper",
+        "1,299",
+        "“When",
+        "Old Mill\n12 High Street",
+        "Now ~~90~~ 65",
+    ]
