@@ -87,8 +87,7 @@ def _numbered(key: str, text: str, links: Collection[str], images: Callable[[], 
     is_dated = month_of(key) is not None
     is_month = is_dated and set(_NUMBER.findall(text)) >= {str(day) for day in range(1, 29)}
     # A picture is content, but not one whose address is new on every request, or that goes with an empty page.
-    sources = [] if is_vacant or is_month else images()
-    pictures = [_CACHE_BUSTER.sub("", each) if "?" in each else each for each in sources]
+    pictures = [] if is_vacant or is_month else [_CACHE_BUSTER.sub("", "\n".join(images()))]
     if is_dated:
         others = {shape_of(link) if month_of(link) else link for link in others}
         words = re.findall(r"[^\W\d]+" if is_month else r"\w+", _without_echoes(_DATE_WORD.sub("", text), key))
