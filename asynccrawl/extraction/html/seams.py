@@ -28,14 +28,14 @@ _LONGEST_UNIT = 12  # such as "per month". Before more text, raised figures are 
 
 
 def set_off(line: Line, node: Node, kind: int, name: names.Name, flags: int, box: Box) -> None:
-    """Take a phrase that is about to be read, with no space before it."""
+    """Take a phrase that is about to be read, with no space owed before it for certain."""
     if kind > tags.EMPHASIS or line.find("code") is not None:
         return
     if kind == tags.SPAN and are_cents(line, node) and _is_small(node, name):
         write_point(line, node)
     elif flags & names.BLOCK:
         line.owe(GUARD)
-    elif (
+    elif line.gap == NO_GAP and (
         (flags & names.COUNT and line.last().isdigit() and text_of(node)[:1].isdigit())
         or is_laid_out_alone(node, box)
         or _follows_another_kind(line, node, name)

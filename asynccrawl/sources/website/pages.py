@@ -170,9 +170,9 @@ class Pages:
             elif "#" not in address:
                 stock = await self.stock_answer(url, render=True)
         page = await self.parse(node, url, rendering, stock)
-        lacks_data = rendering.denied and apologises(page.brief)
         if not page.is_stock:
-            stock = await self._sibling_answer(url, page, render=True) if page.says_not_found or lacks_data else None
+            seems_missing = page.says_not_found or (rendering.denied and apologises(page.brief))
+            stock = await self._sibling_answer(url, page, render=True) if seems_missing else None
         return Facts(rendering, page, stock, faults, shell)
 
     async def parse(self, node: NodeRow, url: str, response: Response, stock: StockAnswer | None) -> Parsed:

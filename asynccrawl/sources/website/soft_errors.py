@@ -96,7 +96,7 @@ class StockAnswer(Value, frozen=True):
     def is_error(self) -> bool:
         """Otherwise it may be a real page that the host falls back to."""
         start = " ".join(self.words[:60])
-        return self.echoes_url or bool(NOT_FOUND.search(start) or _APOLOGY.match(start) or _UNLOADED.search(start))
+        return self.echoes_url or bool(NOT_FOUND.search(start)) or _admits_failure(start)
 
 
 def has_challenge_header(headers: Mapping[str, str]) -> bool:
@@ -110,7 +110,11 @@ def has_challenge_script(body: bytes, text: str = "") -> bool:
 
 def apologises(brief: str) -> bool:
     """Whether a page's title and text are no more than a line or two, of which one admits a failure."""
-    return len(brief) < A_LINE and any(_APOLOGY.match(line) or _UNLOADED.search(line) for line in brief.splitlines())
+    return len(brief) < A_LINE and any(map(_admits_failure, brief.splitlines()))
+
+
+def _admits_failure(text: str) -> bool:
+    return bool(_APOLOGY.match(text) or _UNLOADED.search(text))
 
 
 def says_refused(text: str) -> bool:
