@@ -119,9 +119,19 @@ def drop_second_copies(layout: Layout) -> None:
 
 def keep_prose(whole: Layout, has_other_text: bool) -> int:
     """Keep the prose of a page that has it where boilerplate belongs, and return its length."""
-    length = 0
     for run in whole.runs:
         is_footer = has_other_text and run.box.within & tags.bit(tags.FOOTER)
         run.kept = run.pinned or (not is_footer and (2 * run.linked < len(run.text) or run.form == HEADING))
-        length += len(run.text) if run.kept else 0
-    return length
+    for box in whole.boxes:
+        if _is_closed_dialog(box):
+            for run in whole.runs[box.start : box.end]:
+                run.kept = run.pinned
+    return sum([len(run.text) for run in whole.runs if run.kept])
+
+
+def _is_closed_dialog(box: Box) -> bool:
+    """Some pages show all their content in a dialog, but not in one that waits to fade in."""
+    words = box.name.words()
+    if "fade" not in words or "show" in words or "in" in words:
+        return False
+    return box.kind != tags.BODY and bool(names.flags_of(box.node) & names.POPUP)

@@ -107,8 +107,7 @@ class Walk(Flow):
         if (flags & (names.TAB | names.NAMED_TAB) or kind == tags.LABEL) and self.tab(node, kind, flags, box):
             return
         if wanted or not self.tidy or kind == tags.BODY:
-            is_closed = not wanted and flags & names.POPUP and _is_closed_dialog(name)
-            flags = flags & ~(_LEFT_OUT | names.HIDDEN) | (names.POPUP if is_closed else 0)
+            flags &= ~(_LEFT_OUT | names.HIDDEN)
         elif kind == tags.TH or kind == tags.TD:
             flags &= ~names.UNSEEN  # it holds its column's place
         if flags & names.GLYPHS and _has_source(node):
@@ -345,12 +344,6 @@ def _is_field(label: Run, value: Run) -> bool:
 def _is_one_price(node: Node) -> bool:
     text = tags.words_of(node, LONGEST_LABEL)
     return len(text) <= LONGEST_LABEL and any(map(str.isdigit, text)) and not tags.find(node, tags.STRIKE)
-
-
-def _is_closed_dialog(name: names.Name) -> bool:
-    """Some pages show all their content in a dialog, but not in one that waits to fade in."""
-    words = name.words()
-    return "fade" in words and "show" not in words and "in" not in words
 
 
 def _has_source(glyphs: Node) -> bool:

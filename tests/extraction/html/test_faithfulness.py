@@ -435,3 +435,8 @@ def test_layout_does_not_change_what_is_said(read, markup, text):
 @pytest.mark.parametrize(("classes", "is_read"), [("modal fade", False), ("modal fade show", True), ("modal", True)])
 def test_a_closed_dialog_is_not_the_content_of_an_empty_page(read, prose, classes, is_read):
     assert ("colony" in read(f"<p>Search</p><div class='{classes}'>{prose()}</div>").text) == is_read
+
+
+def test_a_closed_dialog_is_read_inside_what_the_settings_keep(read):
+    markup = "<p>Main</p><footer><p>Hours</p><div class='modal fade'><p>Closed on Sundays</p></div></footer>"
+    assert read(markup, keep=["footer"]).text == "Main\n\nHours\n\nClosed on Sundays"
